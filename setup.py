@@ -26,17 +26,18 @@ DIRECTIVES = {
     "cdivision": True,
     "autotestdict": False,
 }
-HEADERS = [str(header) for header in Path("wmcore").glob("*.h")]
+HEADERS = [str(header) for header in Path("wmcore").rglob("*.h")]
 
 
-def compiled(source, package, flags):
+def compiled(source, level_folder, flags):
     (translated,) = cythonize(str(source), build_dir="build/cython", compiler_directives=DIRECTIVES)
     # Each level compiles its own copy, or their object files would overwrite each other.
-    copy = Path("build", package, f"{source.stem}.c")
-    copy.parent.mkdir(exist_ok=True)
+    module = Path("wmcore", level_folder, source.relative_to("wmcore")).with_suffix("")
+    copy = Path("build", "levels", module.with_suffix(".c"))
+    copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy2(translated.sources[0], copy)
     return Extension(
-        f"{package}.{source.stem}",
+        ".".join(module.parts),
         [str(copy)],
         include_dirs=["wmcore", np.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
@@ -48,21 +49,16 @@ def compiled(source, package, flags):
 class BuildLevels(build_ext):
     def run(self):
         self.parallel = self.parallel or os.cpu_count()
-        for level in LEVELS:
-            Path("wmcore", f"_{level}").mkdir(exist_ok=True)  # an in-place build copies here
+        for extension in self.extensions:  # an in-place build copies to these folders
+            Path(*extension.name.split(".")).parent.mkdir(parents=True, exist_ok=True)
         super().run()
 
 
-detector = Path("wmcore/cpu.pyx")
-kernels = sorted(set(Path("wmcore").glob("*.pyx")) - {detector})
+kernels = sorted(Path("wmcore").glob("*/*.pyx"))
 setup(
     cmdclass={"build_ext": BuildLevels},
     ext_modules=[
-        compiled(detector, "wmcore", ["-DWM_X86_LEVELS"] if "avx2" in LEVELS else []),
-        *(
-            compiled(k, f"wmcore._{level}", flags)
-            for k in kernels
-            for level, flags in LEVELS.items()
-        ),
+        compiled(Path("wmcore/cpu.pyx"), "", ["-DWM_X86_LEVELS"] if "avx2" in LEVELS else []),
+        *(compiled(k, f"_{level}", flags) for k in kernels for level, flags in LEVELS.items()),
     ],
 )

@@ -12,9 +12,9 @@ def close(ours, theirs):
     np.testing.assert_allclose(np.asarray(ours), np.asarray(theirs), rtol=1e-9, atol=1e-12)
 
 
-@pytest.fixture(params=["watermelon", "baseline"])
-def race(request, benchmark):
-    """Each test that asks for this runs twice, and times one side each time.
+@pytest.fixture(params=["watermelon", "single", "baseline"])
+def race(request, benchmark, monkeypatch):
+    """A test that asks for this runs three times: ours, ours on a single thread, the baseline.
 
     `target` is the ratio aimed for. `agree(ours, theirs)` asserts that the answers match.
     A baseline that does a known share of the work gives `scale`, the factor to the whole.
@@ -23,7 +23,9 @@ def race(request, benchmark):
 
     def run(name, ours, baseline, *, against, target=2, agree=close, scale=1, rounds=None):
         side = request.param
-        call = ours if side == "watermelon" else baseline
+        call = baseline if side == "baseline" else ours
+        if side == "single":
+            monkeypatch.setenv("WATERMELON_NUM_THREADS", "1")
         benchmark.group = name
         answer = benchmark.pedantic(call, rounds=rounds) if rounds else benchmark(call)
         entry = RACES[name]
@@ -32,7 +34,7 @@ def race(request, benchmark):
             entry[side] = benchmark.stats.stats.median * (scale if side == "baseline" else 1)
         if side == "watermelon":
             entry["answer"] = answer
-        elif "answer" in entry:
+        elif side == "baseline" and "answer" in entry:
             agree(entry.pop("answer"), answer)
 
     return run
@@ -51,20 +53,25 @@ def duration(seconds):
     return f"{seconds / size:.{3 if seconds < 1000 else 6}g} {unit}"
 
 
+def times(ratio):
+    return f"{ratio:,.{0 if ratio >= 20 else 1 if ratio >= 2 else 2}f}x"
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
     terminalreporter.section("median times; ratio = baseline / watermelon")
     write = terminalreporter.write_line
-    write("| work | watermelon | baseline | its time | ratio | target |")
-    write("|---|--:|---|--:|--:|--:|")
+    write("| work | watermelon | baseline | its time | ratio | target | on one thread |")
+    write("|---|--:|---|--:|--:|--:|--:|")
     for name, entry in RACES.items():
         if {"watermelon", "baseline"} <= entry.keys():
             ours, theirs, target = entry["watermelon"], entry["baseline"], entry["target"]
             ratio = theirs / ours
+            single = times(theirs / entry["single"]) if "single" in entry else ""
             write(
                 f"| {name} | {duration(ours)} | {entry['against']} | {duration(theirs)} "
-                f"| {ratio:,.{0 if ratio >= 20 else 1 if ratio >= 2 else 2}f}x "
-                f"| {target:.3g}x{'' if ratio >= target else ' missed'} |"
+                f"| {times(ratio)} | {target:.3g}x{'' if ratio >= target else ' missed'} "
+                f"| {single} |"
             )
     for line, entry in RACES.items():
         if entry.get("is_note"):

@@ -1,7 +1,8 @@
 """The compiled kernels: arrays in, counts out.
 
 Each kernel is built once per CPU level, into the folders `_baseline`, `_avx2` and `_avx512`.
-Putting one of them on the package's path makes `wmcore.<kernel>` that level's build.
+One of them is put on this package's path, and each subpackage extends its own path from there,
+so `wmcore.measures.ranking` is that level's build.
 """
 
 import os

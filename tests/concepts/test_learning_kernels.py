@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from watermelon.concepts.examples.bitsets import full_set, packed, unpacked
-from wmcore.cells import addresses, number_cells, number_texts, translate
-from wmcore.conjunctions import best_conjunctions, irredundant_conjunctions
-from wmcore.families import meet_all, minimal_sets, transposed
-from wmcore.few_rules import best_union
-from wmcore.hitting import HittingSets
+from wmcore.columns.cells import addresses, number_cells, number_texts, translate
+from wmcore.concepts.conjunctions import best_conjunctions, irredundant_conjunctions
+from wmcore.concepts.families import meet_all, minimal_sets, transposed
+from wmcore.concepts.few_rules import best_union
+from wmcore.concepts.hitting import HittingSets
 
 pytestmark = pytest.mark.kernel
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from wmcore.census import Rows, orbit_sizes
-from wmcore.multiplicity import fill_block, invert_across_blocks
-from wmcore.union_set import UnionSet
-from wmcore.union_walk import Walk
-from wmcore.wide_masks import as_integers, sort_rows
+from wmcore.concepts.census import Rows, orbit_sizes
+from wmcore.concepts.multiplicity import fill_block, invert_across_blocks
+from wmcore.concepts.union_set import UnionSet
+from wmcore.concepts.union_walk import Walk
+from wmcore.concepts.wide_masks import as_integers, sort_rows
 
 pytestmark = pytest.mark.kernel
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wmcore.piles import deal
+from wmcore.measures.piles import deal
 
 pytestmark = pytest.mark.kernel
 

@@ -11,7 +11,7 @@ from watermelon.inference.ranking.friedman import friedman_test
 from watermelon.inference.ranking.posthoc import nemenyi_test, pairs_of, wilcoxon
 from watermelon.inference.ranking.studentized import range_quantile, range_tail
 from watermelon.inference.ranking.table import read_table
-from wmcore.rank_tests import friedman_tail, rank_rows, signed_ranks
+from wmcore.inference.rank_tests import friedman_tail, rank_rows, signed_ranks
 
 TABLE_2_5 = [[1, 2, 3], [1, 2.5, 2.5], [1, 2, 3], [1, 2, 3]]
 

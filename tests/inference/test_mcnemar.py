@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import cochrans_q, mcnemar
 from watermelon import InputError, InputTypeError, LimitError
 from watermelon.inference.binomial import binomial_test
 from watermelon.inference.mcnemar import cochran_q_test, mcnemar_test
-from wmcore.paired import count_right, difference_moments, equal_texts
+from wmcore.inference.paired import count_right, difference_moments, equal_texts
 
 METHODS = ["exact", "midp", "chi2"]
 

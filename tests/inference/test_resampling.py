@@ -15,10 +15,10 @@ from watermelon.inference.intervals.models import Model
 from watermelon.inference.intervals.of_values import Totals
 from watermelon.inference.intervals.sums import Resamples
 from watermelon.measures.catalogue import MEASURES, as_measure
-from wmcore.draws import BATCH, draw_counts
-from wmcore.ranking import ranked_rows
-from wmcore.resampled import curve_sums, run_sums
-from wmcore.steps import rivals_above, step_runs
+from wmcore.inference.draws import BATCH, draw_counts
+from wmcore.inference.resampled import curve_sums, run_sums
+from wmcore.inference.steps import rivals_above, step_runs
+from wmcore.measures.ranking import ranked_rows
 
 
 def drawn(strata, n_batches=1, seed=0):

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wmcore import binning, confusion, curves, distinct, ranking, scan
+from wmcore.columns import distinct, scan
+from wmcore.measures import binning, confusion, curves, ranking
 
 pytestmark = pytest.mark.kernel
 Y, S = np.arange(8) % 2 == 0, np.arange(8.0)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wmcore.texts import distinct_texts
+from wmcore.columns.texts import distinct_texts
 
 pytestmark = pytest.mark.kernel
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_array, plain
 from watermelon._base.errors import InputTypeError
-from wmcore.distinct import distinct_items, distinct_objects
-from wmcore.texts import distinct_texts
+from wmcore.columns.distinct import distinct_items, distinct_objects
+from wmcore.columns.texts import distinct_texts
 
 
 def distinct(name: str, column: Any) -> tuple[Array, list[Any]]:

@@ -20,8 +20,8 @@ from watermelon._base.distinct import coded_by_library, distinct
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import listing
 from watermelon._base.threads import in_threads
-from wmcore.distinct import distinct_items
-from wmcore.scan import extremes
+from wmcore.columns.distinct import distinct_items
+from wmcore.columns.scan import extremes
 
 _BYTES_WORTH_A_THREAD = 1 << 21
 _BOOLS = np.array([False, True])

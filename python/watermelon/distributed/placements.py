@@ -15,7 +15,7 @@ from watermelon._base.arrays import Array
 from watermelon.distributed.shards import Range
 from watermelon.inference.intervals.delong import Spread, spread_from_sums
 from watermelon.inference.intervals.of_scores import Ordering
-from wmcore.steps import rivals_above
+from wmcore.inference.steps import rivals_above
 
 
 class Placements(NamedTuple):

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from watermelon._base.arrays import Array, plain
 from watermelon.measures.scores.ordering import refuse_scores
-from wmcore.binning import thresholds_reached
-from wmcore.piles import deal
+from wmcore.measures.binning import thresholds_reached
+from wmcore.measures.piles import deal
 
 # Each field is of the positives and of the negatives. They travel as one column of bytes, since
 # the shuffle's cost for each shard grows with the columns.

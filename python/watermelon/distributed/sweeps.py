@@ -21,8 +21,8 @@ from watermelon.distributed.shards import pack, unpack
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import Sum, as_rankable, refuse_scores
 from watermelon.measures.undefined import told
-from wmcore.curves import points_sum
-from wmcore.ranking import curve_points, ranked_sum
+from wmcore.measures.curves import points_sum
+from wmcore.measures.ranking import curve_points, ranked_sum
 
 
 class Plan(NamedTuple):

@@ -13,7 +13,7 @@ from watermelon._base.options import one_of
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.binomial import at_least, sign_test
 from watermelon.inference.results import PairedResult, TestResult, as_alpha
-from wmcore.paired import MOST_MODELS, count_right, equal_texts
+from wmcore.inference.paired import MOST_MODELS, count_right, equal_texts
 
 _METHODS = {
     "exact": "exact McNemar test",

@@ -12,7 +12,7 @@ from watermelon._base.errors import InputError, warn
 from watermelon._base.options import number_between, one_of
 from watermelon.inference.results import DifferenceResult, TestResult, as_alpha
 from watermelon.inference.rounding import relative_noise
-from wmcore.paired import difference_moments
+from wmcore.inference.paired import difference_moments
 
 _FIVE_BY_TWO = {
     "f": "5x2cv F test",

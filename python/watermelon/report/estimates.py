@@ -23,7 +23,7 @@ from watermelon.measures.values.regression import checked_mean, mean_and_varianc
 from watermelon.report.request import Request
 from watermelon.report.sample import Sample
 from watermelon.report.segments import Segmented
-from wmcore.ranking import ranked_sums
+from wmcore.measures.ranking import ranked_sums
 
 Key = tuple[str, str]  # a model and a metric
 

@@ -13,8 +13,8 @@ from watermelon.measures.undefined import ratio
 from watermelon.report.files.table import Table
 from watermelon.report.request import Task
 from watermelon.report.sample import Sample
-from wmcore.grouping import group_sizes, grouped
-from wmcore.scan import extremes
+from wmcore.columns.grouping import group_sizes, grouped
+from wmcore.columns.scan import extremes
 
 FEWEST_ROWS = 30
 FEWEST_OF_A_CLASS = 10

@@ -13,7 +13,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace
-from wmcore.families import minimal_sets
+from wmcore.concepts.families import minimal_sets
 
 Literal = tuple[int, int]  # an attribute, and the code of the value asked for
 Conjunction = tuple[int, ...]  # positions in a list of literals
@@ -92,7 +92,7 @@ def literals_of(hypothesis: Hypothesis) -> list[Literal]:
 
 
 class Evidence(NamedTuple):
-    """Weighted rows as `wmcore.conjunctions` takes them: the first `split` words are positive."""
+    """Weighted rows as the kernels take them: the first `split` words are positive."""
 
     holds: Array
     attributes: Array

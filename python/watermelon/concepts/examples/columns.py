@@ -12,7 +12,7 @@ from watermelon._base.distinct import coded_by_library, distinct
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.machine import thread_count
 from watermelon._base.threads import in_threads, slices
-from wmcore.cells import addresses, number_cells, number_texts
+from wmcore.columns.cells import addresses, number_cells, number_texts
 
 CELLS_WORTH_A_THREAD = 200_000
 _COLUMNS_AT_ONCE = 32  # whose hash tables stay in the cache

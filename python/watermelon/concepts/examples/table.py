@@ -24,7 +24,7 @@ from watermelon.concepts.space import (
     numbered_names,
     restated,
 )
-from wmcore.cells import translate
+from wmcore.columns.cells import translate
 
 MOST_COUNTED_VALUES = 2**20  # of one attribute that is declared by a count
 

@@ -8,7 +8,7 @@ from watermelon._base.arrays import Array
 from watermelon.concepts.examples.bitsets import minimal_rows, packed, sizes, unpacked
 from watermelon.concepts.rules.clock import Clock
 from watermelon.concepts.rules.programs import MOST_ENTRIES, Constraint, incidence, solve
-from wmcore.families import transposed
+from wmcore.concepts.families import transposed
 
 
 def cheapest_cover(

@@ -22,7 +22,7 @@ from watermelon.concepts.examples.bitsets import (
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.rules.clock import Clock, finished
 from watermelon.concepts.space import Hypothesis
-from wmcore.conjunctions import best_conjunctions, irredundant_conjunctions
+from wmcore.concepts.conjunctions import best_conjunctions, irredundant_conjunctions
 
 _MOST_RULES = 500_000
 _MOST_WORDS = 2**24  # in the covers of all the rules kept: 128 MB

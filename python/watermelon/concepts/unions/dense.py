@@ -1,4 +1,4 @@
-"""Every concept of a space of up to 32 instances, row by row; `wmcore.census` has the method."""
+"""Every concept of a space of up to 32 instances, row by row; the kernel has the method."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
 from watermelon.concepts.space import HypothesisSpace
-from wmcore.census import Rows, orbit_sizes
+from wmcore.concepts.census import Rows, orbit_sizes
 
 MOST_INSTANCES = 32
 _LANES = 64  # the kernel does this many rows for the price of one

@@ -13,7 +13,7 @@ from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
 from watermelon.concepts.space import SpaceLike, as_space
 from watermelon.concepts.unions.dense import MOST_INSTANCES
-from wmcore.multiplicity import fill_block, invert_across_blocks
+from wmcore.concepts.multiplicity import fill_block, invert_across_blocks
 
 _BLOCK_BITS = 18
 _PASS_BITS = 3

@@ -30,9 +30,9 @@ from watermelon.concepts.examples.bitsets import (
 )
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.space import Hypothesis, HypothesisSpace
-from wmcore.conjunctions import irredundant_conjunctions
-from wmcore.families import meet_all, transposed
-from wmcore.hitting import HittingSets
+from wmcore.concepts.conjunctions import irredundant_conjunctions
+from wmcore.concepts.families import meet_all, transposed
+from wmcore.concepts.hitting import HittingSets
 
 MOST_STEPS = 4_000_000_000  # of one count or one search; a few seconds
 MOST_GENERAL = 100_000

@@ -10,7 +10,7 @@ from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.ends import boundary_ends, critical_value
 from watermelon.inference.intervals.of_scores import Ordering
 from watermelon.inference.intervals.results import Interval
-from wmcore.steps import rivals_above
+from wmcore.inference.steps import rivals_above
 
 _ROUNDING = 1e-28  # a variance below this is the noise of summing weights
 

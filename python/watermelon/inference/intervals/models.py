@@ -26,7 +26,7 @@ from watermelon.measures.scores.formulas import ROC_AUC
 from watermelon.measures.scores.multiclass import read_columns
 from watermelon.measures.scores.ordering import read_scored
 from watermelon.measures.undefined import told
-from wmcore.curves import points_sum
+from wmcore.measures.curves import points_sum
 
 
 class Outputs(NamedTuple):

@@ -17,16 +17,16 @@ from watermelon.measures.scores.costs import envelope_area
 from watermelon.measures.scores.multiclass import Columns
 from watermelon.measures.scores.ordering import refuse_scores
 from watermelon.measures.undefined import mean_of_defined, ratio
-from wmcore.curves import convex_hull
-from wmcore.ranking import ranked_rows
-from wmcore.resampled import curve_sums
-from wmcore.steps import step_runs
+from wmcore.inference.resampled import curve_sums
+from wmcore.inference.steps import step_runs
+from wmcore.measures.curves import convex_hull
+from wmcore.measures.ranking import ranked_rows
 
 _STEPS_PER_CLASS = 1024  # of a whole resampled curve: far finer than its sampling error
 
 
 class Ordering(NamedTuple):
-    """The arguments of `wmcore.steps`."""
+    """The arguments of `wmcore.inference.steps`."""
 
     rows: Array
     points: Array

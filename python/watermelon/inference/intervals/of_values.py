@@ -16,7 +16,7 @@ from watermelon.measures.undefined import ratio
 from watermelon.measures.values import losses
 from watermelon.measures.values.probabilities import read_forecast
 from watermelon.measures.values.regression import mean_and_variance, r2, read_values
-from wmcore.resampled import run_sums
+from wmcore.inference.resampled import run_sums
 
 Total = Callable[[Resamples], Array]
 _ROUNDING = 1e-12

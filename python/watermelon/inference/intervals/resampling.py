@@ -11,8 +11,8 @@ from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.sums import Cells, Resamples, Statistic, tallied
-from wmcore.distinct import distinct_items
-from wmcore.draws import BATCH, draw_counts
+from wmcore.columns.distinct import distinct_items
+from wmcore.inference.draws import BATCH, draw_counts
 
 _GROUPS = 128  # left out in turn; their noise in BCa's ends is well below that of 2,000 resamples
 _ROWS_PER_PATTERN = 400  # that cost as much to resample as one pattern

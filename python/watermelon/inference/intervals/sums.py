@@ -9,11 +9,11 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.inference.intervals.design import Design
-from wmcore.resampled import run_sums
+from wmcore.inference.resampled import run_sums
 
 
 class Runs(NamedTuple):
-    """The arguments of `wmcore.resampled`: rows in runs, each with its unit and amount."""
+    """The arguments of the `resampled` kernels: rows in runs, each with its unit and amount."""
 
     units: Array
     amounts: Array | None
@@ -58,7 +58,7 @@ class Cells:
 
 @dataclass(eq=False)
 class Resamples:
-    """A block of resamples. Their `counts` are a table of wmcore/draws.pxd.
+    """A block of resamples. Their `counts` are a table of wmcore/inference/draws.pxd.
 
     With `patterns`, rows alike in weight and in every model's cell are counted together: `counts`
     is (patterns, resamples), and `patterns` holds one row of each.

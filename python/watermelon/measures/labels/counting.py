@@ -11,7 +11,7 @@ from watermelon._base.labels import code_labels, indicators
 from watermelon._base.machine import require_memory
 from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.sparse import is_sparse, sparse_indicators, sparse_tables
-from wmcore.confusion import against_rest, count_pairs
+from wmcore.measures.confusion import against_rest, count_pairs
 
 _TWO = (0, 2)
 _ROWS_PER_PIECE = 1 << 18
@@ -86,7 +86,7 @@ def count_tables(
     true_codes: tuple[int, int],
     predicted_codes: tuple[int, int],
 ) -> Array:
-    """`wmcore.confusion.count_pairs` on arrays of any layout, on every core."""
+    """`wmcore.measures.confusion.count_pairs` on arrays of any layout, on every core."""
     if type(truth) is not np.ndarray:
         return sparse_tables(truth, predicted, weights)
     n_cells = true_codes[1] * predicted_codes[1]

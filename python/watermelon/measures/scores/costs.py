@@ -10,7 +10,7 @@ from watermelon.measures.scores.curves import Curve, curve_of
 from watermelon.measures.scores.ordering import as_thresholds, read_scored
 from watermelon.measures.scores.thresholds import flagging_nobody
 from watermelon.measures.undefined import told
-from wmcore.curves import convex_hull
+from wmcore.measures.curves import convex_hull
 
 _TINY = np.finfo(float).tiny
 

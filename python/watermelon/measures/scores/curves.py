@@ -15,8 +15,8 @@ from watermelon._base.frames import data_frame
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import Scored, as_thresholds, curves, read_scored
 from watermelon.measures.undefined import told
-from wmcore.curves import drop_intermediate as move_kept_to_front
-from wmcore.curves import points_sum
+from wmcore.measures.curves import drop_intermediate as move_kept_to_front
+from wmcore.measures.curves import points_sum
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

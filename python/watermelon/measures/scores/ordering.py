@@ -17,15 +17,15 @@ from watermelon._base.batches import Shape, as_models
 from watermelon._base.errors import InputError
 from watermelon._base.labels import positives
 from watermelon._base.threads import in_threads, slices
-from wmcore.ranking import curve_points, ranked_sum, ranked_sums
-from wmcore.scan import extremes
+from wmcore.columns.scan import extremes
+from wmcore.measures.ranking import curve_points, ranked_sum, ranked_sums
 
 _SCORES_PER_PIECE = 1 << 17
 _ROWS_FOR_ALL_THREADS = 1 << 19
 
 
 class Sum(IntEnum):
-    """The sums of wmcore/areas.pxd."""
+    """The sums of wmcore/measures/areas.pxd."""
 
     ROC_AREA = 0
     PRECISION_STEPS = 1

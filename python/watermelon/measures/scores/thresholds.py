@@ -24,8 +24,8 @@ from watermelon.measures.scores.ordering import (
     refuse_scores,
 )
 from watermelon.measures.undefined import told
-from wmcore.binning import thresholds_reached
-from wmcore.confusion import count_pairs
+from wmcore.measures.binning import thresholds_reached
+from wmcore.measures.confusion import count_pairs
 
 _SCORES_PER_PIECE = 1 << 17
 

@@ -18,7 +18,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
 from watermelon.measures.undefined import ratio, told
 from watermelon.measures.values.losses import Loss, absolute_error, error, mean_loss, squared_error
-from wmcore.paired import difference_moments
+from wmcore.inference.paired import difference_moments
 
 
 class Values(NamedTuple):

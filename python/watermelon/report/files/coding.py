@@ -10,7 +10,7 @@ from watermelon._base.arrays import Array, is_missing
 from watermelon._base.distinct import distinct
 from watermelon._base.machine import thread_count
 from watermelon._base.threads import in_threads, slices
-from wmcore.texts import distinct_texts
+from wmcore.columns.texts import distinct_texts
 
 _ROWS_PER_PIECE = 1 << 16
 

@@ -11,7 +11,7 @@ from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
 from wmcore.arrays cimport readable, writable
-from wmcore.draws cimport (
+from wmcore.inference.draws cimport (
     LANES, VECTOR_BYTES, counted_above, no_counts, rising, shorts, store_bytes, units_of, words
 )
 

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 
 import numpy as np
 
-from wmcore.areas cimport curve_sum, limit_of, sum_kind
+from wmcore.measures.areas cimport curve_sum, limit_of, sum_kind
 from wmcore.arrays cimport readable, writable
 
 cnp.import_array()

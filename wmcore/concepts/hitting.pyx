@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from wmcore.arrays cimport readable
-from wmcore.wordsets cimport has, keep_minimal, lowest, meets, ones, size_of
+from wmcore.concepts.wordsets cimport has, keep_minimal, lowest, meets, ones, size_of
 
 cnp.import_array()
 

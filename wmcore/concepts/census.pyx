@@ -17,7 +17,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uintptr_t
 from libc.string cimport memset
 
 from wmcore.arrays cimport readable, writable
-from wmcore.inside cimport MOST_MASKS, RUN, checked_mask_count, count_inside
+from wmcore.concepts.inside cimport MOST_MASKS, RUN, checked_mask_count, count_inside
 
 cnp.import_array()
 

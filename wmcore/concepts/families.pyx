@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 import numpy as np
 
 from wmcore.arrays cimport readable, writable
-from wmcore.wordsets cimport keep_minimal, meets
+from wmcore.concepts.wordsets cimport keep_minimal, meets
 
 cnp.import_array()
 

@@ -7,7 +7,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from wmcore.sorting cimport (
+from wmcore.measures.sorting cimport (
     NETWORK, bit_length, bounds, numpy_sort, sort_carrying, sort_words, word
 )
 

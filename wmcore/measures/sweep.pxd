@@ -3,11 +3,11 @@
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 
-from wmcore.areas cimport Sum, curve_sum
-from wmcore.ordering cimport score_of
-from wmcore.sorting cimport word
+from wmcore.measures.areas cimport Sum, curve_sum
+from wmcore.measures.ordering cimport score_of
+from wmcore.measures.sorting cimport word
 
-cdef extern from "marks.h" nogil:
+cdef extern from "measures/marks.h" nogil:
     int mark_by_vectors(const uint32_t*, int, int, uint32_t*, uint32_t*)
 
 cdef enum:

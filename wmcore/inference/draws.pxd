@@ -5,7 +5,7 @@ cimport numpy as cnp
 
 from wmcore.arrays cimport readable
 
-cdef extern from "lanes.h" nogil:
+cdef extern from "inference/lanes.h" nogil:
     enum: VECTOR_BYTES
     ctypedef cnp.uint64_t words
     ctypedef cnp.int16_t shorts

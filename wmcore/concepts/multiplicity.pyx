@@ -8,7 +8,7 @@ cimport numpy as cnp
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from wmcore.arrays cimport check_range, readable, writable
-from wmcore.inside cimport RUN, checked_mask_count, count_inside
+from wmcore.concepts.inside cimport RUN, checked_mask_count, count_inside
 
 cnp.import_array()
 

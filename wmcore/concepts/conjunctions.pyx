@@ -16,7 +16,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from wmcore.arrays cimport readable, writable
-from wmcore.wordsets cimport has, lowest, meets, ones, within
+from wmcore.concepts.wordsets cimport has, lowest, meets, ones, within
 
 cnp.import_array()
 

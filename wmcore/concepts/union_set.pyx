@@ -16,7 +16,7 @@ from wmcore.arrays cimport check_range, readable, writable
 
 cnp.import_array()
 
-cdef extern from "union_set.h" nogil:
+cdef extern from "concepts/union_set.h" nogil:
     uint64_t read_slot(const uint64_t* slot)
     void fetch_slot(const uint64_t* slot)
     bint replace_slot(uint64_t* slot, uint64_t old, uint64_t entry)

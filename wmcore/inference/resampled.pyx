@@ -11,9 +11,9 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from wmcore.areas cimport PRECISION_STEPS, ROC_AREA, TOP_HITS, Sum, limit_of, reach, sum_kind, term
+from wmcore.measures.areas cimport PRECISION_STEPS, ROC_AREA, TOP_HITS, Sum, limit_of, reach, sum_kind, term
 from wmcore.arrays cimport readable, writable
-from wmcore.draws cimport LANES, VECTOR_BYTES, doubles, rising, units_of, widened
+from wmcore.inference.draws cimport LANES, VECTOR_BYTES, doubles, rising, units_of, widened
 
 cnp.import_array()
 

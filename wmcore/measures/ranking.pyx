@@ -13,13 +13,13 @@ from libc.string cimport memset
 
 import numpy as np
 
-from wmcore.areas cimport ROC_AREA, TOP_HITS, Sum, limit_of, sum_kind
+from wmcore.measures.areas cimport ROC_AREA, TOP_HITS, Sum, limit_of, sum_kind
 from wmcore.arrays cimport check_range, readable, strided, writable
-from wmcore.ordering cimport (
+from wmcore.measures.ordering cimport (
     Grid, all_tied, cells_for, count_cells, deal, grid_for, sort_entries
 )
-from wmcore.sorting cimport MOST_DEALT, NETWORK, load_sorts, word
-from wmcore.sweep cimport Curve, Point, sweep
+from wmcore.measures.sorting cimport MOST_DEALT, NETWORK, load_sorts, word
+from wmcore.measures.sweep cimport Curve, Point, sweep
 
 cnp.import_array()
 load_sorts()

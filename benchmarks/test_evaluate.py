@@ -63,7 +63,7 @@ def csv_of(tmp_path_factory):
 
 
 def is_ours(request):
-    return request.node.callspec.params["race"] == "watermelon"
+    return request.node.callspec.params["race"] != "baseline"
 
 
 def python(*arguments):

@@ -11,7 +11,9 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from wmcore.measures.areas cimport PRECISION_STEPS, ROC_AREA, TOP_HITS, Sum, limit_of, reach, sum_kind, term
+from wmcore.measures.areas cimport (
+    PRECISION_STEPS, ROC_AREA, TOP_HITS, Sum, limit_of, reach, sum_kind, term
+)
 from wmcore.arrays cimport readable, writable
 from wmcore.inference.draws cimport LANES, VECTOR_BYTES, doubles, rising, units_of, widened
 

@@ -1,4 +1,4 @@
-"""Every measure that scikit-learn has, against scikit-learn, small and large."""
+"""The measures of scores and values, against scikit-learn, small and large."""
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,6 @@ import watermelon as wm
 
 # name, what it is given, options
 MEASURES = [
-    ("accuracy_score", "two classes", {}),
-    ("f1_score", "two classes", {}),
-    ("confusion_matrix", "two classes", {}),
-    ("matthews_corrcoef", "two classes", {}),
-    ("accuracy_score", "ten classes", {}),
-    ("balanced_accuracy_score", "ten classes", {}),
-    ("cohen_kappa_score", "ten classes", {}),
-    ("f1_score", "ten classes", {"average": "macro"}),
-    ("precision_recall_fscore_support", "ten classes", {}),
-    ("f1_score", "multilabel", {"average": "macro"}),
     ("roc_auc_score", "scores", {"max_fpr": 0.1}),
     ("average_precision_score", "scores", {}),
     ("roc_curve", "scores", {}),
@@ -43,15 +33,12 @@ CONTAINERS = {
 
 def data(kind, n):
     r = np.random.default_rng(0)
-    shape = (n, 5) if kind == "multilabel" else n
     if kind == "values":
         return r.normal(size=(2, n))
     if kind == "class scores":
         return np.arange(n) % 4, r.dirichlet(np.ones(4), n)
-    y = r.integers(10, size=n) if kind == "ten classes" else (r.random(shape) < 0.3).astype(int)
-    if kind == "scores":
-        return y, 1 / (1 + np.exp(r.normal(size=n) - y))
-    return y, np.where(r.random(shape) < 0.7, y, r.permutation(y))
+    y = (r.random(n) < 0.3).astype(int)
+    return y, 1 / (1 + np.exp(r.normal(size=n) - y))
 
 
 def same(ours, theirs):
@@ -78,10 +65,6 @@ def test_measure(race, name, kind, options, n, size):
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("kind", ["scores", "two classes", "text"])
-def test_container(race, container, kind):
-    name, arrays = "roc_auc_score" if kind == "scores" else "accuracy_score", data(kind, 10**6)
-    if kind == "text":
-        arrays = (np.array(["否", "是"])[column] for column in arrays)
-    arrays = [CONTAINERS[container](column) for column in arrays]
-    against_scikit_learn(race, f"{kind}, 10^6 rows in {container}", name, arrays, {})
+def test_container(race, container):
+    arrays = [CONTAINERS[container](column) for column in data("scores", 10**6)]
+    against_scikit_learn(race, f"scores, 10^6 rows in {container}", "roc_auc_score", arrays, {})

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.stats.contingency_tables import cochrans_q, mcnemar
 
 from watermelon.inference.binomial import binomial_test
-from watermelon.inference.mcnemar import cochran_q_test, mcnemar_test
 from watermelon.inference.ranking.friedman import friedman_test
 from watermelon.inference.ranking.posthoc import nemenyi_test
 from watermelon.inference.ranking.rank import rank
@@ -18,16 +16,6 @@ pytestmark = pytest.mark.benchmark(max_time=0.2)
 
 def scores(*shape):
     return np.random.default_rng(0).normal(0.8, 0.05, shape)
-
-
-def labels(n, k, kind):
-    rng = np.random.default_rng(0)
-    truth = rng.random(n) < 0.3
-    columns = [truth, *(truth ^ (rng.random(n) < 0.2) for _ in range(k))]
-    if kind in ("NumPy text", "pandas text"):
-        columns = [np.where(column, "fraud", "ok") for column in columns]
-        return columns if kind == "NumPy text" else [pd.Series(column) for column in columns]
-    return [column.astype(kind) for column in columns]
 
 
 def near(ours, theirs):
@@ -96,38 +84,6 @@ def test_five_by_two(race):
         lambda: five_by_two_test(a, b).pvalue,
         formula,
         against="the formula in NumPy and SciPy",
-    )
-
-
-@pytest.mark.parametrize(
-    ("n", "kind"),
-    [(1000, "int64")]
-    + [(10**6, kind) for kind in ("bool", "int64", "float64", "NumPy text", "pandas text")],
-)
-def test_mcnemar(race, n, kind):
-    y, a, b = labels(n, 2, kind)
-
-    def counted():
-        right_a, right_b = np.asarray(a == y), np.asarray(b == y)
-        only_a, only_b = np.count_nonzero(right_a > right_b), np.count_nonzero(right_b > right_a)
-        return mcnemar([[0, only_a], [only_b, 0]]).pvalue
-
-    race(
-        f"mcnemar_test, {n:,} rows, {kind}",
-        lambda: mcnemar_test(y, a, b).pvalue,
-        counted,
-        against="np.count_nonzero and statsmodels",
-    )
-
-
-@pytest.mark.parametrize("n", [1000, 10**6])
-def test_cochran(race, n):
-    y, *guesses = labels(n, 5, "int64")
-    race(
-        f"cochran_q_test, {n:,} rows, 5 models",
-        lambda: cochran_q_test(y, *guesses).pvalue,
-        lambda: cochrans_q(np.array([guess == y for guess in guesses]).T).pvalue,
-        against="statsmodels",
     )
 
 

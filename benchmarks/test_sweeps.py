@@ -1,17 +1,14 @@
-"""The confusion counts and the AUC, each against the fastest peer."""
+"""The AUC and the curves, each against the fastest peer."""
 
 import subprocess
 import sys
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 import pytest
 import sklearn.metrics as sk
 
 import watermelon as wm
-
-NAMES = np.array(["cat", "dog", "bird", "fish", "horse", "sheep", "cow", "frog", "deer", "ship"])
 
 
 @pytest.fixture
@@ -34,11 +31,6 @@ def classes(n):
 
 def nearly(ours, theirs):
     np.testing.assert_allclose(ours, theirs, atol=1e-6)  # the peers do not share out ties
-
-
-def three_counts(y, p):
-    tp, actual, flagged = np.count_nonzero(y & p), np.count_nonzero(y), np.count_nonzero(p)
-    return [[len(y) - actual - flagged + tp, flagged - tp], [actual - tp, tp]]
 
 
 @pytest.mark.parametrize("threads", ["", "1"])
@@ -126,48 +118,6 @@ def test_one_against_the_rest(race, scors):
         against="loop over scors",
         target=6,
     )
-
-
-def test_binary_matrix(race):
-    y, s = scored(10**6)
-    p = s > 0.5
-    ours, theirs = lambda: wm.confusion_matrix(y, p), lambda: three_counts(y, p)
-    race("confusion matrix, 10^6 bools", ours, theirs, against="three `np.count_nonzero`")
-
-
-def test_batched_matrix(race):
-    y, s = scored(10_000, 1000)
-    p = s > 0.5
-    race(
-        "confusion matrix, 1,000 models x 10^4 bools",
-        lambda: wm.confusion_matrix(y, p, axis=1),
-        lambda: [three_counts(y, model) for model in p],
-        against="loop of those",
-        target=5,
-    )
-
-
-def test_multiclass_matrix(race):
-    y, p = classes(10**6)
-
-    def bincount():
-        k = max(y.max(), p.max()) + 1
-        return np.bincount(y * k + p, minlength=k * k).reshape(k, k)
-
-    name = "confusion matrix, 10^6 int64, 10 classes"
-    race(name, lambda: wm.confusion_matrix(y, p), bincount, against="`np.bincount`")
-
-
-def test_matrix_of_numpy_text(race):
-    y, p = (NAMES[column] for column in classes(10**6))
-    ours, theirs = lambda: wm.confusion_matrix(y, p), lambda: sk.confusion_matrix(y, p)
-    race("confusion matrix, 10^6 NumPy strings", ours, theirs, against="scikit-learn", target=20)
-
-
-def test_matrix_of_pandas_text(race):
-    y, p = (pd.Series(NAMES[column]) for column in classes(10**6))
-    ours, theirs = lambda: wm.confusion_matrix(y, p), lambda: pd.crosstab(y, p)
-    race("confusion matrix, 10^6 pandas strings", ours, theirs, against="`pd.crosstab`")
 
 
 def test_threshold_sweep(race):

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from evaluation_data import found, predictions
 from watermelon import evaluate
-from watermelon.report.thresholds import rounded
+from watermelon.report.analysis.thresholds import rounded
 
 DATA = predictions()
 

@@ -1,1 +1,1 @@
-"""From a table of predictions to a report."""
+"""From a table to a report: files → inputs → analysis → text and page, led by `evaluate`."""

@@ -12,11 +12,12 @@ from watermelon._base.options import number_between, whole_number
 from watermelon._base.seeds import as_seed
 from watermelon.inference.intervals.ends import as_level
 from watermelon.measures.catalogue import Measure
-from watermelon.report.estimates import Key, estimates
+from watermelon.report.analysis.estimates import Key, estimates
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.analysis.thresholds import Threshold, with_decisions
+from watermelon.report.analysis.uncertainty import Uncertainty, refuse_too_many, uncertainty
 from watermelon.report.files.table import read_table
-from watermelon.report.findings import Findings
-from watermelon.report.notes import undefined_measures
-from watermelon.report.request import (
+from watermelon.report.inputs.request import (
     COST,
     Request,
     as_costs,
@@ -25,11 +26,10 @@ from watermelon.report.request import (
     column_name,
     column_names,
 )
+from watermelon.report.inputs.sample import read_sample
+from watermelon.report.inputs.segments import Segmented, read_groups, sizes_of
 from watermelon.report.result import Evaluation
-from watermelon.report.sample import read_sample
-from watermelon.report.segments import Segmented, read_groups, sizes_of
-from watermelon.report.thresholds import Threshold, with_decisions
-from watermelon.report.uncertainty import Uncertainty, refuse_too_many, uncertainty
+from watermelon.report.text.notes import undefined_measures
 
 
 def evaluate(

@@ -7,12 +7,12 @@ from watermelon._base.errors import InputError
 from watermelon._base.frames import data_frame
 from watermelon._base.text import json_text, listing
 from watermelon.measures.catalogue import as_measure
-from watermelon.report import export, terminal
-from watermelon.report.differences import Difference
+from watermelon.report.analysis.differences import Difference
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.analysis.thresholds import Threshold
 from watermelon.report.files.writing import FilePath, output_path, write_file
-from watermelon.report.findings import Findings
-from watermelon.report.thresholds import Threshold
-from watermelon.report.verdict import verdict
+from watermelon.report.text import export, terminal
+from watermelon.report.text.verdict import verdict
 
 SUFFIXES = ".html", ".htm", ".csv", ".json"
 

@@ -97,7 +97,7 @@ def evaluate(
     }
     try:
         if scheduler is not None:
-            from watermelon.report.parts import evaluate_on_dask
+            from watermelon.report.on_dask import evaluate_on_dask
 
             if given := [name for name, value in in_memory.items() if value not in (None, [])]:
                 raise typer.BadParameter(f"{given[0]} does not go with --scheduler")

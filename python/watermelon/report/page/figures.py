@@ -16,10 +16,10 @@ from watermelon._base.text import printable
 from watermelon.inference.intervals.of_functions import silence
 from watermelon.measures.scores.costs import cost_curve
 from watermelon.measures.scores.curves import precision_recall_curve, roc_curve
-from watermelon.report.findings import Findings
-from watermelon.report.request import Costs, Task
-from watermelon.report.sample import Sample
-from watermelon.report.wording import number
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.inputs.request import Costs, Task
+from watermelon.report.inputs.sample import Sample
+from watermelon.report.text.wording import number
 
 # Told apart by colour-blind readers, and by their dashes on a grey print.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#7a5195"

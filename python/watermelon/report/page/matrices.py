@@ -9,11 +9,11 @@ from watermelon._base.text import printable
 from watermelon.measures.labels.matrix import confusion_matrix
 from watermelon.measures.scores.thresholds import threshold_sweep
 from watermelon.measures.undefined import ratio
-from watermelon.report.findings import Findings
-from watermelon.report.request import Task
-from watermelon.report.sample import Sample
-from watermelon.report.thresholds import rounded
-from watermelon.report.wording import number
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.analysis.thresholds import rounded
+from watermelon.report.inputs.request import Task
+from watermelon.report.inputs.sample import Sample
+from watermelon.report.text.wording import number
 
 _MOST_CLASSES = 12
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from watermelon._base.text import printable
-from watermelon.report import tables
-from watermelon.report.findings import Findings
-from watermelon.report.notes import methods, notes
+from watermelon.report.analysis.findings import Findings
 from watermelon.report.page.figures import Pen, figures, pens
 from watermelon.report.page.matrices import matrices
-from watermelon.report.verdict import verdict
-from watermelon.report.wording import level, number, overview, title
+from watermelon.report.text import tables
+from watermelon.report.text.notes import methods, notes
+from watermelon.report.text.verdict import verdict
+from watermelon.report.text.wording import level, number, overview, title
 
 _MOST_ROWS = 200
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from watermelon._base.text import printable
 from watermelon.measures.undefined import WHY
-from watermelon.report.findings import WHOLE, Findings
-from watermelon.report.segments import FEWEST_OF_A_CLASS, FEWEST_ROWS
-from watermelon.report.wording import counted, joined, level, title
+from watermelon.report.analysis.findings import WHOLE, Findings
+from watermelon.report.inputs.segments import FEWEST_OF_A_CLASS, FEWEST_ROWS
+from watermelon.report.text.wording import counted, joined, level, title
 
 _METHODS = {
     "delong_logit": "DeLong's method on the logit scale",

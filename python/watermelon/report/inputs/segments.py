@@ -11,8 +11,8 @@ from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals.sums import compacted
 from watermelon.measures.undefined import ratio
 from watermelon.report.files.table import Table
-from watermelon.report.request import Task
-from watermelon.report.sample import Sample
+from watermelon.report.inputs.request import Task
+from watermelon.report.inputs.sample import Sample
 from wmcore.columns.grouping import group_sizes, grouped
 from wmcore.columns.scan import extremes
 

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.report.differences import Difference
-from watermelon.report.estimates import Key
-from watermelon.report.request import Request
-from watermelon.report.sample import Sample
-from watermelon.report.segments import Sizes
-from watermelon.report.thresholds import Threshold
+from watermelon.report.analysis.differences import Difference
+from watermelon.report.analysis.estimates import Key
+from watermelon.report.analysis.thresholds import Threshold
+from watermelon.report.inputs.request import Request
+from watermelon.report.inputs.sample import Sample
+from watermelon.report.inputs.segments import Sizes
 
 WHOLE = 0  # the place of all the rows; segment i has the place i + 1
 _NUMBER = re.compile(r"((?:(?<!\S)-)?\d+(?:\.\d+)?)")

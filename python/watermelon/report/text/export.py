@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from watermelon.report.analysis.findings import Findings
 from watermelon.report.files.writing import csv_text
-from watermelon.report.findings import Findings
-from watermelon.report.notes import notes
-from watermelon.report.verdict import verdict
+from watermelon.report.text.notes import notes
+from watermelon.report.text.verdict import verdict
 
 _OF_A_DIFFERENCE = (
     *("segment", "metric", "estimate", "low", "high"),

@@ -13,7 +13,7 @@ from watermelon._base.text import listing
 from watermelon.inference.intervals.joint import Outputs
 from watermelon.measures.catalogue import MEASURES, Measure
 from watermelon.report.files.table import Labels, Table
-from watermelon.report.request import Request, Task
+from watermelon.report.inputs.request import Request, Task
 
 _MOST_NUMBERED_CLASSES = 50  # more whole numbers may as well be ages or prices
 _FEW_STRANGERS = 0.1  # of the rows

@@ -20,9 +20,9 @@ from watermelon.measures.scores import formulas
 from watermelon.measures.undefined import ratio
 from watermelon.measures.values.losses import absolute_error, squared_error
 from watermelon.measures.values.regression import checked_mean, mean_and_variance, read_values
-from watermelon.report.request import Request
-from watermelon.report.sample import Sample
-from watermelon.report.segments import Segmented
+from watermelon.report.inputs.request import Request
+from watermelon.report.inputs.sample import Sample
+from watermelon.report.inputs.segments import Segmented
 from wmcore.measures.ranking import ranked_sums
 
 Key = tuple[str, str]  # a model and a metric

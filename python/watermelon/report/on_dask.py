@@ -8,8 +8,8 @@ import numpy as np
 
 from watermelon._base.errors import InputError
 from watermelon.measures.catalogue import as_measure
-from watermelon.report.findings import Findings
-from watermelon.report.request import Request
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.inputs.request import Request
 from watermelon.report.result import Evaluation
 
 

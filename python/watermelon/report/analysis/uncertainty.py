@@ -14,12 +14,12 @@ from watermelon.inference.intervals.joint import joint_intervals
 from watermelon.inference.intervals.of_functions import silence
 from watermelon.inference.intervals.results import Comparison, Interval
 from watermelon.measures.catalogue import Measure
-from watermelon.report.differences import Difference, corrected, resolved, widened
-from watermelon.report.estimates import Key
-from watermelon.report.request import COST, Request
-from watermelon.report.sample import Sample
-from watermelon.report.segments import Segmented
-from watermelon.report.thresholds import Threshold
+from watermelon.report.analysis.differences import Difference, corrected, resolved, widened
+from watermelon.report.analysis.estimates import Key
+from watermelon.report.analysis.thresholds import Threshold
+from watermelon.report.inputs.request import COST, Request
+from watermelon.report.inputs.sample import Sample
+from watermelon.report.inputs.segments import Segmented
 
 _MOST_INTERVALS = 500_000
 

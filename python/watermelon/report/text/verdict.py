@@ -3,10 +3,10 @@
 import math
 
 from watermelon._base.text import printable
-from watermelon.report.differences import Difference
-from watermelon.report.findings import Findings
-from watermelon.report.request import COST
-from watermelon.report.wording import joined, level, number, pvalue, span, title
+from watermelon.report.analysis.differences import Difference
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.inputs.request import COST
+from watermelon.report.text.wording import joined, level, number, pvalue, span, title
 
 
 def verdict(findings: Findings) -> list[str]:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from watermelon._base.text import printable
-from watermelon.report.findings import Findings
-from watermelon.report.request import Task
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.inputs.request import Task
 
 _TITLES = {
     "roc_auc": "AUC",

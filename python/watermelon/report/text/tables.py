@@ -5,8 +5,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from watermelon._base.text import printable
-from watermelon.report.findings import WHOLE, Findings
-from watermelon.report.wording import counted, joined, number, pvalue, span, title
+from watermelon.report.analysis.findings import WHOLE, Findings
+from watermelon.report.text.wording import counted, joined, number, pvalue, span, title
 
 
 class Cell(NamedTuple):

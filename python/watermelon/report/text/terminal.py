@@ -5,12 +5,12 @@ import textwrap
 from rich.cells import cell_len
 
 from watermelon._base.text import text_table
-from watermelon.report import tables
-from watermelon.report.findings import Findings
-from watermelon.report.notes import notes
-from watermelon.report.tables import Cell, Grid
-from watermelon.report.verdict import verdict
-from watermelon.report.wording import level, overview
+from watermelon.report.analysis.findings import Findings
+from watermelon.report.text import tables
+from watermelon.report.text.notes import notes
+from watermelon.report.text.tables import Cell, Grid
+from watermelon.report.text.verdict import verdict
+from watermelon.report.text.wording import level, overview
 
 _WIDTH = 100
 _MOST_ROWS = 12

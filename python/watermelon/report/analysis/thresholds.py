@@ -14,8 +14,8 @@ from watermelon._base.threads import in_threads
 from watermelon.inference.intervals.design import read_design
 from watermelon.inference.intervals.joint import Outputs
 from watermelon.measures.scores.thresholds import OperatingPoint, threshold_sweep
-from watermelon.report.request import Costs, Request
-from watermelon.report.sample import Sample
+from watermelon.report.inputs.request import Costs, Request
+from watermelon.report.inputs.sample import Sample
 
 N_FOLDS = 10
 

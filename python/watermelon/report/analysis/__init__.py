@@ -1,0 +1,1 @@
+"""From the rows to the findings: thresholds, estimates, intervals and comparisons."""

@@ -1,0 +1,1 @@
+"""What was asked for, and the rows as checked arrays, segment by segment."""

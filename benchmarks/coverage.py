@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from scipy import special
 
 from watermelon import UndefinedMeasureWarning
-from watermelon.inference.intervals.joint import Outputs, joint_intervals
+from watermelon.inference.intervals import Outputs, confidence_interval
 from watermelon.measures.catalogue import MEASURES
 
 TRIALS = 2000
@@ -97,7 +97,7 @@ def sample(task, rng, data):
 
 def true_values(task, rng, data):
     y, models, _ = sample(task, rng, data._replace(n_units=POPULATION, cluster_size=1))
-    scores, predictions, _ = models["a"]
+    scores, predictions = models["a"]
     return [
         MEASURES[name](y, predictions if MEASURES[name].takes in ("labels", "values") else scores)
         for name in TASKS[task]
@@ -110,7 +110,7 @@ def trials_of(task, rng, data, truths, n_trials):
     with warnings.catch_warnings(action="ignore", category=UndefinedMeasureWarning):
         for _ in range(n_trials):
             y, models, options = sample(task, rng, data)
-            found = joint_intervals(TASKS[task], y, models, rng=rng, **options)
+            found = confidence_interval(TASKS[task], y, models, rng=rng, **options)
             outcomes.append(
                 [
                     (

@@ -9,9 +9,9 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import watermelon as wm
+from watermelon.inference.intervals import Outputs
 from watermelon.inference.intervals.calls import compare, confidence_interval, delong_test
-from watermelon.inference.intervals.delong import auc_interval
-from watermelon.inference.intervals.joint import Outputs, joint_intervals
+from watermelon.inference.intervals.methods.delong import Spread, auc_interval
 from watermelon.measures.catalogue import MEASURES
 
 HARD = [1, 1, 1, 0, 0, 0], [3, 5, 6, 1, 3, 4], [2, 3, 6, 1, 4, 5]
@@ -36,7 +36,7 @@ def test_delong_by_hand():
     assert "do not show that a and b differ in roc_auc" in test.conclusion
     margin = stats.norm.ppf(0.975) * 27**-0.5 / (5 / 36)
     assert ends(interval) == pytest.approx(stats.logistic.cdf([-margin, margin], -np.log(5)))
-    same = auc_interval(5 / 6, 1 / 27, 3, 3)
+    same = auc_interval(5 / 6, Spread(1 / 27), 3, 0.95, method="delong_logit", metric="roc_auc")
     assert (*ends(same), same.method) == pytest.approx((*ends(interval), "delong_logit"))
     assert ends(confidence_interval("rank_loss", y, a)) == pytest.approx(
         (1 - interval.high, 1 - interval.low)
@@ -253,10 +253,11 @@ def test_the_named_seed_repeats_a_result_at_any_thread_count(monkeypatch):
 def test_several_models_and_metrics_share_the_resamples():
     y, a, b = scored(500)
     labels = np.where(y, "fraud", "ok")
-    models = {"A": Outputs(a, threshold=0.5), "B": Outputs(b, np.where(b > 1, "fraud", "ok"))}
+    flagged = np.where([a >= 0.5, b > 1], "fraud", "ok")
+    models = {"A": Outputs(a, flagged[0]), "B": Outputs(b, flagged[1])}
     metrics = ["roc_auc", "average_precision", "recall", partial(wm.fbeta_score, beta=2)]
     found = pickle.loads(
-        pickle.dumps(joint_intervals(metrics, labels, models, pos_label="fraud", rng=5))
+        pickle.dumps(confidence_interval(metrics, labels, models, pos_label="fraud", rng=5))
     )
     assert found["B", "roc_auc"] == confidence_interval("roc_auc", y, b)
     assert found["A", "fbeta(beta=2)"] == confidence_interval(metrics[3], y, a >= 0.5, rng=5)
@@ -404,7 +405,7 @@ def test_tables_made_ahead_change_nothing(monkeypatch):
     y, a, _ = scored(40_000)
     call = partial(confidence_interval, "average_precision", y, a, n_resamples=200, rng=0)
     usual = call()
-    monkeypatch.setattr("watermelon.inference.intervals.resampling._UNITS_PER_TOUCH", 1 << 15)
+    monkeypatch.setattr("watermelon.inference.intervals.resampling.draws._UNITS_PER_TOUCH", 1 << 15)
     assert call() == usual
 
 

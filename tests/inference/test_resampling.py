@@ -11,9 +11,9 @@ from sklearn import metrics as sk
 
 import watermelon as wm
 from watermelon.inference.intervals.design import read_design
-from watermelon.inference.intervals.models import Model
-from watermelon.inference.intervals.of_values import Totals
-from watermelon.inference.intervals.sums import Resamples
+from watermelon.inference.intervals.resampling.sums import Resamples
+from watermelon.inference.intervals.statistics.models import Model
+from watermelon.inference.intervals.statistics.values import Totals
 from watermelon.measures.catalogue import MEASURES, as_measure
 from wmcore.inference.draws import BATCH, draw_counts
 from wmcore.inference.resampled import curve_sums, run_sums

@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from watermelon import InputError, InputTypeError, UndefinedMeasureWarning
-from watermelon.inference.holm import holm
+from watermelon.inference.pvalues import holm
 from watermelon.inference.t_tests import corrected_t_test, five_by_two_test, paired_t_test, t_test
 
 A, B = np.random.default_rng(0).normal([[[0.85]], [[0.8]]], 0.02, (2, 5, 2))

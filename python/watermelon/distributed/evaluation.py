@@ -20,7 +20,7 @@ from watermelon.distributed.partitions import Partitions, partitions
 from watermelon.distributed.passes import Summariser, summarised
 from watermelon.distributed.ranges import survey
 from watermelon.distributed.sweeps import Plan, swept
-from watermelon.inference.intervals.ends import as_level
+from watermelon.inference.pvalues import as_level
 from watermelon.measures.catalogue import MEASURES, Measure, as_measure
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC
 

@@ -9,10 +9,8 @@ from watermelon.distributed.labels import CellRows
 from watermelon.distributed.placements import spread_and_sizes
 from watermelon.distributed.scores import ranked
 from watermelon.distributed.sweeps import Swept
-from watermelon.inference.intervals.delong import auc_interval
-from watermelon.inference.intervals.ends import as_level, wilson_ends
-from watermelon.inference.intervals.evidence import DELONG
-from watermelon.inference.intervals.results import Interval
+from watermelon.inference.intervals import DELONG, Interval, auc_interval, wilson_ends
+from watermelon.inference.pvalues import as_level
 from watermelon.measures.catalogue import as_measure
 from watermelon.measures.labels.matrix import confusion_matrix
 from watermelon.measures.scores.formulas import ROC_AUC
@@ -57,18 +55,10 @@ def delong_interval(
     metric: str, found: Swept, is_weighted: bool, level: float, method: str | None = None
 ) -> Interval:
     auc = found.value(ROC_AUC)
-    spread, (n_positive, n_negative) = spread_and_sizes(
-        found.placements, auc, found.n_rows, is_weighted
-    )
+    spread, sizes = spread_and_sizes(found.placements, auc, found.n_rows, is_weighted)
+    estimate = 1 - auc if metric == "rank_loss" else auc
     return auc_interval(
-        1 - auc if metric == "rank_loss" else auc,
-        spread.variance,
-        n_positive,
-        n_negative,
-        level,
-        method=method or DELONG[0],
-        freedom=spread.freedom,
-        metric=metric,
+        estimate, spread, min(sizes), level, method=method or DELONG[0], metric=metric
     )
 
 

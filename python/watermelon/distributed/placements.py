@@ -13,9 +13,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.distributed.shards import Range
-from watermelon.inference.intervals.delong import Spread, spread_from_sums
-from watermelon.inference.intervals.of_scores import Ordering
-from wmcore.inference.steps import rivals_above
+from watermelon.inference.intervals import Spread, rivals
 
 
 class Placements(NamedTuple):
@@ -42,8 +40,8 @@ def of_steps(points: Array, totals: Sequence[float]) -> list[Placements]:
     """From a stretch of the curve of rows without weights."""
 
     def of_class(own: int) -> Placements:
-        sizes, rivals = np.diff(points[own]), points[1 - own]
-        placements = rivals[1:] + rivals[:-1]
+        sizes, others = np.diff(points[own]), points[1 - own]
+        placements = others[1:] + others[:-1]
         placements /= 2 * totals[1 - own]
         sizes /= totals[own] ** 2
         return _of_groups(placements, points[own, -1] - points[own, 0], sizes)
@@ -53,7 +51,7 @@ def of_steps(points: Array, totals: Sequence[float]) -> list[Placements]:
 
 def of_rows(rows: Range, weights: Array) -> list[Placements]:
     """From weighted rows, of which each counts by the square of its own weight."""
-    above = rivals_above(*Ordering.of(rows.scores, rows.positive), weights)
+    above = rivals(rows.scores, rows.positive, weights)
 
     def of_class(own: int, chosen: Array) -> Placements:
         start, *_, total = rows.marks[1 - own]
@@ -94,7 +92,7 @@ def spread_and_sizes(
         variance += unbiased * math.fsum(_moved(p.squares, p.centre - mean) for p in pieces)
         fourth += unbiased**2 * math.fsum(_moved(p.fourths, p.centre - mean) for p in pieces)
         sizes.append(1 / sum(p.squares[0] for p in pieces) if is_weighted else count)
-    return spread_from_sums(variance, fourth if is_weighted else None, n_rows), sizes
+    return Spread.from_sums(variance, fourth if is_weighted else None, n_rows), sizes
 
 
 def _moved(sums: Sequence[Any], shift: float) -> float:

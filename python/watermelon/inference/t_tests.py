@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from watermelon._base.arrays import Array, as_column, as_numeric, finite_range, plain, same_index
 from watermelon._base.errors import InputError, warn
 from watermelon._base.options import number_between, one_of
+from watermelon.inference.pvalues import two_sided_pvalue
 from watermelon.inference.results import DifferenceResult, TestResult, as_alpha
 from watermelon.inference.rounding import relative_noise
 from wmcore.inference.paired import difference_moments
@@ -168,13 +169,13 @@ def _mean_test(name: str, differences: _Differences, overlap: float, alpha: Any)
 def _student(
     name: str, mean: float, error: float, df: int, unit: float, alpha: float
 ) -> dict[str, Any]:
-    from scipy.special import stdtr, stdtrit
+    from scipy.special import stdtrit
 
     statistic = mean / error
     return {
         "method": name,
         "statistic": statistic,
-        "pvalue": 2 * float(stdtr(df, -abs(statistic))),
+        "pvalue": two_sided_pvalue(statistic, df),
         "alpha": alpha,
         **_interval(mean, -float(stdtrit(df, alpha / 2)) * error, unit),
     }

@@ -10,7 +10,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import warn
 from watermelon._base.options import number_between, whole_number
 from watermelon._base.seeds import as_seed
-from watermelon.inference.intervals.ends import as_level
+from watermelon.inference.pvalues import as_level
 from watermelon.measures.catalogue import Measure
 from watermelon.report.analysis.estimates import Key, estimates
 from watermelon.report.analysis.findings import Findings

@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from watermelon._base.arrays import Array, same_index
+from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
-from watermelon._base.options import one_of, whole_number
-from watermelon._base.seeds import as_seed
-from watermelon.inference.intervals.bootstrap import warn_if_too_few, without_optimism
-from watermelon.inference.intervals.design import read_design
-from watermelon.inference.intervals.ends import as_level, wilson_ends
-from watermelon.inference.intervals.of_scores import Curves, Ordering, roc_hulls
-from watermelon.inference.intervals.resampling import replicate
+from watermelon._base.options import one_of
+from watermelon.inference.intervals.design import Options
+from watermelon.inference.intervals.methods.bootstrap import without_optimism
+from watermelon.inference.intervals.methods.ends import wilson_ends
+from watermelon.inference.intervals.resampling.draws import replicate
+from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
 from watermelon.inference.intervals.results import resampling_text
-from watermelon.inference.intervals.sums import Resamples, Statistic
+from watermelon.inference.intervals.statistics.scores import Curves, Ordering, roc_hulls
 from watermelon.measures.scores.ordering import curves, read_scored
 
 if TYPE_CHECKING:
@@ -93,12 +92,13 @@ def confidence_band(
     holds the curve with either of its rates moved to the ends of Wilson's interval.
     """
     heights = _CURVES[one_of("curve", curve, _CURVES)][0]
-    level, seed = as_level(confidence_level), as_seed(rng)
-    n_resamples = whole_number("n_resamples", n_resamples, minimum=2)
+    options = Options(
+        confidence_level, n_resamples, sample_weight, cluster, stratify, pos_label, rng
+    )
+    level, n_resamples, seed = options.level, options.n_resamples, options.seed
     require_memory(f"{n_resamples:,} resampled curves", 32 * n_resamples * len(_GRID))
-    same_index(y_true=y_true, y_score=y_score, sample_weight=sample_weight, cluster=cluster)
-    scored = read_scored(y_true, y_score, pos_label, sample_weight, None, against_rest=True)
-    design = read_design(y_true, sample_weight, cluster, stratify)
+    design = options.design(y_true, y_score=y_score)
+    scored = read_scored(y_true, y_score, pos_label, design.weights, None, against_rest=True)
     n_positive, n_negative = design.size_of(scored.positive), design.size_of(~scored.positive)
     if not n_positive or not n_negative:
         raise InputError("a band needs rows of both classes, but the true labels are all of one")
@@ -111,9 +111,8 @@ def confidence_band(
             values[defined] = heights(points if defined.all() else points[defined])
         return values.T
 
-    warn_if_too_few(n_resamples, level)
     statistic = Statistic(of, n_positive, (0, 1), resampled.cells)
-    values = replicate([statistic], design, n_resamples, seed, jackknife=False)[0].resampled
+    values = replicate([statistic], design, options, jackknife=False)[0].resampled
     values = values[:, ~np.isnan(values[0])]
     points = curves(scored)[0][:2]
     estimate = heights(points[None])[0]

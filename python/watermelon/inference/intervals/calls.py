@@ -10,8 +10,10 @@ from watermelon._base.arrays import as_array, same_index
 from watermelon._base.batches import Shape, as_models
 from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
-from watermelon.inference.intervals.evidence import BOOTSTRAP, DELONG
-from watermelon.inference.intervals.joint import gather, joint_intervals
+from watermelon.inference.intervals.design import Options
+from watermelon.inference.intervals.joint import Intervals, gather
+from watermelon.inference.intervals.methods.delong import DELONG
+from watermelon.inference.intervals.methods.evidence import BOOTSTRAP, PROPORTION
 from watermelon.inference.intervals.results import COLUMNS, Comparison, Interval
 from watermelon.inference.results import as_alpha
 
@@ -60,6 +62,10 @@ def confidence_interval(
     Interval(estimate=1, low=0.6306, high=1)
     With 95% confidence, accuracy lies between 0.6306 and 1 (exact).
     """
+    one_of("method", method, (None, *DELONG, *BOOTSTRAP, *PROPORTION))
+    options = Options(
+        confidence_level, n_resamples, sample_weight, cluster, stratify, pos_label, rng
+    )
     shape: Shape = ()
     is_list, is_dict = isinstance(metric, list | tuple), isinstance(y_score, Mapping)
     models = y_score if is_dict else {"model": y_score}
@@ -71,23 +77,12 @@ def confidence_interval(
         n_rows = len(as_array("y_true", y_true))
         rows, shape = as_models("y_score", as_array("y_score", y_score), axis, n_rows)
         models = dict(enumerate(rows))
-    found = joint_intervals(
-        metric if is_list else [metric],
-        y_true,
-        models,
-        method=method,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        sample_weight=sample_weight,
-        cluster=cluster,
-        stratify=stratify,
-        pos_label=pos_label,
-        rng=rng,
-        paired=is_list or is_dict,
-    )
+    metrics = metric if is_list else [metric]
+    evidence = gather(metrics, y_true, models, method, options, paired=is_list or is_dict)
+    intervals = {key: known.interval() for key, known in evidence.items()}
     if is_list or is_dict:
-        return found
-    return _stacked(list(found.values()), shape)
+        return Intervals(intervals, evidence)
+    return _stacked(list(intervals.values()), shape)
 
 
 def compare(
@@ -112,19 +107,10 @@ def compare(
     `confidence_interval`.
     """
     one_of("method", method, (None, *DELONG, *BOOTSTRAP))
-    first, second = gather(
-        [metric],
-        y_true,
-        {"a": a, "b": b},
-        method=method,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        sample_weight=sample_weight,
-        cluster=cluster,
-        stratify=stratify,
-        pos_label=pos_label,
-        rng=rng,
-    ).values()
+    options = Options(
+        confidence_level, n_resamples, sample_weight, cluster, stratify, pos_label, rng
+    )
+    first, second = gather([metric], y_true, {"a": a, "b": b}, method, options).values()
     return first.against(second, ("a", "b"))
 
 

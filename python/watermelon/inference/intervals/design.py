@@ -1,5 +1,6 @@
-"""How the rows were sampled: their weights, clusters and strata."""
+"""The options of a call, and how the rows were sampled: their weights, clusters and strata."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,14 +11,54 @@ from watermelon._base.arrays import (
     as_column,
     as_weights,
     is_missing,
+    refuse_lazy,
     refuse_length,
     refuse_where,
+    same_index,
 )
 from watermelon._base.distinct import distinct
-from watermelon._base.errors import InputError, InputTypeError, LimitError
+from watermelon._base.errors import InputError, InputTypeError, LimitError, warn
 from watermelon._base.labels import class_codes
+from watermelon._base.options import whole_number
+from watermelon._base.seeds import as_seed
+from watermelon.inference.pvalues import as_level
 
 _MOST_ROWS = 2**32 - 1
+_TRIAL_RUN = 100  # fewer resamples than this are asked for only to try code out
+
+
+class Options:
+    """What every call here takes, in the order of their signatures."""
+
+    def __init__(
+        self,
+        confidence_level: float,
+        n_resamples: int,
+        sample_weight: Any,
+        cluster: Any,
+        stratify: bool,
+        pos_label: Any,
+        rng: Any,
+    ) -> None:
+        self.level, self.seed = as_level(confidence_level), as_seed(rng)
+        self.n_resamples = whole_number("n_resamples", n_resamples, minimum=2)
+        self.pos_label, self._sampling = pos_label, (sample_weight, cluster, stratify)
+
+    def design(self, y_true: Any, **outputs: Any) -> "Design":
+        """Of the rows, with which the models' `outputs` must line up."""
+        weights, cluster, _ = self._sampling
+        refuse_lazy("y_true", y_true)
+        same_index(y_true=y_true, sample_weight=weights, cluster=cluster, **outputs)
+        return read_design(y_true, *self._sampling)
+
+    def warn_if_too_few(self) -> None:
+        """No interval reaches past the lowest and the highest resample."""
+        needed = math.ceil(round(2 / (1 - self.level), 6)) - 1
+        if _TRIAL_RUN <= self.n_resamples < needed:
+            warn(
+                f"{self.n_resamples:,} resamples give too narrow an interval for the level "
+                f"{self.level}; that takes n_resamples={needed:_} or more"
+            )
 
 
 @dataclass(frozen=True, eq=False)

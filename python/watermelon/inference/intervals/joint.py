@@ -4,25 +4,18 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from watermelon._base.arrays import refuse_lazy, same_index
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.frames import data_frame
-from watermelon._base.options import one_of, whole_number
-from watermelon._base.seeds import as_seed
 from watermelon._base.text import listing, text_table
-from watermelon.inference.intervals.bootstrap import warn_if_too_few
-from watermelon.inference.intervals.delong import influences
-from watermelon.inference.intervals.design import Design, read_design
-from watermelon.inference.intervals.ends import as_level
-from watermelon.inference.intervals.evidence import BOOTSTRAP, DELONG, PROPORTION, Evidence
-from watermelon.inference.intervals.models import Model, Outputs
-from watermelon.inference.intervals.of_values import Totals
-from watermelon.inference.intervals.resampling import replicate
+from watermelon.inference.intervals.design import Options
+from watermelon.inference.intervals.methods.delong import DELONG, influences
+from watermelon.inference.intervals.methods.evidence import BOOTSTRAP, PROPORTION, Evidence
+from watermelon.inference.intervals.resampling.draws import replicate
+from watermelon.inference.intervals.resampling.sums import Statistic
 from watermelon.inference.intervals.results import COLUMNS, Comparison, Interval, resampling_text
-from watermelon.inference.intervals.sums import Statistic
+from watermelon.inference.intervals.statistics.models import Model
+from watermelon.inference.intervals.statistics.values import Totals
 from watermelon.measures.catalogue import MEASURES, Measure, as_measure
-
-__all__ = ["Intervals", "Outputs", "joint_intervals"]
 
 Key = tuple[Hashable, str]
 
@@ -78,92 +71,31 @@ class Intervals(Mapping[Key, Interval]):
         return f"{table}\n{100 * worst.confidence_level:g}% intervals{resampling}"
 
 
-def joint_intervals(
-    metrics: Sequence[Any],
-    y_true: Any,
-    models: Mapping[Any, Any],
-    *,
-    method: str | None = None,
-    confidence_level: float = 0.95,
-    n_resamples: int = 2000,
-    sample_weight: Any = None,
-    cluster: Any = None,
-    stratify: bool = False,
-    pos_label: Any = None,
-    rng: Any = None,
-    paired: bool = True,
-) -> Intervals:
-    """The interval of every metric for every model, with the resamples shared among them all.
-
-    `models` maps a name to one array that every metric judges, or to `Outputs(scores,
-    predictions, threshold)`, of which each metric takes the kind that it needs; a model without
-    that kind is left out for that metric. `metrics` are whatever `as_measure` takes. The other
-    options are those of `confidence_interval`. Without `paired`, nothing is resampled for the
-    sake of differences alone, and the result cannot `compare`.
-
-    Each model is ordered and counted once, but `y_true` is read for each metric, so on many rows
-    pass it as bools or small whole numbers rather than as text.
-
-    >>> y, scores = [0, 0, 1, 1, 1], [0.1, 0.6, 0.4, 0.7, 0.9]
-    >>> models = {"A": Outputs(scores, threshold=0.5), "B": Outputs(predictions=[0, 1, 1, 1, 1])}
-    >>> found = joint_intervals(["roc_auc", "accuracy"], y, models, rng=0)
-    >>> list(found)
-    [('A', 'roc_auc'), ('A', 'accuracy'), ('B', 'accuracy')]
-    >>> found["B", "accuracy"].method, round(found.compare("A", "B", "accuracy").estimate, 1)
-    ('wilson', -0.2)
-    """
-    evidence = gather(
-        metrics,
-        y_true,
-        models,
-        method=method,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        sample_weight=sample_weight,
-        cluster=cluster,
-        stratify=stratify,
-        pos_label=pos_label,
-        rng=rng,
-        paired=paired,
-    )
-    intervals = {key: known.interval() for key, known in evidence.items()}
-    return Intervals(intervals, evidence if paired else {})
-
-
 def gather(
     metrics: Sequence[Any],
     y_true: Any,
     models: Mapping[Any, Any],
-    *,
     method: str | None,
-    confidence_level: float,
-    n_resamples: int,
-    sample_weight: Any,
-    cluster: Any,
-    stratify: bool,
-    pos_label: Any,
-    rng: Any,
+    options: Options,
     paired: bool = True,
 ) -> dict[Key, Evidence]:
-    """What `joint_intervals` needs to know, by model and metric."""
-    one_of("method", method, (None, *DELONG, *BOOTSTRAP, *PROPORTION))
-    level, seed = as_level(confidence_level), as_seed(rng)
-    n_resamples = whole_number("n_resamples", n_resamples, minimum=2)
+    """What is known of each model in each metric that can judge it.
+
+    A model is one array or `Outputs`. It is ordered and counted once, but `y_true` is read for
+    each metric. Without `paired`, nothing is resampled for the sake of differences alone.
+    """
     measures = _named(metrics)
-    refuse_lazy("y_true", y_true)
-    outputs_by_name = {_argument(label, models): outputs for label, outputs in models.items()}
-    same_index(y_true=y_true, sample_weight=sample_weight, cluster=cluster, **outputs_by_name)
-    design = read_design(y_true, sample_weight, cluster, stratify)
+    design = options.design(y_true, **{_argument(m, models): own for m, own in models.items()})
     totals = Totals(design)
     evidence: dict[Key, Evidence] = {}
     waiting: dict[Key, Statistic] = {}
     for label, outputs in models.items():
         try:
-            model = Model(y_true, outputs, design, totals, pos_label)
+            model = Model(y_true, outputs, design, totals, options.pos_label)
             for name, measure in measures.items():
-                if model.judged_by(measure)[1] is None:
+                if model.judged_by(measure) is None:
                     continue
-                known, statistic = _examined(name, measure, model, design, method, level)
+                known, statistic = _examined(name, measure, model, method, options.level)
                 evidence[label, name] = known
                 if statistic and (known.method in BOOTSTRAP or (paired and len(models) > 1)):
                     waiting[label, name] = statistic
@@ -174,13 +106,12 @@ def gather(
     if not evidence:
         raise InputError("there is no model with outputs that these metrics can judge")
     if waiting:
-        warn_if_too_few(n_resamples, level)
-        found = replicate([*waiting.values()], design, n_resamples, seed, method != "percentile")
+        found = replicate([*waiting.values()], design, options, method != "percentile")
         for key, replicates in zip(waiting, found, strict=True):
             evidence[key] = replace(
                 evidence[key],
                 replicates=replicates,
-                seed=seed,
+                seed=options.seed,
                 is_optimistic=waiting[key].is_optimistic,
             )
     return evidence
@@ -216,10 +147,10 @@ def _named(metrics: Sequence[Any]) -> dict[str, Measure]:
 
 
 def _examined(
-    name: str, measure: Measure, model: Model, design: Design, method: str | None, level: float
+    name: str, measure: Measure, model: Model, method: str | None, level: float
 ) -> tuple[Evidence, Statistic | None]:
     """The evidence short of resampling, and the statistic to resample unless DeLong serves."""
-    is_plain = design.is_plain
+    design, is_plain = model.design, model.design.is_plain
     if method in (None, *DELONG) and model.has_plain_auc(measure):
         estimate, ordering = model.auc_estimate(measure), model.ordering(measure)
         auc = 1 - estimate if measure.name == "rank_loss" else estimate

@@ -14,7 +14,7 @@ from watermelon._base.figures import figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.options import one_of
 from watermelon._base.text import listing, text_table
-from watermelon.inference.holm import holm
+from watermelon.inference.pvalues import holm
 from watermelon.inference.ranking import figures, wording
 from watermelon.inference.ranking import posthoc as tests
 from watermelon.inference.ranking.friedman import FriedmanResult, friedman

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from watermelon.inference.holm import holm
-from watermelon.inference.intervals.ends import critical_value, two_sided_pvalue
-from watermelon.inference.intervals.results import Comparison, Interval
+from watermelon.inference.intervals import Comparison, Interval
+from watermelon.inference.pvalues import critical_value, holm, two_sided_pvalue
 
 _LAST_RESAMPLES = 10
 _TAIL_FREEDOM = 10

@@ -1,5 +1,6 @@
 """Each measure in every segment at once."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,12 +10,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
-from watermelon._base.threads import slices
-from watermelon.inference.intervals.design import Design, read_design
-from watermelon.inference.intervals.models import Model
-from watermelon.inference.intervals.of_functions import silence
-from watermelon.inference.intervals.of_values import Total, Totals
-from watermelon.inference.intervals.sums import Cells, Resamples
+from watermelon.inference.intervals import Segments
 from watermelon.measures.catalogue import Measure
 from watermelon.measures.scores import formulas
 from watermelon.measures.undefined import ratio
@@ -28,25 +24,23 @@ from wmcore.measures.ranking import ranked_sums
 Key = tuple[str, str]  # a model and a metric
 
 _RANKED = {m.name: m for m in (formulas.ROC_AUC, formulas.AVERAGE_PRECISION, formulas.BREAK_EVEN)}
-_COUNTS_PER_PIECE = 1 << 20
 _ROUNDING = 1e-14
 
 
 def estimates(part: Segmented, request: Request, measures: dict[str, Measure]) -> dict[Key, Array]:
     """The value in each segment, for each model and metric; NaN where it is undefined."""
     sample, found = part.sample, {}
-    design = read_design(sample.truth, sample.weights, None, False)
-    totals = _SegmentTotals(design, part)
+    segments = Segments(sample.truth, sample.weights, part.borders)
     needs_values = any(measure.takes == "values" for measure in measures.values())
-    with silence():
+    with warnings.catch_warnings(action="ignore"):
         for name, outputs in sample.models.items():
-            model = Model(sample.truth, outputs, design, totals, None)
+            from_sums = segments.of_model(outputs)
             of_values = _of_values(name, part) if needs_values else {}
             for metric, measure in measures.items():
                 if measure.takes == "values":
                     found[name, metric] = of_values[measure.name]
                 elif name in request.judged_by(measure):
-                    found[name, metric] = _in_segments(measure, name, model, part)
+                    found[name, metric] = _in_segments(measure, name, from_sums, part)
     if sample.weights is not None:
         is_weightless = part.sums(sample.weights) == 0
         for values in found.values():
@@ -54,19 +48,15 @@ def estimates(part: Segmented, request: Request, measures: dict[str, Measure]) -
     return found
 
 
-def _in_segments(measure: Measure, name: str, model: Model, part: Segmented) -> Array:
+def _in_segments(
+    measure: Measure, name: str, from_sums: Callable[[Measure], Array], part: Segmented
+) -> Array:
     if part.n_segments > 1 and measure.takes == "scores":
         if measure.name in _RANKED and not measure.options:
             ranked = _RANKED[measure.name]
             return np.asarray(ranked.of(*part.in_pieces(partial(_ranked_sums, ranked, name)).T))
     elif part.n_segments > 1 and measure.takes:
-        # The intervals' formulas take any sums of rows, and a segment's serve as a resample's.
-        statistic = model.statistic(measure, np.nan)
-        step = _COUNTS_PER_PIECE // statistic.cells.size if statistic.cells else part.n_segments
-        blocks = (
-            part.borders[piece.start : piece.stop + 1] for piece in slices(part.n_segments, step)
-        )
-        return np.concatenate([statistic.of(_SegmentCells(borders)) for borders in blocks])
+        return from_sums(measure)
     values = np.empty(part.n_segments)
     with progress(measure.name, len(values)) as advance:
         for i in range(len(values)):
@@ -121,30 +111,3 @@ def _moments(model: str, part: Segmented) -> Array:
         found = [means(errors), means(np.square(errors, out=errors)), centres := means(truth)]
         deviations = np.subtract(truth, centres.repeat(sizes), out=errors)
         return np.column_stack([*found, means(np.square(deviations, out=deviations))])
-
-
-class _SegmentCells(Resamples):
-    """The segments between `borders`, in the place of a block of resamples."""
-
-    def __init__(self, borders: Array) -> None:
-        super().__init__(np.empty(0))
-        self._borders = borders
-
-    def of_cells(self, cells: Cells) -> Array:
-        rows, n = slice(self._borders[0], self._borders[-1]), len(self._borders) - 1
-        places = np.arange(0, n * cells.size, cells.size).repeat(np.diff(self._borders))
-        places += cells.codes[rows]
-        weights = None if cells.design.weights is None else cells.design.weights[rows]
-        return np.bincount(places, weights, n * cells.size).reshape(n, -1).T.astype(float)
-
-
-class _SegmentTotals(Totals):
-    def __init__(self, design: Design, part: Segmented) -> None:
-        super().__init__(design)
-        self._part = part
-
-    def of(self, key: Any, values: Callable[[], Array]) -> Total:
-        if key not in self._totals:
-            sums = self._part.sums(self.design.weighted(values()))
-            self._totals[key] = lambda _: sums
-        return self._totals[key]

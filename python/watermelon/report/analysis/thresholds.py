@@ -11,8 +11,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
-from watermelon.inference.intervals.design import read_design
-from watermelon.inference.intervals.joint import Outputs
+from watermelon.inference.intervals import Outputs, read_design
 from watermelon.measures.scores.thresholds import OperatingPoint, threshold_sweep
 from watermelon.report.inputs.request import Costs, Request
 from watermelon.report.inputs.sample import Sample

@@ -1,5 +1,6 @@
 """Intervals and paired comparisons, in all the rows and in every segment."""
 
+import warnings
 from dataclasses import replace
 from itertools import combinations, count
 from math import comb, hypot
@@ -10,9 +11,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import LimitError
 from watermelon._base.progress import progress
-from watermelon.inference.intervals.joint import joint_intervals
-from watermelon.inference.intervals.of_functions import silence
-from watermelon.inference.intervals.results import Comparison, Interval
+from watermelon.inference.intervals import Comparison, Interval, confidence_interval
 from watermelon.measures.catalogue import Measure
 from watermelon.report.analysis.differences import Difference, corrected, resolved, widened
 from watermelon.report.analysis.estimates import Key
@@ -111,8 +110,8 @@ def _examined(
     }
     if not judged:
         return {}, []
-    with silence():
-        found = joint_intervals(
+    with warnings.catch_warnings(action="ignore"):
+        found = confidence_interval(
             [measures[metric] for metric in judged],
             sample.truth,
             sample.models,

@@ -9,7 +9,7 @@ import numpy as np
 
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import listing
-from watermelon.inference.intervals.joint import metric_name
+from watermelon.inference.intervals import metric_name
 from watermelon.measures.catalogue import MEASURES, Measure, as_measure
 from watermelon.measures.labels.overall import error_costs
 

@@ -10,7 +10,7 @@ from watermelon._base.arrays import Array, as_weights
 from watermelon._base.errors import InputError, warn
 from watermelon._base.labels import implied_positive, label_array
 from watermelon._base.text import listing
-from watermelon.inference.intervals.joint import Outputs
+from watermelon.inference.intervals import Outputs
 from watermelon.measures.catalogue import MEASURES, Measure
 from watermelon.report.files.table import Labels, Table
 from watermelon.report.inputs.request import Request, Task
@@ -58,7 +58,7 @@ class Sample:
         return self.mapped(lambda column: column[start:stop])
 
     def output_for(self, measure: Measure, model: str) -> Array:
-        scores, predictions, _ = self.models[model]
+        scores, predictions = self.models[model]
         wants_predictions = measure.takes in ("labels", "values") or scores is None
         return np.asarray(predictions if wants_predictions else scores)
 

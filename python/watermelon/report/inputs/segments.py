@@ -8,7 +8,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, plain
 from watermelon._base.threads import in_threads, slices
-from watermelon.inference.intervals.sums import compacted
+from watermelon.inference.intervals import tallied
 from watermelon.measures.undefined import ratio
 from watermelon.report.files.table import Table
 from watermelon.report.inputs.request import Task
@@ -107,7 +107,7 @@ def read_groups(table: Table, columns: tuple[str, ...]) -> Groups:
     codes, names = read(columns[0])
     for inner_codes, inner in map(read, columns[1:]):
         pairs = np.multiply(codes, len(inner), dtype=np.int64) + inner_codes
-        used, codes = compacted(pairs, len(names) * len(inner))
+        used, codes = tallied(pairs, len(names) * len(inner))[:2]
         names = [f"{names[i // len(inner)]} / {inner[i % len(inner)]}" for i in used.tolist()]
     return Groups(plain(codes), 0, group_sizes(plain(codes), 0, len(names)), names)
 
@@ -137,7 +137,7 @@ def _effective_sizes(part: Segmented) -> Array:
     if sample.clusters is not None:
         n_clusters = int(sample.clusters.max()) + 1
         pairs = part.segment_numbers() * n_clusters + sample.clusters
-        used, units = compacted(pairs, part.n_segments * n_clusters)
+        used, units = tallied(pairs, part.n_segments * n_clusters)[:2]
         amounts = [np.bincount(units, amount) for amount in amounts]
         part = part._replace(borders=used.searchsorted(np.arange(part.n_segments + 1) * n_clusters))
     sizes = [ratio(part.sums(amount) ** 2, part.sums(amount**2)) for amount in amounts]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Callable
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -13,7 +14,6 @@ from matplotlib.figure import Figure
 
 from watermelon._base.arrays import Array
 from watermelon._base.text import printable
-from watermelon.inference.intervals.of_functions import silence
 from watermelon.measures.scores.costs import cost_curve
 from watermelon.measures.scores.curves import precision_recall_curve, roc_curve
 from watermelon.report.analysis.findings import Findings
@@ -59,7 +59,7 @@ def pens(findings: Findings) -> dict[str, Pen]:
 def figures(findings: Findings, drawn: dict[str, Pen]) -> list[Picture]:
     if (sample := findings.sample) is None:
         return []
-    with matplotlib.style.context(["default", _STYLE]), silence():
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
         if sample.task == Task.REGRESSION:
             outputs = {pen: sample.models[model].predictions for model, pen in drawn.items()}
             return _of_values(sample, outputs)

@@ -57,7 +57,7 @@ def matrices(findings: Findings, models: list[str]) -> list[Matrix]:
 
 
 def _decisions(findings: Findings, sample: Sample, model: str) -> tuple[Array, str]:
-    scores, predictions, _ = sample.models[model]
+    scores, predictions = sample.models[model]
     if (threshold := findings.thresholds.get(model)) is not None:
         how = "Cross-fitted, for the" if threshold.n_folds else "At the"
         return predictions, f"{how} threshold {threshold.rounded!r}"

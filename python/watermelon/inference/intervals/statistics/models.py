@@ -1,25 +1,29 @@
 """What each model gave, read once however many measures judge it."""
 
 import inspect
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_array, as_numeric, refuse_nan, same_index
+from watermelon._base.arrays import Array, as_array, as_numeric, same_index
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.labels import positives
-from watermelon._base.options import number_between
-from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.of_functions import function_statistic
-from watermelon.inference.intervals.of_labels import Confusion, label_statistic
-from watermelon.inference.intervals.of_scores import (
+from watermelon._base.threads import slices
+from watermelon.inference.intervals.design import Design, read_design
+from watermelon.inference.intervals.resampling.sums import Statistic, Stretches
+from watermelon.inference.intervals.statistics.functions import function_statistic
+from watermelon.inference.intervals.statistics.labels import Confusion, label_statistic
+from watermelon.inference.intervals.statistics.scores import (
     Ordering,
     binary_statistic,
     multiclass_statistic,
 )
-from watermelon.inference.intervals.of_values import Totals, forecast_statistic, value_statistic
-from watermelon.inference.intervals.sums import Statistic
+from watermelon.inference.intervals.statistics.values import (
+    Totals,
+    forecast_statistic,
+    value_statistic,
+)
 from watermelon.measures.catalogue import Measure
 from watermelon.measures.labels.counting import read_pairs
 from watermelon.measures.scores.formulas import ROC_AUC
@@ -28,18 +32,19 @@ from watermelon.measures.scores.ordering import read_scored
 from watermelon.measures.undefined import told
 from wmcore.measures.curves import points_sum
 
+_COUNTS_PER_PIECE = 1 << 20
+
 
 class Outputs(NamedTuple):
     """A model with outputs of more than one kind.
 
-    Measures of scores and probabilities judge `scores`. Measures of labels and of values judge
-    `predictions`; without those, labels are positive from `threshold` up. A user's own function
-    gets the scores if there are any. A measure that finds nothing to judge skips the model.
+    Measures of scores and probabilities judge `scores`, and those of labels and of values judge
+    `predictions`. A user's own function gets the scores if there are any. A measure that finds
+    nothing to judge skips the model.
     """
 
     scores: Any = None
     predictions: Any = None
-    threshold: float | None = None
 
 
 class Model:
@@ -52,19 +57,17 @@ class Model:
         self.outputs = outputs if isinstance(outputs, Outputs) else Outputs(outputs, outputs)
         self._orderings: dict[Any, Ordering] = {}
 
-    def judged_by(self, measure: Measure) -> tuple[Any, Any, Any]:
-        """The truth, the output (None if there is none) and the positive class for a measure."""
-        scores, predictions, threshold = self.outputs
-        if measure.takes == "labels" and predictions is None and threshold is not None:
-            return *self._thresholded, None
+    def judged_by(self, measure: Measure) -> Any:
+        """The output that the measure takes, or None."""
+        scores, predictions = self.outputs
         wants_scores = measure.takes in ("scores", "probabilities")
         if wants_scores or (measure.takes is None and scores is not None):
-            return self.y_true, scores, self.pos_label
-        return self.y_true, predictions, self.pos_label
+            return scores
+        return predictions
 
     def estimate(self, measure: Measure) -> float:
         """By the measure's own function, which thus checks the input and the options."""
-        truth, output, pos_label = self.judged_by(measure)
+        truth, output, pos_label = self.y_true, self.judged_by(measure), self.pos_label
         weights = self.design.weights
         if measure.takes is None:  # a user's function gets copies, as it does on each resample
             same_index(y_true=truth, y_score=output)
@@ -97,7 +100,7 @@ class Model:
         return self._orderings[pos_label]
 
     def statistic(self, measure: Measure, estimate: float) -> Statistic:
-        truth, output, pos_label = self.judged_by(measure)
+        truth, output, pos_label = self.y_true, self.judged_by(measure), self.pos_label
         found = None
         if measure.takes == "labels" and self._confusion:
             found = label_statistic(measure, self._confusion, pos_label, estimate)
@@ -121,19 +124,30 @@ class Model:
         return self._scores.shape[1:] in ((), (1,))
 
     @cached_property
-    def _thresholded(self) -> tuple[Array, Array]:
-        # As a float64 the threshold is not rounded to the scores' dtype.
-        threshold = np.float64(number_between("threshold", self.outputs.threshold))
-        refuse_nan("y_score", self._scores)
-        return positives("y_true", self.y_true, self.pos_label), self._scores >= threshold
-
-    @cached_property
     def _confusion(self) -> Confusion | None:
         """None for multilabel data, which take the slow road."""
-        predictions = self.outputs.predictions
-        truth, predicted = self._thresholded if predictions is None else (self.y_true, predictions)
-        pairs = read_pairs(truth, predicted, None, None)
+        pairs = read_pairs(self.y_true, self.outputs.predictions, None, None)
         return None if pairs.is_multilabel else Confusion(pairs, self.design)
+
+
+class Segments:
+    """Measures of labels, probabilities or values, in every stretch of rows between `borders`."""
+
+    def __init__(self, y_true: Array, weights: Array | None, borders: Array) -> None:
+        self._y_true, self._borders = y_true, borders
+        self._totals = Totals(read_design(y_true, weights, None, False))
+
+    def of_model(self, outputs: Outputs) -> Callable[[Measure], Array]:
+        """The formulas take any sums of rows, and a segment's serve as a resample's."""
+        model = Model(self._y_true, outputs, self._totals.design, self._totals, None)
+
+        def values(measure: Measure) -> Array:
+            statistic, n = model.statistic(measure, np.nan), len(self._borders) - 1
+            pieces = slices(n, _COUNTS_PER_PIECE // statistic.cells.size if statistic.cells else n)
+            blocks = (Stretches(self._borders[piece.start : piece.stop + 1]) for piece in pieces)
+            return np.concatenate(list(map(statistic.of, blocks)))
+
+        return values
 
 
 def _weights_for(measure: Measure, weights: Array) -> Array:

@@ -82,6 +82,29 @@ class Resamples:
         amounts = self.counts if weights is None else self.counts * weights[self.patterns, None]
         return group_sums(amounts, cells.codes.take(self.patterns), cells.size)
 
+    def of_units(self, amounts: Array) -> Array:
+        """The sum of an amount per unit."""
+        units, borders = np.arange(len(amounts), dtype=np.uint32), np.array([0, len(amounts)])
+        return np.asarray(run_sums(self.counts, units, amounts, borders)[0])
+
+
+class Stretches(Resamples):
+    """The rows between `borders`, in the place of a block of resamples."""
+
+    def __init__(self, borders: Array) -> None:
+        super().__init__(np.empty(0))
+        self._borders = borders
+
+    def of_cells(self, cells: Cells) -> Array:
+        rows, n = slice(self._borders[0], self._borders[-1]), len(self._borders) - 1
+        places = np.arange(0, n * cells.size, cells.size).repeat(np.diff(self._borders))
+        places += cells.codes[rows]
+        weights = None if cells.design.weights is None else cells.design.weights[rows]
+        return np.bincount(places, weights, n * cells.size).reshape(n, -1).T.astype(float)
+
+    def of_units(self, amounts: Array) -> Array:
+        return np.add.reduceat(amounts[: self._borders[-1]], self._borders[:-1])
+
 
 class Statistic(NamedTuple):
     """One measure of one model, ready for intervals."""
@@ -103,13 +126,8 @@ def group_sums(values: Array, groups: Array, n_groups: int) -> Array:
     return sums.astype(float, copy=False).reshape(n_groups, width)
 
 
-def compacted(numbers: Array, size: int) -> tuple[Array, Array]:
-    """Of numbers below `size`, those that occur, sorted, and the place of each among them."""
-    return tallied(numbers, size)[:2]
-
-
 def tallied(numbers: Array, size: int) -> tuple[Array, Array, Array]:
-    """`compacted`, and how often each occurs."""
+    """Of numbers below `size`, those that occur, the place of each among them, and their counts."""
     if size > max(len(numbers), 1024):
         used, places, counts = np.unique(numbers, return_inverse=True, return_counts=True)
         return used, places.astype(np.min_scalar_type(len(used))), counts

@@ -9,8 +9,8 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.labels import positive_label
 from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.of_functions import quietly
-from watermelon.inference.intervals.sums import Cells, Resamples, Statistic, group_sums
+from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Statistic, group_sums
+from watermelon.inference.intervals.statistics.functions import quietly
 from watermelon.measures.catalogue import MEASURES, Measure
 from watermelon.measures.labels import formulas
 from watermelon.measures.labels.averages import averaged, chosen_classes

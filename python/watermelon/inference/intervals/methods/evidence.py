@@ -6,20 +6,18 @@ from typing import Any
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import warn
-from watermelon.inference.intervals.bootstrap import ROUNDING, Bootstrap
-from watermelon.inference.intervals.delong import auc_interval, spread_of
-from watermelon.inference.intervals.ends import (
+from watermelon.inference.intervals.methods.bootstrap import ROUNDING, Bootstrap
+from watermelon.inference.intervals.methods.delong import Spread, auc_interval
+from watermelon.inference.intervals.methods.ends import (
     boundary_ends,
     boundary_pvalue,
-    critical_value,
     exact_ends,
-    two_sided_pvalue,
     wilson_ends,
 )
-from watermelon.inference.intervals.resampling import Replicates
+from watermelon.inference.intervals.resampling.draws import Replicates
 from watermelon.inference.intervals.results import Comparison, Interval
+from watermelon.inference.pvalues import critical_value, two_sided_pvalue
 
-DELONG = ("delong_logit", "delong")
 PROPORTION = {"wilson": wilson_ends, "exact": exact_ends}
 BOOTSTRAP = ("bca", "percentile")
 _MOST_UNDEFINED = 0.1  # of the resamples, before a warning
@@ -43,8 +41,8 @@ class Evidence:
         estimate, size, level = self.estimate, self.size, self.level
         found: dict[str, Any] = {"metric": self.metric, "method": self.method}
         if self.influence is not None:
-            variance, freedom = spread_of(self.influence, self.is_plain)
-            return auc_interval(estimate, variance, size, size, level, freedom=freedom, **found)
+            spread = Spread.of(self.influence, self.is_plain)
+            return auc_interval(estimate, spread, size, level, **found)
         low = high = math.nan
         if self.method not in PROPORTION:
             bootstrap = self._bootstrap(abs(estimate))
@@ -66,7 +64,7 @@ class Evidence:
         low = high = pvalue = math.nan
         found: dict[str, Any]
         if paired.influence is not None:
-            variance, freedom = spread_of(paired.influence, self.is_plain)
+            variance, freedom = Spread.of(paired.influence, self.is_plain)
             found = {"method": "delong", "standard_error": (error := math.sqrt(variance))}
             if error > 0:
                 margin = critical_value(self.level, freedom) * error

@@ -10,7 +10,7 @@ from watermelon._base.arrays import Array, plain
 from watermelon._base.labels import one_hot
 from watermelon._base.threads import in_threads
 from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.sums import Cells, Resamples, Runs, Statistic
+from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Runs, Statistic
 from watermelon.measures.catalogue import Measure
 from watermelon.measures.scores import formulas
 from watermelon.measures.scores.costs import envelope_area

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import warn
-from watermelon.inference.intervals.ends import critical_value, two_sided_pvalue
-from watermelon.inference.intervals.resampling import Groups, Replicates
+from watermelon.inference.intervals.resampling.draws import Groups, Replicates
+from watermelon.inference.pvalues import critical_value, two_sided_pvalue
 
 ROUNDING = 1e-12  # of a measure's size: sums in another order differ by less
-_TRIAL_RUN = 100  # fewer resamples than this are asked for only to try code out
 _OPTIMISM_NOISE = 1.08  # how much estimating the optimism adds to the spread, by simulation
 
 
@@ -107,15 +105,6 @@ class Bootstrap:
         from scipy.special import ndtri
 
         return float(ndtri((n_below + 0.5) / (len(self.values) + 1)))
-
-
-def warn_if_too_few(n_resamples: int, level: float) -> None:
-    """No interval reaches past the lowest and the highest resample."""
-    if _TRIAL_RUN <= n_resamples < (needed := math.ceil(round(2 / (1 - level), 6)) - 1):
-        warn(
-            f"{n_resamples:,} resamples give too narrow an interval for the level {level}; "
-            f"that takes n_resamples={needed:_} or more"
-        )
 
 
 def without_optimism(values: Array, estimate: Any) -> Array:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from watermelon._base.arrays import Array, as_array, refuse_length
 from watermelon._base.errors import InputError
 from watermelon._base.labels import class_codes
 from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.sums import Resamples, Statistic
+from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
 from watermelon.measures.catalogue import Measure
 
 
@@ -47,12 +46,8 @@ def quietly(function: Callable[[Array], Any], resamples: Iterable[Array]) -> Arr
         except (ValueError, ArithmeticError):
             return np.nan
 
-    with silence(), np.errstate(all="ignore"):
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         return np.array([value(resample) for resample in resamples])
-
-
-def silence() -> AbstractContextManager[Any]:
-    return warnings.catch_warnings(action="ignore")
 
 
 def _classes(truth: Array) -> Array | None:

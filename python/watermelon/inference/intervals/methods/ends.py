@@ -3,26 +3,7 @@
 import math
 from typing import Any
 
-from watermelon._base.options import number_between
-
-
-def as_level(confidence_level: float) -> float:
-    return number_between("confidence_level", confidence_level, 0, 1, ends=False)
-
-
-def critical_value(level: float, freedom: float = math.inf) -> float:
-    """Student's two-sided critical value, which without `freedom` is the normal one."""
-    from scipy.special import ndtri, stdtrit
-
-    tail = (1 - level) / 2
-    return -float(ndtri(tail) if freedom == math.inf else stdtrit(freedom, tail))
-
-
-def two_sided_pvalue(statistic: float, freedom: float = math.inf) -> float:
-    from scipy.special import ndtr, stdtr
-
-    below = -abs(statistic)
-    return 2 * float(ndtr(below) if freedom == math.inf else stdtr(freedom, below))
+from watermelon.inference.pvalues import critical_value
 
 
 def wilson_ends(share: Any, size: Any, level: float) -> tuple[Any, Any]:

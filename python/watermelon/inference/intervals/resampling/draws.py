@@ -9,8 +9,8 @@ from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory, thread_count
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
-from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.sums import Cells, Resamples, Statistic, tallied
+from watermelon.inference.intervals.design import Design, Options
+from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Statistic, tallied
 from wmcore.columns.distinct import distinct_items
 from wmcore.inference.draws import BATCH, draw_counts
 
@@ -46,11 +46,13 @@ class Replicates(NamedTuple):
 
 
 def replicate(
-    statistics: Sequence[Statistic], design: Design, n_resamples: int, seed: int, jackknife: bool
+    statistics: Sequence[Statistic], design: Design, options: Options, jackknife: bool
 ) -> list[Replicates]:
     """Every statistic on the same resamples."""
+    options.warn_if_too_few()
+    n_resamples = options.n_resamples
     require_memory(f"{n_resamples:,} resamples", 32 * n_resamples * len(statistics))
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(options.seed)
     keys = rng.bit_generator.random_raw(-(-n_resamples // BATCH))
 
     def measured(resamples: Resamples) -> Array:

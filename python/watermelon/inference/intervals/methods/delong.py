@@ -7,42 +7,55 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.ends import boundary_ends, critical_value
-from watermelon.inference.intervals.of_scores import Ordering
+from watermelon.inference.intervals.methods.ends import boundary_ends
 from watermelon.inference.intervals.results import Interval
+from watermelon.inference.intervals.statistics.scores import Ordering
+from watermelon.inference.pvalues import critical_value
 from wmcore.inference.steps import rivals_above
 
+DELONG = ("delong_logit", "delong")
 _ROUNDING = 1e-28  # a variance below this is the noise of summing weights
 
 
 class Spread(NamedTuple):
+    """DeLong's variance. Few clusters or uneven weights make it noisy, which `freedom` allows for.
+
+    Summed over both classes, it is the sample variance of the rows' placements over the class's
+    size. It is NaN if a class has one row.
+    """
+
     variance: float
     freedom: float = math.inf
 
+    @staticmethod
+    def of(influence: Array, is_plain: bool) -> "Spread":
+        squares = np.square(influence)
+        fourths = None if is_plain else float(np.square(squares).sum())
+        return Spread.from_sums(float(squares.sum()), fourths, len(squares))
+
+    @staticmethod
+    def from_sums(variance: float, fourths: float | None, n_units: int) -> "Spread":
+        """From the sums of the influences' squares and, with weights or clusters, fourth powers."""
+        if variance <= _ROUNDING:
+            return Spread(0.0)
+        if fourths is None or math.isnan(variance):
+            return Spread(variance)
+        noise = fourths / variance**2 - 1 / n_units
+        return Spread(variance, min(2 / max(noise, _ROUNDING), n_units - 1))
+
 
 def auc_interval(
-    auc: float,
-    variance: float,
-    n_positive: float,
-    n_negative: float,
-    confidence_level: float = 0.95,
-    *,
-    method: str = "delong_logit",
-    freedom: float = math.inf,
-    metric: str = "roc_auc",
+    auc: float, spread: Spread, size: float, level: float, *, method: str, metric: str
 ) -> Interval:
-    """The interval that `confidence_interval` gives for an AUC with this DeLong variance.
-
-    The variance is, summed over both classes, the sample variance (with n - 1) of the rows'
-    placements over the class's size. It may be NaN if a class has one row.
-    """
+    """`size` is that of the smaller class, in equal and independent rows."""
+    variance, freedom = spread
     if math.isnan(auc):
         low = high = math.nan
     elif not (variance > _ROUNDING and 0 < auc < 1):
         method = "boundary"
-        low, high = boundary_ends(auc, (0, 1), min(n_positive, n_negative), confidence_level)
+        low, high = boundary_ends(auc, (0, 1), size, level)
     else:
-        margin = critical_value(confidence_level, freedom) * math.sqrt(variance)
+        margin = critical_value(level, freedom) * math.sqrt(variance)
         if method == "delong":
             low, high = max(auc - margin, 0.0), min(auc + margin, 1.0)
         else:
@@ -56,7 +69,7 @@ def auc_interval(
         high=high,
         standard_error=math.sqrt(variance),
         method=method,
-        confidence_level=confidence_level,
+        confidence_level=level,
     )
 
 
@@ -79,20 +92,6 @@ def influences(ordering: Ordering, design: Design, auc: float) -> Array:
     return design.by_unit(design.weighted(values))
 
 
-def spread_of(influence: Array, is_plain: bool) -> Spread:
-    squares = np.square(influence)
-    fourths = None if is_plain else float(np.square(squares).sum())
-    return spread_from_sums(float(squares.sum()), fourths, len(squares))
-
-
-def spread_from_sums(variance: float, fourths: float | None, n_units: int) -> Spread:
-    """From the sums of the influences' squares and, with weights or clusters, fourth powers.
-
-    Few clusters or uneven weights make the variance noisy, which `freedom` allows for.
-    """
-    if variance <= _ROUNDING:
-        return Spread(0.0)
-    if fourths is None or math.isnan(variance):
-        return Spread(variance)
-    noise = fourths / variance**2 - 1 / n_units
-    return Spread(variance, min(2 / max(noise, _ROUNDING), n_units - 1))
+def rivals(scores: Array, positive: Array, weights: Array) -> Array:
+    """For each row, the weight of the other class that scores higher; a tie counts half."""
+    return rivals_above(*Ordering.of(scores, positive), weights)

@@ -1,7 +1,7 @@
 """Measures of predicted numbers and probabilities, from resampled sums of each row's loss."""
 
+import warnings
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,12 @@ import numpy as np
 from watermelon._base.arrays import Array, plain
 from watermelon._base.labels import one_hot
 from watermelon.inference.intervals.design import Design
-from watermelon.inference.intervals.of_functions import silence
-from watermelon.inference.intervals.sums import Resamples, Statistic
+from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
 from watermelon.measures.catalogue import Measure
 from watermelon.measures.undefined import ratio
 from watermelon.measures.values import losses
 from watermelon.measures.values.probabilities import read_forecast
 from watermelon.measures.values.regression import mean_and_variance, r2, read_values
-from wmcore.inference.resampled import run_sums
 
 Total = Callable[[Resamples], Array]
 _ROUNDING = 1e-12
@@ -29,15 +27,10 @@ class Totals:
         self.design = design
         self._totals: dict[Any, Total] = {}
 
-    @cached_property
-    def _units(self) -> Array:
-        return np.arange(self.design.n_units, dtype=np.uint32)
-
     def of(self, key: Any, values: Callable[[], Array]) -> Total:
         if key not in self._totals:
             amounts = plain(self.design.by_unit(self.design.weighted(values())), np.float64)
-            borders = np.array([0, len(amounts)])
-            self._totals[key] = lambda r: run_sums(r.counts, self._units, amounts, borders)[0]
+            self._totals[key] = lambda resamples: resamples.of_units(amounts)
         total = self._totals[key]
         return lambda resamples: resamples.shared(total)
 
@@ -78,7 +71,7 @@ def forecast_statistic(
 ) -> Statistic:
     options = measure.options
     pos_label = options.get("pos_label", pos_label)
-    with silence():  # the estimate has already warned of rows that do not sum to one
+    with warnings.catch_warnings(action="ignore"):  # the estimate has already warned
         forecast = read_forecast(y_true, y_proba, pos_label, options.get("labels"), None, None)
     truth, given = forecast.truth, forecast.probabilities
     if measure.name == "log_loss":

@@ -1,0 +1,1 @@
+"""Drawing resamples, and summing rows in them."""

@@ -1,0 +1,1 @@
+"""What is measured in a resample, by the kind of output that a measure takes."""

@@ -24,6 +24,38 @@ def test_regression_against_scikit_learn(name, seed, multioutput):
     close(getattr(wm, name)(y, p, **options), getattr(sk, name)(y, p, **options))
 
 
+@pytest.mark.kernel
+@pytest.mark.parametrize("dtype", ["?", "i1", "i8", "f2", "f4", "f8", ">f8"])
+@pytest.mark.parametrize("n", [5, 1_057, 270_001])
+def test_errors_of_any_type_and_layout_against_exact_sums(dtype, n):
+    r = np.random.default_rng(n)
+    y, p = (r.normal(size=(2, n, 2)) * 3).round().astype(dtype)
+    w = r.integers(1, 4, n)
+    errors = p.astype(int) - y.astype(int)
+    for measure, losses in (
+        (wm.mean_squared_error, errors**2),
+        (wm.mean_absolute_error, abs(errors)),
+    ):
+        exact = (w @ losses / w.sum()).tolist()
+        assert measure(y, p, sample_weight=w, multioutput="raw_values").tolist() == exact
+        assert measure(y[::-1, 0], p[::-1, 0], sample_weight=w[::-1]) == exact[0]
+        assert measure(y[:, 1].copy(), p.T.copy(), axis=1)[1] == losses[:, 1].sum() / n
+
+
+@pytest.mark.kernel
+def test_sums_of_errors_are_the_same_bits_everywhere():
+    y, p, w = np.random.default_rng(0).random((3, 600_000))
+    found = [getattr(wm, name)(y, p, sample_weight=w) for name in REGRESSION]
+    assert [value.hex() for value in found] == [
+        "0x1.5501a68bf4c83p-3",
+        "0x1.a1d89522f6b18p-2",
+        "0x1.553997d00d2a9p-2",
+        "-0x1.ff2f9b1eab3f6p-1",
+    ]
+    close(found, [getattr(sk, name)(y, p, sample_weight=w) for name in REGRESSION])
+    assert wm.mean_squared_error(y, np.stack([y, p], 1), sample_weight=w, axis=0)[1] == found[0]
+
+
 def test_variance_weighted_r2():
     y, p = np.random.default_rng(0).normal(size=(2, 30, 3)) * [1, 5, 9]
     close(*(library.r2_score(y, p, multioutput="variance_weighted") for library in (wm, sk)))

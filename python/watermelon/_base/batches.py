@@ -49,16 +49,18 @@ def stacked(rows: Sequence[Array], shape: Shape) -> Array:
 
 
 def summed_in_pieces(
-    kernel: Callable[[slice, slice], Array], n_models: int, n_rows: int, step: int
+    kernel: Callable[[slice, slice], Array], n_models: int, n_rows: int, step: int, abreast: int = 1
 ) -> Array:
     """Add up `kernel(models, rows)` over the rows, in pieces of about `step` values.
 
     Rows are cut by their number alone, so a model's sums are the same alone or in a batch.
+    Models whose values share cache lines go `abreast`, so many at a time.
     """
     if n_models * n_rows <= step:
         return kernel(slice(None), slice(None))
     rows = slices(n_rows, step)
-    pieces = [(models, part) for models in slices(n_models, step // n_rows) for part in rows]
+    blocks = slices(n_models, max(step // n_rows, abreast))
+    pieces = [(models, part) for models in blocks for part in rows]
     parts = in_threads(lambda piece: kernel(*piece), pieces)
     return np.concatenate(
         [sum(parts[i + 1 : i + len(rows)], parts[i]) for i in range(0, len(parts), len(rows))]

@@ -5,11 +5,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from watermelon._base.arrays import Array
+from watermelon._base.arrays import Array, plain
 from watermelon._base.batches import summed_in_pieces
+from wmcore.measures.errors import error_sums
 
 Loss: TypeAlias = Callable[[Array, Array], Array]
-_VALUES_PER_PIECE = 1 << 16  # so that the passes over a piece stay in the cache
+_VALUES_PER_PIECE = 1 << 18
+_LOSSES_PER_PIECE = 1 << 16  # so that NumPy's passes over a piece stay in the cache
+_COLUMNS_ABREAST = 32
+_READ_IN_PLACE = {np.dtype(name) for name in ("bool", "int64", "float32", "float64")}
 
 
 def error(truth: Array, predicted: Array) -> Array:
@@ -34,19 +38,28 @@ def surprise(happened: Array, probability: Array) -> Array:
     return np.negative(given, out=given)
 
 
+_KINDS: dict[Loss, int] = {error: 0, absolute_error: 1, squared_error: 2}
+
+
 def loss_sums(loss: Loss, truth: Array, predicted: Array, weights: Array | None) -> Array:
-    """Each model's summed loss; `predicted` is (models, rows), `truth` that or (rows,)."""
+    """Each model's summed loss; `predicted` is (models, rows), and `truth` broadcasts to that."""
 
     def of_piece(models: slice, rows: slice) -> Array:
-        with np.errstate(invalid="ignore", over="ignore"):  # the caller names NaN and inf
-            losses = loss(
-                truth[rows] if truth.ndim == 1 else truth[models, rows], predicted[models, rows]
-            )
-            if weights is not None:
-                losses *= weights[rows]
-            return np.asarray(losses.sum(-1))
+        true = truth if truth.ndim == 1 or len(truth) == 1 else truth[models]
+        true, guess = true[..., rows] if true.shape[-1] > 1 else true, predicted[models, rows]
+        if loss not in _KINDS:
+            true, guess = np.zeros(1), loss(true, guess)
+        some_weights = None if weights is None else weights[rows]
+        return error_sums(_KINDS.get(loss, 0), _readable(true), _readable(guess), some_weights)
 
-    return summed_in_pieces(of_piece, len(predicted), predicted.shape[1], _VALUES_PER_PIECE)
+    step = _VALUES_PER_PIECE if loss in _KINDS else _LOSSES_PER_PIECE
+    abreast = _COLUMNS_ABREAST if predicted.flags.f_contiguous else 1
+    return summed_in_pieces(of_piece, len(predicted), predicted.shape[1], step, abreast)
+
+
+def _readable(values: Array) -> Array:
+    in_place = values.dtype in _READ_IN_PLACE and values.flags.aligned
+    return values if in_place else plain(values, np.float64)
 
 
 def mean_loss(loss: Loss, truth: Array, predicted: Array, weights: Array | None) -> Array:

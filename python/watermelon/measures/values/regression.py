@@ -10,7 +10,6 @@ from watermelon._base.arrays import (
     as_floats,
     as_numeric,
     as_weights,
-    plain,
     same_index,
 )
 from watermelon._base.batches import Shape, as_models, unbatched
@@ -18,7 +17,6 @@ from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
 from watermelon.measures.undefined import ratio, told
 from watermelon.measures.values.losses import Loss, absolute_error, error, mean_loss, squared_error
-from wmcore.inference.paired import difference_moments
 
 
 class Values(NamedTuple):
@@ -120,16 +118,10 @@ def r2(mse: Any, variance: Any, force_finite: bool) -> Any:
 
 def mean_and_variance(truth: Array, weights: Array | None) -> tuple[Array, Array]:
     """Of each row of `truth`."""
-    if weights is None and len(truth) == 1:
-        centre, squares, _ = difference_moments(plain(truth, np.float64), np.zeros(1))
-        variance = squares / truth.size
-        # That single pass measures from the first value, and loses digits if it is an outlier.
-        if abs(centre - truth.item(0)) <= 5 * variance**0.5 < np.inf:
-            return np.array([centre]), np.array([variance])
     # Measured from one of the values, a constant has a variance of exactly zero.
     origin = truth[:, 0 if weights is None else int(weights.argmax()), None]
-    mean = origin + mean_loss(error, np.broadcast_to(origin, truth.shape), truth, weights)[:, None]
-    return mean[:, 0], mean_loss(squared_error, np.broadcast_to(mean, truth.shape), truth, weights)
+    mean = origin + mean_loss(error, origin, truth, weights)[:, None]
+    return mean[:, 0], mean_loss(squared_error, mean, truth, weights)
 
 
 def read_values(y_true: Any, y_pred: Any, sample_weight: Any, axis: int | None) -> Values:

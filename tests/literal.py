@@ -49,6 +49,7 @@ SHAPES = {
     "sorted": lambda r, n: np.sort(r.random(n)),
     "reversed": lambda r, n: np.sort(r.random(n))[::-1],
     "piled near 0": lambda r, n: r.random(n) ** 40,
+    "saturated": lambda r, n: r.choice([-1, 1, 1], n) / (1 + np.exp(r.normal(size=n) * 30)),
     "last bits": lambda r, n: r.normal(size=n) * (r.random(n) < 0.1) + 1 + r.poisson(40, n) / 2**52,
     "every exponent": lambda r, n: r.choice([-1, 1], n) * 2.0 ** r.uniform(-1074, 1020, n),
     "a column": lambda r, n: r.random((n, 3))[:, 1],

@@ -98,3 +98,25 @@ def test_refusals():
         wm.threshold_sweep([0, 1], [np.nan, 2], thresholds=0.5)
     with pytest.raises(ValueError, match="reaches a recall"):
         wm.threshold_sweep([0, 1], [1, 2], thresholds=[3]).precision_at_recall(0.5)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [
+        ("i8", -(2**62), 2**61),
+        ("i8", -(2**63), -(2**63) + 9),
+        ("i8", -(2**63), 2**63 - 1),
+        (">i8", 2**60, 2**60 + 9),
+        ("u8", 2**64 - 9, 2**64 - 1),
+        ("u8", 0, 2**64 - 1),
+    ],
+)
+def test_integers_that_no_float_holds(dtype, low, high):
+    values = [low, low + 1, low + 1, (low + high) // 2, high - 1, high]
+    y, s = [0, 1, 0, 1, 0, 1], np.array(values, dtype)
+    sweep = wm.threshold_sweep(y, s)
+    assert sweep.thresholds.tolist() == sorted(set(values), reverse=True)
+    close(wm.roc_auc_score(y, s), literal.auc(y, s))
+    for thresholds in (values, [low - 1, high + 1], [-np.inf, 0.5, float(high), np.inf]):
+        sweep = wm.threshold_sweep(y, s, thresholds=thresholds)
+        close([sweep.tp, sweep.fp], literal.counts_at(y, s, thresholds)[:2])

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from wmcore.measures.sorting cimport (
-    NETWORK, bit_length, bounds, numpy_sort, sort_carrying, sort_words, word
+    MOST_DEALT, NETWORK, bit_length, bounds, numpy_sort, sort_carrying, sort_words, word
 )
 
 cdef extern from *:
@@ -19,16 +19,19 @@ cdef extern from *:
     void prefetch_next_line(const void*) noexcept nogil
 
 cdef enum:
-    MOST_CELLS = 1024  # of each sign
+    MOST_STEPS = 1024
+    MOST_CUTS = 32
     SAMPLE = 256
     DEAL_BLOCK = 512
 
 cdef struct Grid:
-    # Magnitudes from `low` up, 2**shift to a cell. The outer cells take what lies beyond, and
-    # zero, which is often a large share of the rows, has a cell to itself.
+    # Magnitudes from `low` up, 2**shift to a step. The outer steps take what lies beyond, and
+    # zero, which is often a large share of the rows, has a step to itself. Cuts divide the steps
+    # that are crowded: a score's cell is its step plus the number of cuts that it reaches.
     uint64_t low
-    int shift
-    Py_ssize_t cells
+    int shift, steps, n_cuts
+    Py_ssize_t cells  # of each sign
+    uint64_t[MOST_CUTS] cuts
 
 
 cdef inline word magnitude(word bits) noexcept nogil:
@@ -63,8 +66,13 @@ cdef inline double score_of(word entry, bint negative) noexcept nogil:
     return -value if negative else value
 
 
-cdef inline Py_ssize_t cells_for(Py_ssize_t n) noexcept nogil:
-    return 1 if n <= 2 * NETWORK else min(<Py_ssize_t>1 << bit_length(n // 32), MOST_CELLS)
+cdef inline int steps_for(Py_ssize_t n) noexcept nogil:
+    return 1 if n <= 2 * NETWORK else min(<Py_ssize_t>1 << bit_length(n // 32), MOST_STEPS)
+
+
+cdef inline word step_of(word size, const Grid* grid) noexcept nogil:
+    cdef word low = <word>grid.low, last = grid.steps - 1
+    return min((<word>(max(size, low) - low) >> grid.shift) + (size != 0), last)
 
 
 cdef inline const word* side_by_side(
@@ -79,12 +87,14 @@ cdef inline const word* side_by_side(
     return buffer
 
 
-cdef inline Grid grid_for(const word* scores, Py_ssize_t stride, Py_ssize_t n) noexcept nogil:
-    """Spread the cells over the magnitudes of a sample, less its outliers."""
-    cdef Grid grid = Grid(0, 0, cells_for(n))
+cdef inline void lay_grid(
+    Grid* grid, const word* scores, Py_ssize_t stride, Py_ssize_t n
+) noexcept nogil:
+    """Spread the steps over the magnitudes of a sample, less its outliers."""
     cdef word[SAMPLE] sample
     cdef Py_ssize_t i, row, kept = 0
-    for i in range(min(SAMPLE, n // 16) if grid.cells > 1 else 0):
+    grid.low, grid.shift, grid.steps, grid.n_cuts = 0, 0, steps_for(n), 0
+    for i in range(min(SAMPLE, n // 16) if grid.steps > 1 else 0):
         # Steps of the golden ratio fall into step with no period in the data.
         row = <Py_ssize_t>(<uint32_t>(i * 0x9E3779B9U) / 4294967296.0 * (n - 1))
         sample[kept] = magnitude(scores[row * stride])
@@ -93,27 +103,45 @@ cdef inline Grid grid_for(const word* scores, Py_ssize_t stride, Py_ssize_t n) n
         numpy_sort(&sample[0], kept)
         grid.low = sample[kept // 32]
         grid.shift = max(
-            bit_length(sample[kept - 1 - kept // 128] - grid.low) - bit_length(grid.cells - 1), 0
+            bit_length(sample[kept - 1 - kept // 128] - grid.low) - bit_length(grid.steps - 1), 0
         )
-    return grid
+    if n > MOST_DEALT:
+        cut_crowds(grid, &sample[0], kept)
+    grid.cells = grid.steps + grid.n_cuts
+
+
+cdef inline void cut_crowds(Grid* grid, const word* sample, Py_ssize_t n) noexcept nogil:
+    """Cut at the quantiles of a sorted sample that lie amid a step of many different scores."""
+    cdef Py_ssize_t i, gap = SAMPLE // MOST_CUTS
+    cdef word before, middle, after
+    for i in range(1, (n - 1) // gap):
+        before, middle, after = sample[(i - 1) * gap], sample[i * gap], sample[(i + 1) * gap]
+        if before != after and step_of(before, grid) == step_of(after, grid):
+            grid.cuts[grid.n_cuts] = middle + (middle == before)  # a common score is cut free
+            grid.n_cuts += 1
 
 
 cdef inline bint find_cells(
-    const word* scores, Py_ssize_t n, Grid grid, uint16_t* cells
+    const word* scores, Py_ssize_t n, const Grid* grid, uint16_t* cells
 ) noexcept nogil:
     """The cell of each score; false if one is NaN."""
-    cdef word size, step, largest = 0, low = <word>grid.low, last = grid.cells - 1
-    cdef Py_ssize_t i
+    cdef word[DEAL_BLOCK] reached
+    cdef word cut, place, largest = 0, last = grid.cells - 1
+    cdef bint is_cut = grid.n_cuts > 0
+    cdef Py_ssize_t i, j
+    for j in range(grid.n_cuts):
+        cut = <word>grid.cuts[j]
+        for i in range(n):
+            reached[i] = (reached[i] if j else 0) + (magnitude(scores[i]) >= cut)
     for i in range(n):
-        size = magnitude(scores[i])
-        largest = max(largest, size)
-        step = min((<word>(max(size, low) - low) >> grid.shift) + (size != 0), last)
-        cells[i] = <uint16_t>(last + 1 + step if is_negative(scores[i]) else last - step)
+        largest = max(largest, magnitude(scores[i]))
+        place = step_of(magnitude(scores[i]), grid) + (reached[i] if is_cut else 0)
+        cells[i] = <uint16_t>(last + 1 + place if is_negative(scores[i]) else last - place)
     return largest <= infinite(largest)
 
 
 cdef inline bint count_cells(
-    const word* scores, Py_ssize_t stride, Py_ssize_t n, Grid grid, int64_t* sizes
+    const word* scores, Py_ssize_t stride, Py_ssize_t n, const Grid* grid, int64_t* sizes
 ) noexcept nogil:
     cdef uint16_t[DEAL_BLOCK] cells
     cdef word[DEAL_BLOCK] buffer
@@ -132,7 +160,7 @@ cdef inline bint count_cells(
 
 cdef inline void deal(
     const word* scores, Py_ssize_t stride, const uint8_t* positive, const int64_t* load,
-    Py_ssize_t n, Grid grid, int64_t* cursors, word* entries, int64_t* cargo, int64_t last,
+    Py_ssize_t n, const Grid* grid, int64_t* cursors, word* entries, int64_t* cargo, int64_t last,
 ) noexcept nogil:
     """Move rows, with their `load` if any, to the cursors of their cells."""
     cdef uint16_t[DEAL_BLOCK] cells

@@ -16,7 +16,7 @@ import numpy as np
 from wmcore.measures.areas cimport ROC_AREA, TOP_HITS, Sum, limit_of, sum_kind
 from wmcore.arrays cimport check_range, readable, strided, writable
 from wmcore.measures.ordering cimport (
-    Grid, all_tied, cells_for, count_cells, deal, grid_for, sort_entries
+    MOST_CUTS, Grid, all_tied, count_cells, deal, lay_grid, sort_entries, steps_for
 )
 from wmcore.measures.sorting cimport MOST_DEALT, NETWORK, load_sorts, word
 from wmcore.measures.sweep cimport Curve, Point, sweep
@@ -105,13 +105,13 @@ cdef void read_chunk(Job* job, Phase phase, Py_ssize_t chunk, word* entries) noe
     cdef const word* scores = <const word*>job.scores + start * job.stride
     cdef int64_t* cursors = job.cursors + 2 * job.grid.cells * chunk
     if phase == SAMPLE:
-        job.grid = grid_for(scores, job.stride, job.n)
+        lay_grid(&job.grid, scores, job.stride, job.n)
     elif phase == DEAL:
         deal(
             scores, job.stride, job.positive + start, job.load + start if job.load else NULL,
-            size, job.grid, cursors, entries, job.cargo, job.n - 1,
+            size, &job.grid, cursors, entries, job.cargo, job.n - 1,
         )
-    elif not count_cells(scores, job.stride, size, job.grid, cursors):
+    elif not count_cells(scores, job.stride, size, &job.grid, cursors):
         job.fault = NAN_SCORE
 
 
@@ -173,7 +173,8 @@ cdef class Ranking:
         cdef int dtype = cnp.NPY_FLOAT64 if self.job.wide else cnp.NPY_FLOAT32
         self.job.scores = <const char*>strided(scores, dtype, capacity, &self.job.stride)
         self.run, self.shared = run, run is not None
-        cdef Py_ssize_t n_cells = 2 * cells_for(capacity), n_stretches = capacity // STRETCH + 2
+        cdef Py_ssize_t n_cells = 2 * (steps_for(capacity) + MOST_CUTS * (capacity > MOST_DEALT))
+        cdef Py_ssize_t n_stretches = capacity // STRETCH + 2
         cdef Py_ssize_t n_cursors = n_cells * chunks_for(capacity)
         cdef cnp.npy_intp size = (
             n_stretches * sizeof(Stretch) + 8 * (n_cursors + n_cells + 1)

@@ -19,7 +19,8 @@ from watermelon.distributed.placements import Placements, of_rows, of_steps, on_
 from watermelon.distributed.ranges import Survey, read_scores
 from watermelon.distributed.shards import pack, unpack
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked
-from watermelon.measures.scores.ordering import Sum, as_rankable, refuse_scores
+from watermelon.measures.scores.ordering import Sum, refuse_scores
+from watermelon.measures.scores.stand_ins import as_rankable
 from watermelon.measures.undefined import told
 from wmcore.measures.curves import points_sum
 from wmcore.measures.ranking import curve_points, ranked_sum

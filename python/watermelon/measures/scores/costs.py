@@ -7,7 +7,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.measures.scores.curves import Curve, curve_of
-from watermelon.measures.scores.ordering import as_thresholds, read_scored
+from watermelon.measures.scores.ordering import read_scored
+from watermelon.measures.scores.stand_ins import as_thresholds
 from watermelon.measures.scores.thresholds import flagging_nobody
 from watermelon.measures.undefined import told
 from wmcore.measures.curves import convex_hull
@@ -57,7 +58,7 @@ def cost_curve(
         x = np.concatenate([[0.0], run / (run + rise), [1.0]])  # where each line takes over
         y = np.append(fpr * (1 - x[:-1]) + (1 - tpr) * x[:-1], 0.0)
         corner, area = np.append(x[1:] > x[:-1], True), float(envelope_area(rise, run))
-        return x[corner], y[corner], as_thresholds(scored, thresholds[corner[:-1]]), area
+        return x[corner], y[corner], as_thresholds(scored.scale, thresholds[corner[:-1]]), area
 
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
     curve = curve_of(CostCurve, of_model, scored)

@@ -13,7 +13,8 @@ from watermelon._base.batches import stacked
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.frames import data_frame
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC, Ranked
-from watermelon.measures.scores.ordering import Scored, as_thresholds, curves, read_scored
+from watermelon.measures.scores.ordering import Scored, curves, read_scored
+from watermelon.measures.scores.stand_ins import as_thresholds
 from watermelon.measures.undefined import told
 from wmcore.measures.curves import drop_intermediate as move_kept_to_front
 from wmcore.measures.curves import points_sum
@@ -133,7 +134,7 @@ def roc_curve(
         return (
             _shares(points[1, :n]),
             _shares(points[0, :n]),
-            as_thresholds(scored, points[2, :n]),
+            as_thresholds(scored.scale, points[2, :n]),
             area,
         )
 
@@ -165,7 +166,7 @@ def precision_recall_curve(
         precision[0] = 1
         flagged = precision[1:]  # in place: a million points leave no time for copies
         np.divide(tp[1:], np.add(flagged, tp[1:], out=flagged), out=flagged)
-        thresholds = as_thresholds(scored, points[2, 1:n])
+        thresholds = as_thresholds(scored.scale, points[2, 1:n])
         return precision[::-1], _shares(tp)[::-1], thresholds[::-1], *numbers
 
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)

@@ -12,7 +12,8 @@ from watermelon._base.options import one_of
 from watermelon._base.text import listing
 from watermelon._base.threads import in_threads
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked
-from watermelon.measures.scores.ordering import Scored, as_rankable, sums
+from watermelon.measures.scores.ordering import Scored, sums
+from watermelon.measures.scores.stand_ins import as_rankable
 from watermelon.measures.undefined import has_nan, mean_of_defined, told
 
 ScoreAverage: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | None
@@ -52,11 +53,11 @@ def against_rest(measure: Ranked, columns: Columns, average: ScoreAverage) -> An
     positive = truth.T if columns.is_multilabel else one_hot(truth, len(classes))
     if average == "micro":
         weights = None if weights is None else np.repeat(weights, len(classes))
-        scored = Scored(positive.T.ravel(), scores.ravel(), weights, (), given, None)
+        scored = Scored(positive.T.ravel(), scores.ravel(), weights, (), given)
     elif average == "samples":
-        scored = Scored(positive.T, scores, None, (len(scores),), given, None)
+        scored = Scored(positive.T, scores, None, (len(scores),), given)
     else:
-        scored = Scored(positive, scores.T, weights, (len(classes),), given, None)
+        scored = Scored(positive, scores.T, weights, (len(classes),), given)
     total, n_positive, n_negative = sums(scored, measure.kind, measure.share)
     values = measure.of(total, n_positive, n_negative)
     if average == "micro":
@@ -90,7 +91,7 @@ def each_pair(columns: Columns, average: ScoreAverage) -> float:
         area = 0.0
         for column, positive in zip(pair, (is_first, ~is_first), strict=True):
             values = np.concatenate([first[column], second[column]])
-            found = sums(Scored(positive, values, both, (), given, None), ROC_AUC.kind)
+            found = sums(Scored(positive, values, both, (), given), ROC_AUC.kind)
             area += ROC_AUC.of(*found) / 2
         return area, found[1] + found[2]
 

@@ -17,7 +17,7 @@ from watermelon._base.batches import Shape, as_models
 from watermelon._base.errors import InputError
 from watermelon._base.labels import positives
 from watermelon._base.threads import in_threads, slices
-from wmcore.columns.scan import extremes
+from watermelon.measures.scores.stand_ins import Scale, as_rankable
 from wmcore.measures.ranking import curve_points, ranked_sum, ranked_sums
 
 _SCORES_PER_PIECE = 1 << 17
@@ -40,7 +40,7 @@ class Scored(NamedTuple):
     weights: Array | None
     shape: Shape
     given: Array  # the scores as the user laid them out
-    values: Array | None  # if no float holds the scores, `scores` are places among these
+    scale: Scale = None
 
 
 def read_scored(
@@ -55,28 +55,13 @@ def read_scored(
         same_index(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     positive = positives("y_true", y_true, pos_label, against_rest=against_rest)
     given = as_numeric("y_score", y_score)
-    scores, values = as_rankable(given)
+    scores, scale = as_rankable(given)
     shape: Shape = ()
     if axis is not None or scores.shape != positive.shape:
         scores, shape = as_models("y_score", scores, axis, len(positive))
         scores = scores if shape else scores[0]
     weights = None if sample_weight is None else as_weights(sample_weight, len(positive))
-    return Scored(positive, scores, weights, shape, given, values)
-
-
-def as_rankable(scores: Array) -> tuple[Array, Array | None]:
-    """Floats in the very same order, and the values they stand for unless they equal them."""
-    if scores.dtype.char in "df":
-        return scores if scores.flags.aligned and scores.dtype.isnative else plain(scores), None
-    if scores.itemsize <= 2:
-        return scores.astype(np.float32), None
-    if scores.dtype.kind in "iu":
-        low, high, _ = extremes(plain(scores))
-        if (largest := max(-low, high)) <= 2**53:
-            return scores.astype(np.float32 if largest <= 2**24 else np.float64), None
-    refuse_nan("y_score", scores)
-    values, places = np.unique(scores, return_inverse=True)
-    return places.reshape(scores.shape).astype(np.float64), values
+    return Scored(positive, scores, weights, shape, given, scale)
 
 
 def sums(scored: Scored, kind: Sum, share: float = 1.0) -> tuple[Any, Any, Any]:
@@ -128,18 +113,6 @@ def curves(scored: Scored) -> list[Array]:
         return refuse_scores(given) if points is None else points
 
     return in_threads(of_model, list(scores)) if shape else [of_model(scores)]
-
-
-def as_thresholds(scored: Scored, thresholds: Array) -> Array:
-    """A curve's thresholds as the user's own scores."""
-    if scored.values is None:
-        return thresholds
-    found = np.isfinite(thresholds)
-    if found.all():
-        return scored.values[thresholds.astype(np.intp)]
-    exact = thresholds.astype(object if scored.values.dtype == object else np.longdouble)
-    exact[found] = scored.values[thresholds[found].astype(np.intp)]
-    return exact
 
 
 def refuse_scores(given: Array) -> NoReturn:

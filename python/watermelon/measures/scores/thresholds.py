@@ -16,13 +16,8 @@ from watermelon.measures.labels.attributes import CountMeasures
 from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.overall import error_costs
 from watermelon.measures.scores.curves import ROUNDING, long_frame
-from watermelon.measures.scores.ordering import (
-    Scored,
-    as_thresholds,
-    curves,
-    read_scored,
-    refuse_scores,
-)
+from watermelon.measures.scores.ordering import Scored, curves, read_scored, refuse_scores
+from watermelon.measures.scores.stand_ins import as_edges, as_thresholds
 from watermelon.measures.undefined import told
 from wmcore.measures.binning import thresholds_reached
 from wmcore.measures.confusion import count_pairs
@@ -159,7 +154,7 @@ def threshold_sweep(
     tp, fp, found = (stacked([points[i, 1:] for points in models], scored.shape) for i in range(3))
     if scored.weights is None:
         tp, fp = tp.astype(np.int64), fp.astype(np.int64)
-    found = as_thresholds(scored, found)
+    found = as_thresholds(scored.scale, found)
     return ThresholdSweep(found, tp, fp, tp[..., -1:], fp[..., -1:], flagging_nobody(found[..., 0]))
 
 
@@ -172,14 +167,8 @@ def at_thresholds(scored: Scored, thresholds: Any) -> ThresholdSweep:
     listed = [thresholds] if np.isscalar(thresholds) else thresholds
     given = as_column("thresholds", as_numeric("thresholds", listed)).copy()
     refuse_nan("thresholds", given)
-    if scored.values is None:
-        edges = given.astype(np.float64)
-        if given.dtype.char not in "df":  # a threshold that rounds down would flag too much
-            edges = np.where(edges.astype(object) < given, np.nextafter(edges, np.inf), edges)
-    else:  # Python compares integers with floats exactly
-        edges = np.searchsorted(scored.values.astype(object), given.astype(object)).astype(float)
     # A last edge at inf keeps infinite scores in a bin of their own.
-    edges, place = np.unique(np.append(edges, np.inf), return_inverse=True)
+    edges, place = np.unique(np.append(as_edges(scored.scale, given), np.inf), return_inverse=True)
     positive, scores, weights = scored.positive, np.atleast_2d(scored.scores), scored.weights
     require_memory("the counts at every threshold", 64 * len(scores) * len(edges))
 

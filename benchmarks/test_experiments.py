@@ -9,9 +9,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.model_selection import cross_validate
 from sklearn.naive_bayes import GaussianNB
 
-from watermelon.experiments.assess import assess
-from watermelon.experiments.bias_variance import bias_variance
-from watermelon.experiments.splitters import Bootstrap, CrossValidation
+from watermelon import Bootstrap, CrossValidation, assess, bias_variance
 
 X, y = load_breast_cancer(return_X_y=True)
 

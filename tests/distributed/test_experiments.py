@@ -11,10 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import watermelon as wm
-from watermelon.experiments.assess import assess
-from watermelon.experiments.benchmark import benchmark
-from watermelon.experiments.bias_variance import bias_variance
-from watermelon.experiments.tune import tune
+from watermelon import assess, benchmark, bias_variance, tune
 
 EXPERIMENTS = {
     "assess": lambda tree, X, y, **how: assess(tree, X, y, cv=4, metric="roc_auc", **how),

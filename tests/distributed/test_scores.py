@@ -13,7 +13,7 @@ from sklearn import metrics
 import watermelon as wm
 import watermelon.distributed as wmd
 from watermelon._base.errors import UndefinedMeasureWarning
-from watermelon.distributed import ranges, shards
+from watermelon.distributed.ranking import ranges, shards
 
 RANKED = ["roc_auc_score", "average_precision_score", "rank_loss", "break_even_point"]
 exactly = partial(pytest.approx, rel=1e-12, abs=1e-14)

@@ -16,21 +16,21 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier as Tree
 
 import watermelon as wm
-from watermelon.experiments import cache
-from watermelon.experiments.assess import assess
-from watermelon.experiments.benchmark import benchmark
-from watermelon.experiments.bias_variance import bias_variance
-from watermelon.experiments.curves import fit_curve
-from watermelon.experiments.decomposition import decompose
-from watermelon.experiments.point632 import point632_plus
-from watermelon.experiments.splitters import (
+from watermelon import (
     Bootstrap,
     CrossValidation,
     HoldOut,
     LeaveOneOut,
+    assess,
+    benchmark,
+    bias_variance,
+    decompose,
+    fit_curve,
     train_validation_test_split,
+    tune,
 )
-from watermelon.experiments.tune import tune
+from watermelon.experiments.estimates.point632 import point632_plus
+from watermelon.experiments.fitting import cache
 
 X, y = (part[::5] for part in load_breast_cancer(return_X_y=True))
 X = X[:, :4]

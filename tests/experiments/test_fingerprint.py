@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from watermelon.experiments.fingerprint import fingerprint
+from watermelon.experiments.fitting.fingerprint import fingerprint
 
 EDITS = {
     "a global": "K = {}\nclass Learner:\n def fit(self): return K",

@@ -15,10 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import watermelon as wm
-from watermelon.experiments.assess import assess
-from watermelon.experiments.benchmark import benchmark
-from watermelon.experiments.splitters import Bootstrap, CrossValidation, HoldOut, LeaveOneOut
-from watermelon.experiments.tune import tune
+from watermelon import Bootstrap, CrossValidation, HoldOut, LeaveOneOut, assess, benchmark, tune
 
 X, y = make_classification(90, 5, flip_y=0.2, random_state=0)
 CV = CrossValidation(3, random_state=0)
@@ -26,7 +23,7 @@ RESUMED = """
 import sys, pandas as pd, polars as pl
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
-from watermelon.experiments.benchmark import benchmark
+from watermelon import benchmark
 class Loud(GaussianNB):
     def fit(self, X, y):
         print("fit")

@@ -16,10 +16,10 @@ from watermelon._base.text import listing
 from watermelon.distributed import values
 from watermelon.distributed.intervals import OF_AUC, delong_interval, proportion_ends
 from watermelon.distributed.labels import cell_rows, count_labels
-from watermelon.distributed.partitions import Partitions, partitions
-from watermelon.distributed.passes import Summariser, summarised
-from watermelon.distributed.ranges import survey
-from watermelon.distributed.sweeps import Plan, swept
+from watermelon.distributed.passes.partitions import Partitions, partitions
+from watermelon.distributed.passes.summaries import Summariser, summarised
+from watermelon.distributed.ranking.ranges import survey
+from watermelon.distributed.ranking.sweeps import Plan, swept
 from watermelon.inference.pvalues import as_level
 from watermelon.measures.catalogue import MEASURES, Measure, as_measure
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC

@@ -6,9 +6,9 @@ from typing import Any
 from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
 from watermelon.distributed.labels import CellRows
-from watermelon.distributed.placements import spread_and_sizes
+from watermelon.distributed.ranking.placements import spread_and_sizes
+from watermelon.distributed.ranking.sweeps import Swept
 from watermelon.distributed.scores import ranked
-from watermelon.distributed.sweeps import Swept
 from watermelon.inference.intervals import DELONG, Interval, auc_interval, wilson_ends
 from watermelon.inference.pvalues import as_level
 from watermelon.measures.catalogue import as_measure

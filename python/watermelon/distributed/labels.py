@@ -13,8 +13,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_column
 from watermelon._base.errors import InputError
-from watermelon.distributed.partitions import partitions
-from watermelon.distributed.passes import summarised
+from watermelon.distributed.passes.partitions import partitions
+from watermelon.distributed.passes.summaries import summarised
 from watermelon.measures.labels import matrix, overall, per_class
 from watermelon.measures.labels.averages import check_options
 from watermelon.measures.labels.cells import CellList, count_cells, relabelled

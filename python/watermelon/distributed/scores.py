@@ -8,11 +8,11 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_column, as_numeric
 from watermelon._base.errors import InputError
-from watermelon.distributed.binary import Labels, read_truth
-from watermelon.distributed.partitions import partitions
-from watermelon.distributed.passes import summarised
-from watermelon.distributed.ranges import survey
-from watermelon.distributed.sweeps import Plan, Swept, swept
+from watermelon.distributed.passes.binary import Labels, read_truth
+from watermelon.distributed.passes.partitions import partitions
+from watermelon.distributed.passes.summaries import summarised
+from watermelon.distributed.ranking.ranges import survey
+from watermelon.distributed.ranking.sweeps import Plan, Swept, swept
 from watermelon.measures.scores import areas
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import read_scored

@@ -8,8 +8,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.distributed.moments import Moments
-from watermelon.distributed.partitions import partitions
-from watermelon.distributed.passes import Summariser, summarised
+from watermelon.distributed.passes.partitions import partitions
+from watermelon.distributed.passes.summaries import Summariser, summarised
 from watermelon.measures.values.losses import Loss, absolute_error, squared_error
 from watermelon.measures.values.regression import (
     checked_mean,

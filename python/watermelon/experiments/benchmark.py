@@ -9,13 +9,12 @@ import numpy as np
 
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import listing, text_table
-from watermelon.experiments import uncertainty
-from watermelon.experiments.assessment import Assessment, columns_of, joined, summarise
-from watermelon.experiments.cache import Cache
-from watermelon.experiments.fits import read_learner
-from watermelon.experiments.scoring import direction, read_problem
-from watermelon.experiments.splits import draw_splits, experiment_seed, folds_per_repeat
-from watermelon.experiments.trials import (
+from watermelon.experiments.estimates import uncertainty
+from watermelon.experiments.estimates.assessment import Assessment, columns_of, joined, summarise
+from watermelon.experiments.fitting.cache import Cache
+from watermelon.experiments.fitting.fits import read_learner
+from watermelon.experiments.fitting.splits import draw_splits, experiment_seed, folds_per_repeat
+from watermelon.experiments.fitting.trials import (
     Failure,
     Trial,
     failures_text,
@@ -23,6 +22,7 @@ from watermelon.experiments.trials import (
     run_trials,
     tell_of_failures,
 )
+from watermelon.experiments.inputs.scoring import direction, read_problem
 from watermelon.inference.ranking.rank import Ranking, rank
 from watermelon.inference.results import DifferenceResult, as_alpha
 from watermelon.inference.t_tests import corrected_t_test, five_by_two_test

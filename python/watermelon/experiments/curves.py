@@ -10,14 +10,14 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.frames import data_frame
 from watermelon._base.text import text_table
-from watermelon.experiments.assessment import frozen
-from watermelon.experiments.data import Data
-from watermelon.experiments.fits import read_learner
-from watermelon.experiments.scoring import only, read_problem
-from watermelon.experiments.splits import Design, draw_splits, experiment_seed
+from watermelon.experiments.estimates.assessment import frozen
+from watermelon.experiments.fitting.fits import read_learner
+from watermelon.experiments.fitting.splits import Design, draw_splits, experiment_seed
+from watermelon.experiments.fitting.trials import Failure, Trial, run_trials, tell_of_failures
+from watermelon.experiments.inputs.data import Data
+from watermelon.experiments.inputs.scoring import only, read_problem
 from watermelon.experiments.splitters import size_of
 from watermelon.experiments.sweeps import plot_sweep, read_sweep
-from watermelon.experiments.trials import Failure, Trial, run_trials, tell_of_failures
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -14,8 +14,8 @@ from watermelon._base.errors import InputError, warn
 from watermelon._base.options import number_between, one_of, whole_number
 from watermelon._base.seeds import as_seed
 from watermelon._base.text import listing
-from watermelon.experiments.data import indexable, take
-from watermelon.experiments.units import Units, common_rows, read_units
+from watermelon.experiments.inputs.data import indexable, take
+from watermelon.experiments.inputs.units import Units, common_rows, read_units
 
 Stratify = bool | Literal["auto"]
 Sides = Iterator[tuple[Array, Array]]

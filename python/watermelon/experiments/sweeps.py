@@ -9,7 +9,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.figures import drawing, figure_text
-from watermelon.experiments.fits import Learner, read_learner
+from watermelon.experiments.fitting.fits import Learner, read_learner
 
 
 def read_sweep(learner: Any, parameter: Any, values: Any) -> tuple[Any, list[Learner]]:

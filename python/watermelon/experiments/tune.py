@@ -12,18 +12,24 @@ from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.options import number_between
 from watermelon._base.text import printable
-from watermelon.experiments.assessment import Assessment, frozen, summarise
-from watermelon.experiments.data import Data, take
-from watermelon.experiments.fits import fitted, read_learner
-from watermelon.experiments.scoring import direction, only, read_problem
-from watermelon.experiments.splits import Design, Split, draw_splits, experiment_seed, require_fits
-from watermelon.experiments.trials import (
+from watermelon.experiments.estimates.assessment import Assessment, frozen, summarise
+from watermelon.experiments.fitting.fits import fitted, read_learner
+from watermelon.experiments.fitting.splits import (
+    Design,
+    Split,
+    draw_splits,
+    experiment_seed,
+    require_fits,
+)
+from watermelon.experiments.fitting.trials import (
     Failure,
     Trial,
     refuse_failures,
     run_trials,
     tell_of_failures,
 )
+from watermelon.experiments.inputs.data import Data, take
+from watermelon.experiments.inputs.scoring import direction, only, read_problem
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

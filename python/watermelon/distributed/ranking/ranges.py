@@ -7,7 +7,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_column, as_numeric, plain, refuse_nan
 from watermelon._base.errors import InputTypeError
-from watermelon.distributed.binary import Labels, read_truth
+from watermelon.distributed.passes.binary import Labels, read_truth
 
 # A range is as large as the largest partition, within these bounds: a worker has room for that
 # much, and the shards, one for each partition and range, stay few.

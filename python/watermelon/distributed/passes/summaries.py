@@ -21,7 +21,7 @@ from watermelon._base.arrays import (
 )
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.progress import progress
-from watermelon.distributed.partitions import Partition, Partitions, each, uneven
+from watermelon.distributed.passes.partitions import Partition, Partitions, each, uneven
 
 # From a partition's labels, one model's output and the weights to something small that has `+`.
 Summariser: TypeAlias = Callable[[Any, Any, Array | None], Any]

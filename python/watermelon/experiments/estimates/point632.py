@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.experiments.scoring import Scoring
+from watermelon.experiments.inputs.scoring import Scoring
 
 _PAIRINGS = 100
 

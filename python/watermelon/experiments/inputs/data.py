@@ -7,7 +7,7 @@ import numpy as np
 from watermelon._base.arrays import Array, as_array, as_floats
 from watermelon._base.errors import InputTypeError
 from watermelon._base.labels import class_codes
-from watermelon.experiments.units import common_rows, group_codes
+from watermelon.experiments.inputs.units import common_rows, group_codes
 
 
 class Data(NamedTuple):

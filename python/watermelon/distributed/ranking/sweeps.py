@@ -12,12 +12,18 @@ import pandas as pd
 from dask.delayed import delayed
 
 from watermelon._base.arrays import Array, plain
-from watermelon.distributed.binary import read_truth
-from watermelon.distributed.partitions import Partition, Partitions, as_series, each, scratch_folder
-from watermelon.distributed.passes import computed, weights_of
-from watermelon.distributed.placements import Placements, of_rows, of_steps, on_border
-from watermelon.distributed.ranges import Survey, read_scores
-from watermelon.distributed.shards import pack, unpack
+from watermelon.distributed.passes.binary import read_truth
+from watermelon.distributed.passes.partitions import (
+    Partition,
+    Partitions,
+    as_series,
+    each,
+    scratch_folder,
+)
+from watermelon.distributed.passes.summaries import computed, weights_of
+from watermelon.distributed.ranking.placements import Placements, of_rows, of_steps, on_border
+from watermelon.distributed.ranking.ranges import Survey, read_scores
+from watermelon.distributed.ranking.shards import pack, unpack
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import Sum, refuse_scores
 from watermelon.measures.scores.stand_ins import as_rankable

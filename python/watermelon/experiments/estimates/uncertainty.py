@@ -9,7 +9,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, warn
-from watermelon.experiments.trials import Run
+from watermelon.experiments.fitting.trials import Run
 from watermelon.inference.intervals import compare, confidence_interval
 from watermelon.inference.results import DifferenceResult
 from watermelon.inference.t_tests import corrected_t_test

@@ -11,12 +11,12 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, warn
 from watermelon._base.progress import progress
-from watermelon.experiments.cache import Cache, load, store
-from watermelon.experiments.data import Data
-from watermelon.experiments.fingerprint import fingerprint
-from watermelon.experiments.fits import Fault, Fit, Learner, Outputs, run_fits
-from watermelon.experiments.scoring import Scoring
-from watermelon.experiments.splits import Design, Split, require_fits
+from watermelon.experiments.fitting.cache import Cache, load, store
+from watermelon.experiments.fitting.fingerprint import fingerprint
+from watermelon.experiments.fitting.fits import Fault, Fit, Learner, Outputs, run_fits
+from watermelon.experiments.fitting.splits import Design, Split, require_fits
+from watermelon.experiments.inputs.data import Data
+from watermelon.experiments.inputs.scoring import Scoring
 
 _FAILURES_SHOWN = 3
 

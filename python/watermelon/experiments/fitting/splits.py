@@ -11,7 +11,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.machine import require_memory
 from watermelon._base.seeds import as_seed
-from watermelon.experiments.data import Data
+from watermelon.experiments.inputs.data import Data
 from watermelon.experiments.splitters import Bootstrap, CrossValidation, LeaveOneOut, Splitter
 
 MOST_FITS = 1_000_000

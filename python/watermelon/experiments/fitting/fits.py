@@ -19,8 +19,8 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.labels import label_array
 from watermelon._base.text import listing, printable
-from watermelon.experiments.data import Data, take
-from watermelon.experiments.splits import Split
+from watermelon.experiments.fitting.splits import Split
+from watermelon.experiments.inputs.data import Data, take
 
 Outputs = dict[str, Array]
 _SCALAR = bool | int | float | str | None

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon.experiments.fingerprint import fingerprint
-from watermelon.experiments.fits import Fit, Outputs
+from watermelon.experiments.fitting.fingerprint import fingerprint
+from watermelon.experiments.fitting.fits import Fit, Outputs
 
 # Raise this whenever a file's contents, or their meaning, change. Other versions are left alone.
 FORMAT = 1

@@ -11,9 +11,9 @@ from watermelon._base.arrays import Array, read_only
 from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.text import printable
-from watermelon.experiments import point632, uncertainty
-from watermelon.experiments.splits import folds_per_repeat
-from watermelon.experiments.trials import Failure, Run, failures_text
+from watermelon.experiments.estimates import point632, uncertainty
+from watermelon.experiments.fitting.splits import folds_per_repeat
+from watermelon.experiments.fitting.trials import Failure, Run, failures_text
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

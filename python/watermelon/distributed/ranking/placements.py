@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.distributed.shards import Range
+from watermelon.distributed.ranking.shards import Range
 from watermelon.inference.intervals import Spread, rivals
 
 

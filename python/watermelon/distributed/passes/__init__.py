@@ -1,0 +1,1 @@
+"""Reading Dask collections once, partition by partition."""

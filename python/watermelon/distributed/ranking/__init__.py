@@ -1,0 +1,1 @@
+"""Exact sums over the order of all the scores: cut into ranges, deal, and sweep each."""

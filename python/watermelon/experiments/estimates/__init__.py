@@ -1,0 +1,1 @@
+"""From scores on splits to estimates, intervals and verdicts."""

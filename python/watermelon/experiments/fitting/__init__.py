@@ -1,0 +1,1 @@
+"""From splits to scores: fits through joblib, their failures, and the cache."""

@@ -1,0 +1,1 @@
+"""Data, learners and measures, each checked once before any fit."""

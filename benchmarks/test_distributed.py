@@ -155,6 +155,7 @@ OF_SCORES = {
 def test_scores(race, name, size):
     rows = pd.DataFrame(table(size[0]), columns=["label", "score"])
     frame = dd.from_pandas(rows, npartitions=size[1])
+    assert frame.known_divisions  # which Dask finds once, for both sides
     race(
         title(name, *size, "a frame"),
         lambda: OF_SCORES[name](frame.label, frame.score),

@@ -13,12 +13,19 @@ from sklearn import metrics
 import watermelon as wm
 import watermelon.distributed as wmd
 from watermelon._base.errors import UndefinedMeasureWarning
-from watermelon.distributed.ranking import ranges, shards
+from watermelon.distributed.ranking import ranges, shards, sweeps
 
 RANKED = ["roc_auc_score", "average_precision_score", "rank_loss", "break_even_point"]
 exactly = partial(pytest.approx, rel=1e-12, abs=1e-14)
 
 
+@pytest.fixture(params=["in memory", "through Dask's shuffle"])
+def _either_exchange(request, monkeypatch):
+    if request.param != "in memory":
+        monkeypatch.setattr(sweeps, "_MOST_BYTES_KEPT", 0)
+
+
+@pytest.mark.usefixtures("_either_exchange")
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
     ("name", "options"), [*((name, {}) for name in RANKED), ("roc_auc_score", {"max_fpr": 0.4})]
@@ -54,6 +61,7 @@ def test_any_rows_in_any_chunks(rows, size, name):
     assert getattr(wmd, name)(y, s, sample_weight=w) == exactly(expected)
 
 
+@pytest.mark.usefixtures("_either_exchange")
 @pytest.mark.parametrize(
     "scores",
     [
@@ -88,6 +96,7 @@ def test_a_label_in_one_partition_only(chunked, labels, pos_label):
     assert found == exactly(wm.average_precision_score(y, s, pos_label=pos_label))
 
 
+@pytest.mark.usefixtures("_either_exchange")
 def test_calls_from_threads_leave_no_files_and_no_settings(table, frame, tmp_path):
     with dask.config.set(temporary_directory=str(tmp_path)), ThreadPoolExecutor(3) as pool:
         found = pool.map(wmd.roc_auc_score, [frame.label] * 3, [frame.score] * 3)
@@ -115,9 +124,9 @@ def test_ranges_are_balanced(monkeypatch, layout):
         scores += 1e6 * (np.arange(n) % 40)
     pieces = np.split(scores, [10, 20, 30, 150_000] if layout == "uneven" else 10)
     surveys = [ranges.survey(None, piece > 0, piece, None) for piece in pieces]
-    borders = sum(surveys[1:], surveys[0]).borders()
+    borders = sum(surveys[1:], surveys[0]).checked_borders(None)
     sent = shards.pack(scores > 0, scores, None, borders)
-    sizes = np.array([len(shard) // 8 for shard in sent.scores])
+    sizes = np.array([len(shard) // 8 for shard in sent.to_frame().scores])
     assert sizes.max() < 13_000
     assert sizes.sum() == n - np.isin(scores, borders).sum()
 

@@ -100,8 +100,9 @@ def _rows(
     for model, measures in wanted.items():
         if ranked := [_RANKED[m.name] for m in measures if m.name in _RANKED]:
             surveyed = found[_title(model), surveyor]
-            plans[model] = Plan(_title(model), surveyed, ranked, ROC_AUC in ranked)
-    curves = swept(parts, list(plans.values()), pos_label) if plans else []
+            borders = surveyed.checked_borders(pos_label)
+            plans[model] = Plan(_title(model), borders, ranked, ROC_AUC in ranked)
+    curves = swept(parts, list(plans.values()), surveyed.total, pos_label) if plans else []
     curve_of = dict(zip(plans, curves, strict=True))
 
     def numbers(model: str, measure: Measure) -> Sequence[float]:

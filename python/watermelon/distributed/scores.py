@@ -75,7 +75,8 @@ def ranked(
 ) -> Swept:
     parts = partitions(y_true, weights, y_score=y_score)
     (found,) = summarised(parts, ("y_score", partial(survey, pos_label)))
-    return swept(parts, [Plan("y_score", found, [measure], with_placements)], pos_label)[0]
+    plan = Plan("y_score", found.checked_borders(pos_label), [measure], with_placements)
+    return swept(parts, [plan], found.total, pos_label)[0]
 
 
 def threshold_sweep(

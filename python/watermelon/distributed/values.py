@@ -7,16 +7,51 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.distributed.moments import Moments
 from watermelon.distributed.passes.partitions import partitions
 from watermelon.distributed.passes.summaries import Summariser, summarised
-from watermelon.measures.values.losses import Loss, absolute_error, squared_error
+from watermelon.measures.values.losses import Loss, absolute_error, error, mean_loss, squared_error
 from watermelon.measures.values.regression import (
     checked_mean,
+    mean_and_variance,
     over_outputs,
     r2_over_outputs,
     read_values,
 )
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of values that weigh `mass` together.
+
+    The mean is `origin + offset`, in two floats, so that a small spread far from zero keeps its
+    digits.
+    """
+
+    mass: float = 0.0
+    origin: Any = 0.0
+    offset: Any = 0.0
+    variance: Any = 0.0
+
+    @staticmethod
+    def of(values: Array, weights: Array | None) -> "Moments":
+        """Of each row of `values`."""
+        mass = values.shape[1] if weights is None else weights.sum()
+        if not mass:
+            return Moments()
+        origin, spread = mean_and_variance(values, weights)
+        offset = mean_loss(error, origin[:, None], values, weights)
+        return Moments(mass, origin, offset, spread - offset**2)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        if not (self.mass and other.mass):
+            return self if self.mass else other
+        if other.mass > self.mass:  # the origin stays where the weight is
+            return other + self
+        mass = self.mass + other.mass
+        ours, theirs = self.mass / mass, other.mass / mass
+        gap = (other.origin - self.origin) + (other.offset - self.offset)
+        variance = ours * self.variance + theirs * other.variance + ours * theirs * gap**2
+        return Moments(mass, self.origin, self.offset + theirs * gap, variance)
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,10 @@
 
 import operator
 import re
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeAlias
-
-from dask.delayed import Delayed, delayed
 
 from watermelon._base.arrays import (
     Array,
@@ -20,13 +17,12 @@ from watermelon._base.arrays import (
     same_index,
 )
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.progress import progress
-from watermelon.distributed.passes.partitions import Partition, Partitions, each, uneven
+from watermelon.distributed.passes.graphs import computed
+from watermelon.distributed.passes.partitions import Partition, Partitions, uneven
 
 # From a partition's labels, one model's output and the weights to something small that has `+`.
 Summariser: TypeAlias = Callable[[Any, Any, Array | None], Any]
 Job: TypeAlias = tuple[str, Summariser]  # with the name of that output
-_FAN_IN = 16
 _ALL_ROWS = "(all rows,"  # in an error's shape, until they have been counted
 
 
@@ -56,33 +52,13 @@ class _Findings:
 
 def summarised(parts: Partitions, *jobs: Job) -> Sequence[Any]:
     """Each job's summary of all the rows."""
-    found: _Findings = computed("Reading", _added_up(each(parts, partial(_findings, jobs))))
+    found: _Findings = computed("Reading", parts.each(partial(_findings, jobs)), add=True)
     if found.fault:
         raise type(found.fault)(str(found.fault).replace(_ALL_ROWS, f"({found.n_rows},"))
     if not found.n_rows:
         as_array("y_true", [])
     as_weights([found.heaviest], 1)
     return found.summaries
-
-
-def computed(description: str, result: Delayed) -> Any:
-    """Compute it, with a sign of life on a terminal if that takes long."""
-    with progress(description, None) as advance:
-        timer = threading.Timer(1.0, advance, [0])
-        timer.start()
-        try:
-            return result.compute()
-        finally:
-            timer.cancel()
-            timer.join()
-
-
-def _added_up(summaries: list[Delayed]) -> Delayed:
-    """Along a fixed tree, so that no schedule changes how the sum rounds."""
-    while len(summaries) > 1:
-        starts = range(0, len(summaries), _FAN_IN)
-        summaries = [delayed(_sum)(*summaries[i : i + _FAN_IN]) for i in starts]
-    return summaries[0]
 
 
 def weights_of(part: Partition) -> Array | None:
@@ -92,10 +68,6 @@ def weights_of(part: Partition) -> Array | None:
     weights = as_column("sample_weight", as_floats("sample_weight", part["sample_weight"]))
     refuse_where("sample_weight", weights < 0, "is negative")
     return weights
-
-
-def _sum(*summaries: Any) -> Any:
-    return reduce(operator.add, summaries)
 
 
 def _findings(jobs: Sequence[Job], part: Partition) -> _Findings:

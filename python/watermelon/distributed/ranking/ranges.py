@@ -35,8 +35,13 @@ class Survey:
             max(self.largest_partition, other.largest_partition),
         )
 
-    def borders(self) -> Array:
+    @property
+    def total(self) -> int:
+        return int(self.n_rows.sum())
+
+    def checked_borders(self, pos_label: Any) -> Array:
         """Ascending scores. One that holds more than a range's share of the rows is among them."""
+        self.labels.check(pos_label)
         order = self.scores.argsort()
         reached = self.n_rows[order].cumsum()
         size = min(max(self.largest_partition, _SMALLEST_RANGE), _LARGEST_RANGE)

@@ -1,9 +1,10 @@
-"""What one partition sends to each range of scores, as a row of a data frame for Dask to shuffle.
+"""What one partition sends to each range of scores.
 
 Ranges are numbered from the highest scores down, and each but the last ends with a border. Rows
 that tie with a border never travel, since their totals say all; so no tie can crowd a range.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ _HEADER = np.dtype(
         ("ties", np.float64, (3, 2)),
     ]
 )
+_COLUMNS = ("header", "scores", "weights")
 
 
 class Range(NamedTuple):
@@ -40,7 +42,21 @@ class Range(NamedTuple):
     ties: Array
 
 
-def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) -> pd.DataFrame:
+class Shards(NamedTuple):
+    """One partition's rows: those from `cuts[i]` to `cuts[i + 1]` go to the range i."""
+
+    headers: Array
+    scores: Array
+    weights: Array  # empty if the rows have none
+    cuts: Array
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each shard, for Dask to shuffle."""
+        cuts = np.arange(len(self.cuts)), self.cuts, self.cuts * bool(len(self.weights))
+        return pd.DataFrame(dict(zip(_COLUMNS, map(_as_bytes, self, cuts), strict=True)))
+
+
+def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) -> Shards:
     """One shard for each range, even an empty one."""
     n_ranges = len(borders) + 1
     scores = plain(scores, borders.dtype)
@@ -55,23 +71,32 @@ def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) 
     marks = passed[:-1:2], passed[1::2], passed[2::2], passed[[-1] * n_ranges]
     headers["marks"] = np.stack(marks, 1)
     headers["ties"] = _tie_powers(weights, starts[tied:], sizes[tied:], passed[-1])
-    cuts = starts[: tied + 1 : 2]
-    columns = {
-        "header": (headers, np.arange(n_ranges + 1)),
-        "scores": (scores, cuts),
-        "weights": (np.empty(0), 0 * cuts) if weights is None else (weights, cuts),
-    }
-    return pd.DataFrame({name: _as_bytes(*column) for name, column in columns.items()})
+    return Shards(
+        headers, scores, np.empty(0) if weights is None else weights, starts[: tied + 1 : 2]
+    )
 
 
-def unpack(shards: pd.DataFrame, dtype: Any) -> Range:
-    headers = _from_bytes(shards["header"], _HEADER)
-    weights = _from_bytes(shards["weights"], np.float64)
+def gathered(partitions: Sequence[Shards], number: int) -> Range:
+    """From every partition's shards, where one process has them all."""
+    places = [(own, slice(*own.cuts[number : number + 2])) for own in partitions]
+    return _range(
+        np.array([own.headers[number] for own in partitions], _HEADER),
+        np.concatenate([own.scores[rows] for own, rows in places]),
+        np.concatenate([own.weights[rows] for own, rows in places]),
+    )
+
+
+def unpacked(shards: pd.DataFrame, dtype: Any) -> Range:
+    """From the shards that Dask has shuffled to one range."""
+    return _range(*map(_from_bytes, (shards[c] for c in _COLUMNS), (_HEADER, dtype, np.float64)))
+
+
+def _range(headers: Array, scores: Array, weights: Array) -> Range:
     marks = headers["marks"].sum(0)
     shares = headers["marks"][:, -1:] / _nonzero(marks[-1])
     return Range(
-        _from_bytes(shards["scores"], dtype),
-        np.tile([True, False], len(shards)).repeat(headers["sizes"].ravel()),
+        scores,
+        np.tile([True, False], len(headers)).repeat(headers["sizes"].ravel()),
         weights if len(weights) else None,
         marks.T,
         (headers["ties"] * shares ** [[0], [2], [4]]).sum(0).T,

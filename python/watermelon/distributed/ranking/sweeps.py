@@ -1,29 +1,24 @@
-"""Exact sums over the whole curve: Dask shuffles the shards, and each range is swept alone."""
+"""Exact sums over the whole curve: the shards of each range meet, and it is swept alone."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from dask.delayed import delayed
 
 from watermelon._base.arrays import Array, plain
+from watermelon._base.threads import in_threads
 from watermelon.distributed.passes.binary import read_truth
-from watermelon.distributed.passes.partitions import (
-    Partition,
-    Partitions,
-    as_series,
-    each,
-    scratch_folder,
-)
-from watermelon.distributed.passes.summaries import computed, weights_of
+from watermelon.distributed.passes.graphs import computed, is_local, scratch_folder
+from watermelon.distributed.passes.partitions import Partition, Partitions
+from watermelon.distributed.passes.summaries import weights_of
 from watermelon.distributed.ranking.placements import Placements, of_rows, of_steps, on_border
-from watermelon.distributed.ranking.ranges import Survey, read_scores
-from watermelon.distributed.ranking.shards import pack, unpack
+from watermelon.distributed.ranking.ranges import read_scores
+from watermelon.distributed.ranking.shards import Range, Shards, gathered, pack, unpacked
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import Sum, refuse_scores
 from watermelon.measures.scores.stand_ins import as_rankable
@@ -31,18 +26,11 @@ from watermelon.measures.undefined import told
 from wmcore.measures.curves import points_sum
 from wmcore.measures.ranking import curve_points, ranked_sum
 
+_MOST_BYTES_KEPT = 1 << 30  # Dask's local shuffle itself keeps twice as much in memory
+
 
 class Plan(NamedTuple):
-    """What to find out about one column of scores."""
-
-    output: str
-    survey: Survey
-    measures: Sequence[Ranked]
-    with_placements: bool = False
-
-
-class _Order(NamedTuple):
-    """What the workers need of a plan."""
+    """What to find out about one column of scores, which `borders` cut into ranges."""
 
     output: str
     borders: Array
@@ -72,50 +60,61 @@ class Swept:
         return told(measure.name, measure.of(self.sums[measure], self.n_positive, self.n_negative))
 
 
-def swept(parts: Partitions, plans: Sequence[Plan], pos_label: Any) -> list[Swept]:
+def swept(parts: Partitions, plans: Sequence[Plan], n_rows: int, pos_label: Any) -> list[Swept]:
     """Carry out all the plans in one reading of the partitions."""
-    for plan in plans:
-        plan.survey.labels.check(pos_label)
-    orders = [_Order(p.output, p.survey.borders(), p.measures, p.with_placements) for p in plans]
-    order_of_range = [order for order in orders for _ in range(len(order.borders) + 1)]
-    shards_of = partial(_shards, orders, pos_label)
-    shards = as_series(parts).map_partitions(
-        shards_of, meta=shards_of({"y_true": []}, {"number": 0})[:0], enforce_metadata=False
+    deal = partial(_dealt, plans, pos_label)
+    if is_local() and 16 * n_rows * len(plans) <= _MOST_BYTES_KEPT:
+        by_plan = zip(*computed("Ranking", parts.each(deal)), strict=True)
+        found = chain.from_iterable(map(_sweep_here, plans, by_plan))
+    else:
+        found = iter(_sweep_shuffled(parts, plans, deal))
+    return [_combined(plan, list(islice(found, len(plan.borders) + 1)), n_rows) for plan in plans]
+
+
+def _dealt(plans: Sequence[Plan], pos_label: Any, part: Partition) -> list[Shards]:
+    if not len(part["y_true"]):
+        return [pack(np.empty(0, bool), np.empty(0), None, plan.borders) for plan in plans]
+    (positive, _), weights = read_truth(part["y_true"], pos_label), weights_of(part)
+    return [pack(positive, read_scores(part[p.output]), weights, p.borders) for p in plans]
+
+
+def _sweep_here(plan: Plan, partitions: Sequence[Shards]) -> list[_Found]:
+    return in_threads(lambda i: _sweep(plan, gathered(partitions, i)), range(len(plan.borders) + 1))
+
+
+def _sweep_shuffled(parts: Partitions, plans: Sequence[Plan], deal: Any) -> Any:
+    plan_of_range = [plan for plan in plans for _ in range(len(plan.borders) + 1)]
+    send = partial(_sent, deal)
+    shards = parts.as_series().map_partitions(
+        send, meta=send({"y_true": []}, {"number": 0})[:0], enforce_metadata=False
     )
-    ranges = shards.set_index("range", divisions=list(range(len(order_of_range) + 1)))
+    ranges = shards.set_index("range", divisions=list(range(len(plan_of_range) + 1)))
+    sweeps = Partitions([ranges]).each(partial(_received, plan_of_range))
     with scratch_folder() as folder:
-        sweeps = each(ranges, partial(_sweep, order_of_range), temporary_directory=folder)
-        found = iter(computed("Ranking", delayed(sweeps)))
-    return [
-        _combined(plan, list(islice(found, len(order.borders) + 1)))
-        for plan, order in zip(plans, orders, strict=True)
-    ]
+        return computed("Ranking", sweeps, temporary_directory=folder)
 
 
-def _combined(plan: Plan, ranges: list[_Found]) -> Swept:
+def _sent(deal: Any, part: Partition, partition_info: dict[str, Any]) -> Any:
+    shards = pd.concat([own.to_frame() for own in deal(part)], ignore_index=True)
+    return shards.reset_index(names="range").assign(partition=partition_info["number"])
+
+
+def _received(plan_of_range: Sequence[Plan], shards: Any) -> _Found:
+    plan = plan_of_range[shards.index[0]]
+    if not shards["partition"].is_monotonic_increasing:  # their order changes how weights round
+        shards = shards.sort_values("partition")
+    return _sweep(plan, unpacked(shards, plan.borders.dtype))
+
+
+def _combined(plan: Plan, ranges: list[_Found], n_rows: int) -> Swept:
     sums = {m: math.fsum(found.sums[i] for found in ranges) for i, m in enumerate(plan.measures)}
     placements = [pair for found in ranges for pair in found.placements]
     n_positive, n_negative = ranges[0].totals
-    return Swept(sums, placements, n_positive, n_negative, int(plan.survey.n_rows.sum()))
+    return Swept(sums, placements, n_positive, n_negative, n_rows)
 
 
-def _shards(
-    orders: Sequence[_Order], pos_label: Any, part: Partition, partition_info: dict[str, Any]
-) -> pd.DataFrame:
-    if len(part["y_true"]):
-        (positive, _), weights = read_truth(part["y_true"], pos_label), weights_of(part)
-        frames = [pack(positive, read_scores(part[o.output]), weights, o.borders) for o in orders]
-    else:
-        frames = [pack(np.empty(0, bool), np.empty(0), None, order.borders) for order in orders]
-    shards = pd.concat(frames, ignore_index=True).reset_index(names="range")
-    return shards.assign(partition=partition_info["number"])
-
-
-def _sweep(order_of_range: Sequence[_Order], shards: pd.DataFrame) -> _Found:
-    _, borders, measures, with_placements = order_of_range[shards.index[0]]
-    if not shards["partition"].is_monotonic_increasing:  # their order changes how weights round
-        shards = shards.sort_values("partition")
-    rows = unpack(shards, borders.dtype)
+def _sweep(plan: Plan, rows: Range) -> _Found:
+    _, _, measures, with_placements = plan
     totals = rows.marks[:, -1].tolist()
     border = plain(np.vstack([rows.marks[:, 1:3], [0, 0]]))
     sums = np.array([_stretch_sum(border, measure, *totals) for measure in measures])

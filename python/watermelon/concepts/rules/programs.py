@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-import threading
+import pickle
+import sys
+import time
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from multiprocessing.connection import wait
+from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 import numpy as np
@@ -14,8 +18,9 @@ from watermelon.concepts.examples.bitsets import unpacked
 from watermelon.concepts.rules.clock import Clock
 
 MOST_ENTRIES = 3_000_000  # of a program's matrix; past this the solver overruns its time
+_QUICK_ENTRIES, _QUICK_SECONDS = 50_000, 0.6  # of a first try in this process
 _GRACE = 1.0  # seconds to wait for a solver that is late
-_OPTIMAL, _INFEASIBLE = 0, 2
+_PROVED = 0, 2  # the statuses of an optimum, and of a program without a solution
 
 Constraint = tuple[Any, float, float]  # a matrix, and the bounds of its product
 
@@ -23,36 +28,52 @@ Constraint = tuple[Any, float, float]  # a matrix, and the bounds of its product
 def solve(
     costs: Array, constraints: Sequence[Constraint], clock: Clock
 ) -> tuple[Array | None, bool]:
-    """The cheapest choice found, as bools; and whether it, or that there is none, is proved."""
+    """The cheapest choice found, as bools; and whether it, or that there is none, is proved.
+
+    The solver cannot be interrupted, so anything long is left to a process that can be ended.
+    """
     from scipy.optimize import Bounds, milp
 
-    if not (seconds := clock.left):
-        return None, False
-    outcome: Future[Any] = Future()
+    def program(seconds: float) -> dict[str, Any]:
+        return {
+            "c": costs,
+            "integrality": np.ones(len(costs), int),
+            "bounds": Bounds(0, 1),
+            "constraints": constraints,
+            "options": {"time_limit": seconds, "mip_rel_gap": 0},
+        }
 
-    def run() -> None:
-        options: Any = {"time_limit": seconds, "mip_rel_gap": 0}
+    found: Array | None = None
+    status: int | None = None
+    if clock.left and sum(matrix.size for matrix, _, _ in constraints) <= _QUICK_ENTRIES:
+        result = milp(**program(min(clock.left, _QUICK_SECONDS)))
+        found, status = result.x, result.status
+    if clock.left and status not in _PROVED:
+        later, status = _in_another_process(program(0), clock)
+        tries = [choice for choice in (later, found) if choice is not None]
+        found = min(tries, key=lambda choice: costs @ choice.round(), default=None)
+    return None if found is None else found > 0.5, status in _PROVED
+
+
+def _in_another_process(program: dict[str, Any], clock: Clock) -> tuple[Array | None, int | None]:
+    deadline = time.monotonic() + clock.left
+    command = [sys.executable, "-P", str(Path(__file__).with_name("solver.py"))]
+    # In a session of its own, the terminal's Ctrl-C reaches it only through this process.
+    with Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True) as solver:
+        assert solver.stdin
+        assert solver.stdout
         try:
-            outcome.set_result(
-                milp(
-                    costs,
-                    integrality=np.ones(len(costs), int),
-                    bounds=Bounds(0, 1),
-                    constraints=constraints,
-                    options=options,
-                )
-            )
-        except Exception as error:
-            outcome.set_exception(error)
-
-    # The solver does not look for Ctrl-C, so this thread stays free to.
-    threading.Thread(target=run, daemon=True).start()
-    while clock.left and not outcome.done():
-        wait([outcome], 0.1)
-    if not wait([outcome], _GRACE).done:
-        return None, False
-    result = outcome.result()
-    return None if result.x is None else result.x > 0.5, result.status in (_OPTIMAL, _INFEASIBLE)
+            pickle.dump((sys.path, deadline, pickle.dumps(program)), solver.stdin)
+            solver.stdin.flush()
+            while not wait([solver.stdout.fileno()], 0.1):
+                if not clock.left and time.monotonic() > deadline + _GRACE:
+                    return None, None
+            found, status = pickle.load(solver.stdout)
+            return found, status
+        except (EOFError, BrokenPipeError):
+            raise RuntimeError(f"SciPy's solver ended with the status {solver.wait()}") from None
+        finally:
+            solver.kill()
 
 
 def incidence(sets: Array, n_items: int) -> Any:

@@ -1,0 +1,50 @@
+"""Integer programs, of which the long ones are solved in a process that can be ended."""
+
+import signal
+from subprocess import Popen
+
+import numpy as np
+import pytest
+
+from watermelon.concepts.rules import programs
+from watermelon.concepts.rules.clock import running_clock
+
+RING = np.eye(5) + np.roll(np.eye(5), 1, axis=1)
+
+
+@pytest.fixture
+def solvers(monkeypatch):
+    started = []
+
+    def recorded(*arguments, **options):
+        started.append(Popen(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(programs, "_QUICK_ENTRIES", 0)
+    monkeypatch.setattr(programs, "Popen", recorded)
+    return started
+
+
+def cover_the_ring():
+    with running_clock(None) as clock:
+        return programs.solve(np.array([1, 5, 1, 1, 5]), [(RING, 1, np.inf)], clock)
+
+
+def test_another_process_gives_the_optimum(solvers):
+    chosen, proved = cover_the_ring()
+    assert (np.flatnonzero(chosen).tolist(), proved, len(solvers)) == ([0, 2, 3], True, 1)
+
+
+def test_ctrl_c_ends_the_solver(solvers, monkeypatch):
+    monkeypatch.setattr(
+        programs, "wait", lambda *_: signal.default_int_handler(signal.SIGINT, None)
+    )
+    with pytest.raises(KeyboardInterrupt):
+        cover_the_ring()
+    assert solvers[0].wait() == -signal.SIGKILL
+
+
+def test_a_solver_that_dies_is_an_error(solvers, monkeypatch):
+    monkeypatch.setattr(programs, "wait", lambda *_: [solvers[0].kill()])
+    with pytest.raises(RuntimeError, match="ended with the status -9"):
+        cover_the_ring()

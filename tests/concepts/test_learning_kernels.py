@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from wmcore.concepts.conjunctions import best_conjunctions, irredundant_conjunct
 from wmcore.concepts.families import meet_all, minimal_sets, transposed
 from wmcore.concepts.few_rules import best_union
 from wmcore.concepts.hitting import HittingSets
+from wmcore.concepts.members import Members
 
 pytestmark = pytest.mark.kernel
 
@@ -77,6 +78,22 @@ def test_sets_that_meet_all_triples_leave_out_at_most_two():
     assert count(flags) == 1 + 30 + 435
 
 
+@pytest.mark.parametrize(("n_obstacles", "most"), [(0, 0), (0, 9), (3, 2), (70, 3), (200, 9)])
+def test_members_against_every_conjunction(n_obstacles, most):
+    values = [[0, 1, 4], [], [2], [0, 1], [0, 1], [7], []]
+    literals = [(j, code) for j, own in enumerate(values) for code in own]
+    holds = np.random.default_rng(n_obstacles).random((len(literals), n_obstacles)) < 0.25
+    expected = []
+    for codes in product(*([*own, -1] for own in values)):
+        asked = [literals.index(pair) for pair in enumerate(codes) if pair[1] >= 0]
+        if len(asked) <= most and not holds[asked].all(axis=0).any():
+            expected.append(list(codes))
+    walk, found = Members(literals, packed(holds), full_set(n_obstacles), len(values), most), []
+    while (batch := walk.take(5)) is not None:
+        found += batch.tolist()
+    assert found == expected != []
+
+
 def test_best_union_against_every_choice():
     rng = np.random.default_rng(2)
     for _ in range(30):
@@ -131,6 +148,10 @@ def test_bad_arguments_raise():
         lambda: irredundant_conjunctions(evidence, -1, 0, 0, [], ignore),
         lambda: best_conjunctions((*evidence[:3], 2, ones), 1, False, {}, ignore),
         lambda: best_conjunctions((sets, ones, *evidence[2:]), 1, False, {}, ignore),
+        lambda: Members([(0, 0)] * 3, sets, sets[0], 1, 1),
+        lambda: Members([(1, 0), (0, 0)], sets, sets[0], 2, 1),
+        lambda: Members([], sets, sets[0], 0, 1),
+        lambda: Members([], sets, sets[0], 1, 1).take(-1),
         lambda: best_union(sets, 0, ones, ones, 1, (0, 0, 0), [], ignore),
     ]:
         with pytest.raises((ValueError, TypeError)):

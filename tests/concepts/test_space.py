@@ -59,6 +59,8 @@ def test_a_huge_space_lists_nothing_until_asked():
     assert space.size == 4**59 * (10**12 + 1) + 1
     first = next(iter(space))
     assert first.conditions == {}
+    wide = itertools.islice(HypothesisSpace([2, 2**16, 1, 2]), 5)
+    assert [h.codes[1::2] for h in wide] == [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 0)]
     with pytest.raises(LimitError, match="would need"):
         _ = space.masks
     with pytest.raises(LimitError, match="would need"):

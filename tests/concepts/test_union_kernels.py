@@ -1,9 +1,15 @@
 """The kernels behind the unions, called directly."""
 
+from functools import reduce
+from itertools import combinations
+from operator import or_
+
 import numpy as np
 import pytest
 
 from wmcore.concepts.census import Rows, orbit_sizes
+from wmcore.concepts.few_unions import distinct_unions
+from wmcore.concepts.masks import conjunction_masks
 from wmcore.concepts.multiplicity import fill_block, invert_across_blocks
 from wmcore.concepts.union_set import UnionSet
 from wmcore.concepts.union_walk import Walk
@@ -27,6 +33,18 @@ def test_wide_masks_sort_as_integers(width):
     assert as_integers(words).tolist() == expected
     sort_rows(words)
     assert as_integers(words).tolist() == sorted(expected)
+
+
+@pytest.mark.parametrize("dtype", [np.uint32, np.uint64])
+def test_few_unions_are_those_of_itertools(dtype):
+    top = 8 * dtype().itemsize - 8
+    masks = tuple(int(m) << top for m in np.random.default_rng(0).integers(256, size=9))
+    at_most = set()
+    for k in range(10):
+        exactly = {reduce(or_, chosen, 0) for chosen in combinations(masks, k)}
+        at_most |= exactly
+        assert distinct_unions(masks, k, True, np.empty(512, dtype)).tolist() == sorted(exactly)
+        assert distinct_unions(masks, k, False, np.empty(512, dtype)).tolist() == sorted(at_most)
 
 
 def test_orbits_of_a_rotation_are_necklaces():
@@ -74,6 +92,11 @@ def test_a_crowded_table_keeps_the_lowest_code_of_each_union():
         lambda: UnionSet(WORDS, WORDS, 9).add(np.array([3, 2, 5]), 0, 5),
         lambda: UnionSet(WORDS, WORDS, 9).codes(0, 10),
         lambda: UnionSet(WORDS, WORDS, 9).clear(-1, 3),
+        lambda: distinct_unions((1, 2, 3), 2, False, np.empty(6, np.uint32)),
+        lambda: distinct_unions((1, 2), 3, True, np.empty(9, np.uint32)),
+        lambda: distinct_unions((1, 2), 1, True, np.empty(9, np.int32)),
+        lambda: conjunction_masks((2, 2), (0,)),
+        lambda: conjunction_masks((2, 2), (0, 2)),
         lambda: as_integers(MASKS[:, None]),
         lambda: sort_rows(np.zeros((4, 4), np.uint64).T),
     ],

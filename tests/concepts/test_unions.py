@@ -80,6 +80,8 @@ def test_every_k_of_a_small_space(shape):
             expected = np.flatnonzero(reached)
             assert count_dnf(shape, k, exactly=exactly) == len(expected)
             assert np.array_equal(enumerate_dnf(shape, k, exactly=exactly), expected)
+            assert np.array_equal(dense.concepts(space, k, exactly), expected)
+            assert dense.count(space, k, exactly) == len(expected)
             if k < 5 or (exactly and k > space.size - 4):
                 assert np.array_equal(sparse.concepts(space, k, exactly), expected)
 
@@ -98,6 +100,7 @@ def test_spaces_too_large_for_a_full_count(shape, k):
     assert census.exactly == tuple(map(len, levels))
     for j in range(k + 1):
         assert enumerate_dnf(shape, j).tolist() == sorted(at_most[j])
+        assert sparse.concepts(census.space, j, False).tolist() == sorted(at_most[j])
         assert enumerate_dnf(shape, j, exactly=True).tolist() == sorted(levels[j])
     for j in last - 1, last, last + 1:
         assert enumerate_dnf(shape, j, exactly=True).tolist() == sorted({*literal_unions(shape, j)})
@@ -166,6 +169,7 @@ def test_a_listing_too_long_to_sort_in_one_piece():
 
 def test_with_little_memory_listing_takes_the_method_that_fits(monkeypatch):
     expected = enumerate_dnf([2, 3, 4], 3)
+    monkeypatch.setattr("watermelon.concepts.unions.census._MOST_SORTED", 0)
     monkeypatch.setattr("watermelon._base.machine._total_memory", lambda: 2**19)
     with pytest.raises(LimitError):
         sparse.concepts(HypothesisSpace([2, 3, 4]), 3, False)

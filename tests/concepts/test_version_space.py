@@ -22,6 +22,10 @@ def codes(hypotheses):
     return {hypothesis.codes for hypothesis in hypotheses}
 
 
+def covers(hypothesis, row):
+    return hypothesis.conditions.items() <= set(zip(hypothesis.space.names, row, strict=True))
+
+
 def conditions(hypotheses):
     return [hypothesis.conditions for hypothesis in hypotheses]
 
@@ -127,6 +131,32 @@ def test_against_brute_force(examples):
     assert found.votes(instances).tolist() == votes
     verdicts = {0: "no", len(members): "yes"} if members else {}
     assert found.verdicts(instances).tolist() == [verdicts.get(n, "undecided") for n in votes]
+
+
+@given(slow.examples())
+def test_the_frame_marks_the_boundaries(examples):
+    shape, X, y = examples
+    found, marks = version_space(X, y, space=shape), ["", "general", "specific", "both"]
+    expected = [
+        [
+            *(
+                ["∅"] * len(shape)
+                if h.codes is None
+                else [str(c).replace("-1", "*") for c in h.codes]
+            ),
+            marks[(h in found.general) + 2 * (h in found.specific)],
+        ]
+        for h in found
+    ]
+    assert found.to_frame().to_numpy().tolist() == expected
+
+
+def test_unseen_values_without_positives():
+    found = version_space([("a", "x", "k"), ("b", "y", "k")], [0, 0])
+    new = list(product("ab?", "xy?", "k?"))
+    votes = [sum(h.codes is not None and covers(h, row) for h in found) for row in new]
+    assert found.votes(new).tolist() == votes
+    assert found.verdicts(new).tolist() == ["undecided" if n else "no" for n in votes]
 
 
 @given(slow.examples())

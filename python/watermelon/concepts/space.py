@@ -7,16 +7,20 @@ import numbers
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import product
 from typing import Any, TypeAlias
 
 from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.machine import require_memory
 from watermelon._base.options import whole_number
 from watermelon._base.text import listing, printable
+from wmcore.concepts.masks import conjunction_masks
 
 ANY = -1  # the code of the book's `*`; a value's code is its position among its attribute's values
+_MOST_LISTED = 2**16  # values of an attribute that iteration holds at once
+_LITTLE_MEMORY = 2**16  # bytes that are quicker to take than to ask for
 
 Attributes: TypeAlias = Mapping[Any, Iterable[Any] | int] | Iterable[int]
 SpaceLike: TypeAlias = "HypothesisSpace | Attributes"
@@ -39,38 +43,28 @@ class HypothesisSpace:
 
     names: tuple[Hashable, ...]
     values: tuple[Sequence[Any], ...]
+    shape: tuple[int, ...] = field(compare=False)
+    """How many values each attribute has."""
+    n_instances: int = field(compare=False)
+    """How many combinations of values there are."""
+    size: int = field(compare=False)
+    """How many distinct hypotheses there are, the empty one included."""
 
     def __init__(self, attributes: SpaceLike) -> None:
-        named = _named(attributes)
-        if not named:
+        names, values = _names_and_values(attributes)
+        if not names:
             raise InputError("a hypothesis space needs at least one attribute")
-        object.__setattr__(self, "names", tuple(named))
-        object.__setattr__(self, "values", tuple(map(_checked_values, named, named.values())))
-
-    @cached_property
-    def shape(self) -> tuple[int, ...]:
-        """How many values each attribute has."""
-        return tuple(map(len, self.values))
-
-    @property
-    def n_instances(self) -> int:
-        """How many combinations of values there are."""
-        return math.prod(self.shape)
-
-    @cached_property
-    def size(self) -> int:
-        """How many distinct hypotheses there are, the empty one included."""
-        return math.prod(len(_codes(count)) for count in self.shape) + 1
+        shape = tuple(map(len, values))
+        size = math.prod([count + 1 for count in shape if count > 1]) + 1
+        self.__dict__.update(
+            names=names, values=values, shape=shape, n_instances=math.prod(shape), size=size
+        )
 
     @cached_property
     def masks(self) -> tuple[int, ...]:
         """The mask of each distinct non-empty conjunction, in the order of iteration."""
         _require_room_for_masks(self, self.size - 1)
-        masks, width = [1], 1
-        for count in reversed(self.shape):
-            masks = [_extend(mask, width, code, count) for code in _codes(count) for mask in masks]
-            width *= count
-        return tuple(masks)
+        return conjunction_masks(self.shape)
 
     @cached_property
     def _taken(self) -> tuple[set[str], ...]:
@@ -82,19 +76,14 @@ class HypothesisSpace:
 
     def __iter__(self) -> Iterator[Hypothesis]:
         """Each hypothesis: `*` before the values, the last attribute fastest, the empty last."""
-        choices = [_codes(count) for count in reversed(self.shape)]
-        for rank in range(self.size - 1):
-            codes = []
-            for choice in choices:
-                rank, position = divmod(rank, len(choice))
-                codes.append(choice[position])
-            yield Hypothesis(self, tuple(reversed(codes)))
+        choices = [range(ANY, count if count > 1 else 0) for count in self.shape]
+        yield from map(partial(Hypothesis, self), _lazy_product(choices))
         yield Hypothesis(self, None)
 
     def __repr__(self) -> str:
         if self == HypothesisSpace(self.shape):
             return f"HypothesisSpace({list(self.shape)})"
-        shown = (f"{name!r}: [{listing(values)}]" for name, values in _named(self).items())
+        shown = map("{!r}: [{}]".format, self.names, map(listing, self.values))
         return f"HypothesisSpace({{{', '.join(shown)}}})"
 
 
@@ -123,29 +112,22 @@ class Hypothesis:
         if self.codes is None:
             return 0
         _require_room_for_masks(self.space, 1)
-        mask, width = 1, 1
-        for code, count in zip(self.codes[::-1], self.space.shape[::-1], strict=True):
-            mask, width = _extend(mask, width, code, count), width * count
-        return mask
+        return conjunction_masks(self.space.shape, tuple(self.codes))[0]
 
     def __repr__(self) -> str:
         if self.codes is None:
             return "∅"
-        parts = map("{}={}".format, self.space.names, spelled(self))
-        return printable(f"({'; '.join(parts)})")
+        texts = (spelled(self.space, j, code) for j, code in enumerate(self.codes))
+        return printable(f"({'; '.join(map('{}={}'.format, self.space.names, texts))})")
 
 
-def spelled(hypothesis: Hypothesis) -> list[str]:
-    """What it asks of each attribute, with quotes around text that would read as something else."""
-    space = hypothesis.space
-    if hypothesis.codes is None:
-        return ["∅"] * len(space.names)
-    texts = []
-    for values, taken, code in zip(space.values, space._taken, hypothesis.codes, strict=True):
-        text = "*" if code == ANY else str(values[code])
-        is_quoted = code != ANY and text in taken and isinstance(values[code], str)
-        texts.append(f"'{text}'" if is_quoted else text)
-    return texts
+def spelled(space: HypothesisSpace, attribute: int, code: int) -> str:
+    """A value or `*`, with quotes around text that would read as something else."""
+    if code == ANY:
+        return "*"
+    value = space.values[attribute][code]
+    is_quoted = isinstance(value, str) and value in space._taken[attribute]
+    return f"'{value}'" if is_quoted else str(value)
 
 
 def restated(hypothesis: Hypothesis, space: HypothesisSpace) -> Hypothesis:
@@ -174,7 +156,7 @@ def restated(hypothesis: Hypothesis, space: HypothesisSpace) -> Hypothesis:
 
 
 def numbered_names(count: int) -> tuple[str, ...]:
-    return tuple(f"x{i}" for i in range(1, count + 1))
+    return tuple([f"x{i}" for i in range(1, count + 1)])
 
 
 def as_space(space: SpaceLike) -> HypothesisSpace:
@@ -182,52 +164,52 @@ def as_space(space: SpaceLike) -> HypothesisSpace:
     return space if isinstance(space, HypothesisSpace) else HypothesisSpace(space)
 
 
-def _codes(count: int) -> range:
-    """With a single value, asking for it and `*` are the same hypothesis."""
-    return range(ANY, count if count > 1 else 0)
-
-
-def _extend(mask: int, width: int, code: int, count: int) -> int:
-    """Put an attribute with `count` values in front of a mask over `width` instances."""
-    if code != ANY:
-        return mask << (code * width)
-    copies = 1
-    while copies < count:
-        more = min(copies, count - copies)
-        mask |= mask << (more * width)
-        copies += more
-    return mask
+def _lazy_product(choices: list[range]) -> Iterator[tuple[int, ...]]:
+    """`itertools.product` would list every value before its first result."""
+    cut = max((j + 1 for j, codes in enumerate(choices) if len(codes) > _MOST_LISTED), default=0)
+    for rank in range(math.prod(map(len, choices[:cut]))):
+        fixed = []
+        for codes in reversed(choices[:cut]):
+            rank, position = divmod(rank, len(codes))
+            fixed.append([codes[position]])
+        yield from product(*reversed(fixed), *choices[cut:])
 
 
 def _require_room_for_masks(space: HypothesisSpace, n_masks: int) -> None:
     bytes_each = 64 + space.n_instances // 7  # a Python int keeps 30 bits in 4 bytes
-    require_memory(f"the masks of the space {listing(space.shape)}", 2 * n_masks * bytes_each)
+    if (n_bytes := 2 * n_masks * bytes_each) > _LITTLE_MEMORY:
+        require_memory(f"the masks of the space {listing(space.shape)}", n_bytes)
 
 
-def _named(attributes: Any) -> dict[Hashable, Any]:
-    if isinstance(attributes, HypothesisSpace):
-        return dict(zip(attributes.names, attributes.values, strict=True))
-    if isinstance(attributes, Mapping):
-        return dict(attributes)
-    if not _is_collection(attributes) or isinstance(attributes, set | frozenset):
-        raise InputTypeError(
-            f"a space is {{name: values}} or a list of value counts, not {attributes!r}"
-        )
-    counts = [
-        whole_number(f"the value count of attribute {i}", count, minimum=1)
-        for i, count in enumerate(attributes, 1)
-    ]
-    return dict(zip(numbered_names(len(counts)), counts, strict=True))
+def _names_and_values(attributes: Any) -> tuple[tuple[Hashable, ...], tuple[Sequence[Any], ...]]:
+    if not isinstance(attributes, list | tuple):
+        if isinstance(attributes, HypothesisSpace):
+            return attributes.names, attributes.values
+        if isinstance(attributes, Mapping):
+            return tuple(attributes), tuple(map(_checked_values, attributes, attributes.values()))
+        if not _is_collection(attributes) or isinstance(attributes, set | frozenset):
+            raise InputTypeError(
+                f"a space is {{name: values}} or a list of value counts, not {attributes!r}"
+            )
+    values = tuple([_counted(i, count) for i, count in enumerate(attributes, 1)])
+    return numbered_names(len(values)), values
+
+
+def _counted(attribute: Hashable, count: Any) -> range:
+    if type(count) is not int or count < 1:
+        count = whole_number(f"the value count of attribute {attribute!r}", count, minimum=1)
+    if count >= sys.maxsize:
+        raise LimitError(f"attribute {attribute!r} has too many values; the limit is {sys.maxsize}")
+    return range(count)
 
 
 def _checked_values(name: Hashable, values: Any) -> Sequence[Any]:
     if isinstance(values, numbers.Number):
-        values = range(whole_number(f"the value count of {name!r}", values, minimum=1))
+        return _counted(name, values)
     if not _is_collection(values):
         raise InputTypeError(f"attribute {name!r} needs a list of values, not {values!r}")
     if isinstance(values, range) and values:
-        if values[sys.maxsize - 1 :]:
-            raise LimitError(f"attribute {name!r} has too many values; the limit is {sys.maxsize}")
+        _counted(name, (values[-1] - values[0]) // values.step + 1)  # as `len` could overflow
         return values
     if isinstance(values, set | frozenset):  # whose order, and so the masks', varies between runs
         values = sorted(values, key=lambda v: (v if isinstance(v, int | float) else 0, str(v)))

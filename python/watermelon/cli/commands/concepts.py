@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from watermelon._base.errors import InputError, LimitError, warn
-from watermelon._base.text import json_text, listing, printable
+from watermelon._base.text import json_text, listing
 from watermelon.cli.output import (
     FIGURE_SUFFIXES,
     FileArgument,
@@ -21,15 +21,12 @@ from watermelon.cli.output import (
 
 if TYPE_CHECKING:
     from watermelon.concepts.rules.classifier import ConceptClassifier
-    from watermelon.concepts.space import Hypothesis
     from watermelon.concepts.versions.steps import Step
     from watermelon.concepts.versions.version_space import VersionSpace
     from watermelon.report.files.table import Table
 
 _MOST_STEPS = 10
-_MOST_MEMBERS = 40
 _MOST_ATTRIBUTES_IN_STEPS = 6
-_MOST_CONFLICTS = 5
 _FITS = {"best_conjunction": ("Best conjunction", 1), "rules": ("Shortest rule set", None)}
 
 
@@ -59,7 +56,9 @@ def concepts(
     FILE has a row per example, and a column per attribute.
     """
     from watermelon._base.options import number_between
+    from watermelon.concepts.counts import every_digit
     from watermelon.concepts.versions.version_space import version_space
+    from watermelon.concepts.versions.wording import step_lines
     from watermelon.report.files.table import read_table
     from watermelon.report.files.writing import output_path, write_file
 
@@ -82,6 +81,7 @@ def concepts(
     shown = steps if all_steps else steps[:_MOST_STEPS]
     is_cut = len(shown) < len(steps)
 
+    @every_digit()
     def summary() -> str:
         counts = {"n_examples": len(y), "n_positive": int(y.sum()), "more_steps": is_cut}
         return json_text(_summary(versions, shown, fits) | counts)
@@ -100,7 +100,8 @@ def concepts(
     print("\nThe examples that changed the version space:")
     in_full = all_steps or len(X) <= _MOST_ATTRIBUTES_IN_STEPS
     for step in shown:
-        print(*islice(_step_lines(step), None if in_full else 1), sep="\n")
+        for line in islice(step_lines(step, "Example", 1), None if in_full else 1):
+            print(f"  {line}")
     if is_cut:
         print("  Later ones changed it too; --all-steps shows them.")
 
@@ -123,61 +124,38 @@ def _attribute(table: Table, column: str) -> Any:
 def _fit_rules(
     table: Table, X: dict[str, Any], y: Any, seconds: float
 ) -> dict[str, ConceptClassifier]:
-    from watermelon.concepts.rules import classifier
+    from watermelon.concepts.rules.classifier import ConceptClassifier, require_few_numbers
 
-    for column, values in X.items():
-        is_whole = not values.head(1000).str.contains("[.,]").any()
-        most = classifier.MOST_WHOLE_VALUES if is_whole else classifier.MOST_FRACTIONAL_VALUES
-        if table.holds_numbers(column) and (count := values.n_unique()) > most:
-            raise InputError(
-                f"no conjunction fits, and column {column!r} has {count:,} different numbers, of "
-                "which a rule can only ask for one; bin them, or --ignore the column"
-            )
+    for column in filter(table.holds_numbers, X):
+        advice = "no conjunction fits as it is, so bin it, or --ignore it"
+        count = X[column].drop_nulls().n_unique()
+        require_few_numbers(column, count, not table.holds_fractions(column), advice)
     return {
-        key: classifier.ConceptClassifier(max_terms=max_terms, time_limit=seconds).fit(X, y)
+        key: ConceptClassifier(max_terms=max_terms, time_limit=seconds).fit(X, y)
         for key, (_, max_terms) in _FITS.items()
     }
 
 
 def _result_lines(versions: VersionSpace, fits: dict[str, ConceptClassifier]) -> Iterator[str]:
-    from watermelon.concepts.versions.wording import boundary_lines, in_figures, size_in_words
+    from watermelon.concepts.counts import in_figures
+    from watermelon.concepts.versions.lattice import MOST_DRAWN, in_layers
+    from watermelon.concepts.versions.wording import boundary_lines, conflict_lines, size_in_words
 
     if versions:
         total = in_figures(versions.space.size)
-        yield f"\nVersion space: {size_in_words(versions._members)}, out of {total}"
-        yield from (f"  {line}" for line in boundary_lines(versions._members))
-        if len(members := list(islice(versions, _MOST_MEMBERS + 1))) <= _MOST_MEMBERS:
-            yield from _lattice_lines(members)
+        yield f"\nVersion space: {size_in_words(versions)}, out of {total}"
+        yield from (f"  {line}" for line in boundary_lines(versions))
+        if 1 < len(members := list(islice(versions, MOST_DRAWN + 1))) <= MOST_DRAWN:
+            yield "\nIts lattice, from general to specific:"
+            for level, layer in enumerate(in_layers(members), 1):
+                yield from (f"  {'' if i else level:<3}{h}" for i, h in enumerate(layer))
         return
     yield f"\nVersion space: empty. Example {(versions.emptied_by or 0) + 1} emptied it."
-    for rows in versions.conflicts[:_MOST_CONFLICTS]:
-        yield f"  Examples {listing(row + 1 for row in rows)} are one instance with both labels."
-    if (more := len(versions.conflicts) - _MOST_CONFLICTS) > 0:
-        yield f"  So are {more:,} more groups."
+    yield from (f"  {line}" for line in conflict_lines(versions.conflicts, "Example", 1))
     for key, fit in fits.items():
         proof = "proved best" if fit.optimal_ else "the best found within --time-limit"
         yield f"\n{_FITS[key][0]} (errors: {fit.n_errors_:,}; {proof}):"
         yield from (f"  {line}" for line in repr(fit.terms_).splitlines())
-
-
-def _lattice_lines(members: list[Hypothesis]) -> Iterator[str]:
-    layers: dict[float, list[Hypothesis]] = {}
-    for member in members:
-        depth = float("inf") if member.conditions is None else len(member.conditions)
-        layers.setdefault(depth, []).append(member)
-    if len(members) > 1:
-        yield "\nIts lattice, from general to specific:"
-        for level, depth in enumerate(sorted(layers), 1):
-            yield from (f"  {'' if i else level:<3}{h}" for i, h in enumerate(layers[depth]))
-
-
-def _step_lines(step: Step) -> Iterator[str]:
-    from watermelon.concepts.versions.wording import boundary_lines, size_in_words
-
-    values = printable(", ".join(map(str, step.example.values())))
-    kind, size = "positive" if step.positive else "negative", size_in_words(step._after)
-    yield f"  Example {step.row + 1}, {kind} ({values}): {size} left"
-    yield from (f"    {line}" for line in boundary_lines(step._after))
 
 
 def _summary(

@@ -20,14 +20,15 @@ def dnf(
     as_json: JsonFlag = False,
 ) -> None:
     """Count the concepts that a union of at most k conjunctions can express (exercise 1.2)."""
+    from watermelon.concepts.counts import every_digit
     from watermelon.concepts.unions.census import columns, dnf_census, table
 
     census = dnf_census(value_counts, max_terms=max_terms)
     instances, conjunctions = census.space.n_instances, census.space.size - 1
-    if as_json:
-        sizes = {"value_counts": value_counts, "instances": instances, "conjunctions": conjunctions}
-        print(json_text(sizes | columns(census, exactly)))
-    else:
-        rows = table(census, exactly)
-        print(f"instances: {instances}, conjunctions: {conjunctions}, concepts: 2^{instances}\n")
-        print(rows)
+    named = {"value_counts": value_counts, "instances": instances, "conjunctions": conjunctions}
+    with every_digit():
+        if as_json:
+            print(json_text(named | columns(census, exactly)))
+        else:
+            heading = f"instances: {instances}, conjunctions: {conjunctions}"
+            print(f"{heading}, concepts: 2^{instances}\n\n{table(census, exactly)}")

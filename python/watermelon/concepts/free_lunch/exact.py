@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -17,15 +17,13 @@ from watermelon._base.errors import InputError, InputTypeError
 
 _LARGEST_DENOMINATOR = 10_000  # that a float is recognised to have
 
-Loss = tuple[tuple[Fraction, ...], ...]  # [prediction][truth]
 
-
-def exact(name: str, value: Any) -> Fraction:
+def exact(name: str, value: Any) -> Fraction | int:
     """A float stands for what was typed: 0.1 for one tenth, and 1 / 3 for one third."""
-    if isinstance(value, numbers.Integral | np.bool_):
-        return Fraction(int(value))
     if isinstance(value, Fraction):
         return value
+    if isinstance(value, numbers.Integral | np.bool_):
+        return int(value)
     if not isinstance(value, numbers.Real | Decimal):
         raise InputTypeError(f"{name} must hold numbers, not {value!r}")
     if not math.isfinite(value):
@@ -33,47 +31,68 @@ def exact(name: str, value: Any) -> Fraction:
     return _as_typed(float(value)) if isinstance(value, float) else Fraction(str(value))
 
 
-@lru_cache  # a learner tends to give the same few probabilities for many instances
+@lru_cache  # the same few probabilities come back with each labelling
 def _as_typed(value: float) -> Fraction:
     decimal = Fraction(str(value))
     simple = decimal.limit_denominator(_LARGEST_DENOMINATOR)
     return simple if float(simple) == value else decimal
 
 
-def as_loss(loss: Any) -> Loss:
+def as_loss(loss: Any) -> tuple[list[int], int]:
+    """Of (prediction, truth) = (0, 0), (0, 1), (1, 0) and (1, 1), as shares."""
     if loss is None:
-        loss = [[0, 1], [1, 0]]
-    elif callable(loss):
+        return [0, 1, 1, 0], 1
+    if callable(loss):
         loss = [[loss(said, truth) for truth in (0, 1)] for said in (0, 1)]
     if np.array(loss, object).shape != (2, 2):
         raise InputError(
             f"loss must be a function of (prediction, truth) or a 2 x 2 table of it, not {loss!r}"
         )
-    return tuple(tuple(exact("loss", cost) for cost in row) for row in np.array(loss, object))
+    return as_shares("loss", np.array(loss, object).ravel().tolist())
 
 
 def as_weights(
     name: str, given: Any, n: int, items: Iterable[Any], place_of: Callable[[Any], int]
-) -> Array:
-    """Python ints in the proportions given: by a list, a mapping or a function over `items`."""
+) -> tuple[Array, Array]:
+    """The places, in order, that a list, a mapping or a function over `items` weighs at all.
+
+    With them come Python ints in the proportions given.
+    """
     if isinstance(given, Mapping):
-        pairs = [(place_of(item), weight) for item, weight in given.items()]
+        values = list(given.values())
     elif callable(given):
-        pairs = list(enumerate(map(given, items)))
+        values = list(map(given, items))
     elif isinstance(given, str) or not isinstance(given, Iterable):
         raise InputTypeError(f"{name} must be a list, a mapping or a function, not {given!r}")
-    elif len(pairs := list(enumerate(given))) != n:
-        raise InputError(f"{name} needs {n:,} weights, not {len(pairs):,}")
-    shares, _ = as_shares(name, [weight for _, weight in pairs])
+    elif len(values := as_list(given)) != n:
+        raise InputError(f"{name} needs {n:,} weights, not {len(values):,}")
+    shares, _ = as_shares(name, values)
     if min(shares, default=0) < 0 or not any(shares):
         raise InputError(f"{name} must have no negative weight, and some positive one")
-    weights = np.zeros(n, object)
-    np.add.at(weights, [place for place, _ in pairs], np.array(shares, object))
-    return weights
+    places, weights = np.arange(len(shares)), np.array(shares, object)
+    if isinstance(given, Mapping):  # whose keys may name one place in several ways
+        places, which = np.unique(list(map(place_of, given)), return_inverse=True)
+        weights = np.zeros(len(places), object)
+        np.add.at(weights, which, np.array(shares, object))
+    (held,) = weights.nonzero()
+    return places[held], weights[held]
 
 
-def as_shares(name: str, values: Iterable[Any]) -> tuple[list[int], int]:
+def as_list(values: Iterable[Any]) -> list[Any]:
+    """A narrow float stays one: as a Python float it would no longer print as it was typed."""
+    if isinstance(values, np.ndarray) and values.dtype.char not in "ef":
+        return list(values.tolist())
+    return list(values)
+
+
+def as_shares(name: str, values: Sequence[Any]) -> tuple[list[int], int]:
     """The numerators of the numbers over one denominator, and that denominator."""
-    found = [value if type(value) is int else exact(name, value) for value in values]
-    denominator = math.lcm(*{value.denominator for value in found})
-    return [value.numerator * (denominator // value.denominator) for value in found], denominator
+    kinds = set(map(type, values))
+    if kinds <= {int}:
+        return list(values), 1
+    if kinds <= {bool, float} and len(found := list(set(values))) < len(values):
+        shares, denominator = as_shares(name, found)  # a learner tends to repeat a few answers
+        return list(map(dict(zip(found, shares, strict=True)).__getitem__, values)), denominator
+    ratios = [exact(name, value).as_integer_ratio() for value in values]
+    denominator = math.lcm(*{below for _, below in ratios})
+    return [above * (denominator // below) for above, below in ratios], denominator

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import numbers
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import chain, product
+from functools import cached_property
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
@@ -13,18 +15,21 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.options import whole_number
+from watermelon.concepts.counts import as_float, in_figures
 from watermelon.concepts.examples.table import (
     all_instances,
     mask_flags,
     new_table,
     require_instances,
 )
-from watermelon.concepts.free_lunch.exact import as_loss, as_shares, as_weights
+from watermelon.concepts.free_lunch.exact import as_list, as_loss, as_shares, as_weights
 from watermelon.concepts.space import HypothesisSpace, SpaceLike, as_space
+
+Answer = tuple[tuple[int, ...], int]  # the chance of yes at each test instance, and what is sure
 
 
 class Problem:
-    """Instances go by their position in a mask. `train` may repeat some; `test` is the others."""
+    """Instances go by their position in a mask. `train` may repeat some; `test` flags the rest."""
 
     def __init__(
         self, space: SpaceLike, train: Any, distribution: Any, loss: Any, most_instances: int
@@ -33,60 +38,81 @@ class Problem:
         require_instances(space, most_instances)
         n = space.n_instances
         self.instances = list(product(*space.values))
-        self._codes = np.column_stack(all_instances(space).codes).astype(np.int64)
         self.train = _positions("train", train, space)
-        self.test = sorted(set(range(n)) - set(self.train))
-        weights = [1] * n if distribution is None else self._weights(distribution)
-        self._test_weights, self._total_weight = [weights[i] for i in self.test], sum(weights)
-        self.test_chance = Fraction(sum(self._test_weights), self._total_weight)
-        self.loss = as_loss(loss)
+        self.test = np.ones(n, bool)
+        self.test[self.train] = False
+        self._seen = [self.instances[i] for i in self.train]
+        self._unseen = list(compress(self.instances, self.test.tobytes()))
+        self._weights, self._total_weight = np.ones(len(self._unseen), np.int64), n
+        if distribution is not None:
+            places, held = as_weights(
+                "distribution", distribution, n, self.instances, self._place_of
+            )
+            weights = np.zeros(n, object)
+            weights[places] = held
+            self._weights, self._total_weight = weights[self.test], held.sum()
+        self.loss, self._loss_unit = as_loss(loss)
 
-    def losses(self, learner: Any, labels: Sequence[int]) -> tuple[list[tuple[int, int]], int]:
-        """Each test instance's term of formula 1.1, if it is truly negative and if positive.
-
-        The terms are numerators, and come with their one denominator.
-        """
-        (no_0, no_1, yes_0, yes_1), unit = as_shares("loss", chain(*self.loss))
-        said, sure = self._chances_of_yes(learner, labels) if self.test else ([], 1)
-        terms = [
-            (p * ((sure - yes) * no_0 + yes * yes_0), p * ((sure - yes) * no_1 + yes * yes_1))
-            for p, yes in zip(self._test_weights, said, strict=True)
-        ]
-        return terms, self._total_weight * sure * unit
-
-    def _weights(self, distribution: Any) -> list[int]:
-        def place_of(instance: Any) -> int:
-            return _positions("distribution", [instance], self.space)[0]
-
-        n = len(self.instances)
-        return list(as_weights("distribution", distribution, n, self.instances, place_of))
-
-    def _chances_of_yes(self, learner: Any, labels: Sequence[int]) -> tuple[list[int], int]:
+    def answer(self, learner: Any, labels: Sequence[int]) -> Answer:
         """Formula 1.1 is linear in P(h | X), so only the chance of yes at each instance matters."""
+        if not self._unseen:
+            return (), 1
         if isinstance(learner, type):
             raise InputTypeError(f"a learner must be an instance, such as {learner.__name__}()")
         if hasattr(learner, "fit"):
-            answer = _predictions(learner, self._codes[self.train], labels, self._codes[self.test])
+            said = _predictions(learner, self._codes[self.train], labels, self._codes[self.test])
         elif callable(learner):
-            seen, unseen = ([self.instances[i] for i in part] for part in (self.train, self.test))
-            answer = learner(seen, list(labels), unseen)
+            said = learner(self._seen.copy(), list(labels), self._unseen.copy())
         else:
             raise InputTypeError(f"a learner is an estimator or a function, not {learner!r}")
-        if isinstance(answer, Mapping):
-            return self._marginals(answer)
-        if not isinstance(answer, Iterable) or len(answer := list(answer)) != len(self.test):
+        if type(said) is not list:
+            if isinstance(said, Mapping):
+                return self._marginals(said)
+            said = as_list(said) if isinstance(said, Iterable) else said
+        if type(said) is not list or len(said) != len(self._unseen):
             raise InputError(
-                f"a learner must answer for each of the {len(self.test)} instances, not {answer!r}"
+                f"a learner must answer for each of the {len(self._unseen)} instances, "
+                f"not {reprlib.repr(said)}"
             )
-        chances, sure = as_shares("a learner's answer", answer)
-        if odd := [chance for chance in chances if not 0 <= chance <= sure]:
-            raise InputError(f"a learner must answer 0, 1 or a probability, not {odd[0] / sure:g}")
-        return chances, sure
+        chances, sure = as_shares("a learner's answer", said)
+        for chance in set(chances):
+            if not 0 <= chance <= sure:
+                odd = as_float(Fraction(chance, sure))
+                raise InputError(f"a learner must answer 0, 1 or a probability, not {odd:g}")
+        return tuple(chances), sure
 
-    def _marginals(self, hypotheses: Mapping[Any, Any]) -> tuple[list[int], int]:
+    def losses(self, answer: Answer) -> tuple[Array, int]:
+        """Each test instance's term of formula 1.1: a row if truly negative, and one if positive.
+
+        The terms are numerators, whose sum their dtype holds, and come with one denominator.
+        """
+        (chances, sure), (no_0, no_1, yes_0, yes_1) = answer, self.loss
+        unit = self._total_weight * sure
+        dtype = np.int64 if unit * (1 + max(map(abs, self.loss))) < 2**62 else object
+        on_no = np.array([[sure * no_0], [sure * no_1]], dtype)
+        change = np.array([[yes_0 - no_0], [yes_1 - no_1]], dtype)
+        terms = (on_no + change * np.fromiter(chances, dtype, len(chances))) * self._weights.astype(
+            dtype
+        )
+        return terms, unit * self._loss_unit
+
+    @property
+    def mean_loss_of_no(self) -> Fraction:
+        """The error of always saying no, where each label is as likely as the other."""
+        weighed = (self.loss[0] + self.loss[1]) * int(self._weights.sum())
+        return Fraction(weighed, 2 * self._loss_unit * self._total_weight)
+
+    @cached_property
+    def _codes(self) -> Array:
+        return np.column_stack(all_instances(self.space).codes).astype(np.int64)
+
+    def _place_of(self, instance: Any) -> int:
+        return _positions("distribution", [instance], self.space)[0]
+
+    def _marginals(self, hypotheses: Mapping[Any, Any]) -> Answer:
         flags = [mask_flags("a learner's hypothesis", h, self.space)[self.test] for h in hypotheses]
-        weights = as_weights("a learner's answer", hypotheses.values(), len(flags), (), int)
-        return [weights[said].sum() for said in np.transpose(flags)], weights.sum()
+        held, weights = as_weights("a learner's answer", hypotheses.values(), len(flags), (), int)
+        return tuple(weights @ np.array(flags)[held].astype(object)), weights.sum()
 
 
 def _predictions(estimator: Any, X: Array, labels: Sequence[int], X_new: Array) -> Any:
@@ -113,12 +139,13 @@ def _positions(name: str, instances: Any, space: HypothesisSpace) -> list[int]:
     elif isinstance(instances, set | frozenset):
         instances = sorted(instances)
     elif len(getattr(instances, "shape", ())) == 1:
-        instances = list(instances)
+        instances = as_list(instances)
     if isinstance(instances, list | tuple) and all(map(np.isscalar, instances)):
-        positions = [whole_number(f"a position in {name}", i) for i in instances]
+        what = f"a position in {name}"
+        positions = [i if type(i) is int and i >= 0 else whole_number(what, i) for i in instances]
         if max(positions, default=0) >= space.n_instances:
             raise InputError(
-                f"{name} has the position {max(positions)}, "
+                f"{name} has the position {in_figures(max(positions))}, "
                 f"but the space has {space.n_instances} instances"
             )
         return positions

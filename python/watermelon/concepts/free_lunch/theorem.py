@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -14,11 +14,12 @@ from watermelon._base.errors import InputError, LimitError
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
-from watermelon._base.progress import progress
 from watermelon._base.text import printable, text_table
+from watermelon.concepts.counts import as_float, every_digit
 from watermelon.concepts.examples.table import checked_mask, mask_flags
 from watermelon.concepts.free_lunch.exact import as_weights
 from watermelon.concepts.free_lunch.problem import Problem
+from watermelon.concepts.free_lunch.totals import over_every_target, under_prior
 from watermelon.concepts.space import SpaceLike
 
 if TYPE_CHECKING:
@@ -55,14 +56,15 @@ def off_training_error(
     """
     problem = Problem(space, train, distribution, loss, MOST_INSTANCES)
     if callable(target):
-        truth = [target(instance) for instance in problem.instances]
-        if odd := [label for label in truth if label not in (0, 1)]:
+        said = list(map(target, problem.instances))
+        if odd := [label for label in said if label not in (0, 1)]:
             raise InputError(f"target must give 0 or 1, not {odd[0]!r}")
+        truth = np.fromiter(said, bool, len(said))
     else:
-        truth = mask_flags("target", target, problem.space).tolist()
-    losses, denominator = problem.losses(learner, [int(truth[i]) for i in problem.train])
-    total = sum(loss[int(truth[i])] for i, loss in zip(problem.test, losses, strict=True))
-    return Fraction(total, denominator)
+        truth = mask_flags("target", target, problem.space)
+    answer = problem.answer(learner, truth[problem.train].view(np.uint8).tolist())
+    (if_negative, if_positive), denominator = problem.losses(answer)
+    return Fraction(int(np.where(truth[problem.test], if_positive, if_negative).sum()), denominator)
 
 
 def no_free_lunch(
@@ -82,36 +84,22 @@ def no_free_lunch(
     arguments are those of `off_training_error`.
     """
     problem = Problem(space, train, distribution, loss, MOST_INSTANCES_FOR_ALL)
-    named, seen = _named(learners), sorted(set(problem.train))
+    named, seen = _named(learners), set(problem.train)
     if len(seen) > MOST_TRAINING_INSTANCES:
         raise LimitError(
             f"{len(seen)} training instances would need {2 ** len(seen):,} fits of each learner; "
             f"the limit is {MOST_TRAINING_INSTANCES} instances"
         )
     n_targets = 2**problem.space.n_instances
-    weights = None if prior is None else _prior(prior, problem, n_targets)
-    off_training = _sums([(0, 1 << i) for i in problem.test])
-    totals = dict.fromkeys(named, Fraction(0))
-    with progress("Trying every target", 2 ** len(seen)) as advance:
-        for labelled in _sums([(0, 1 << i) for i in seen]).tolist():
-            advance(1)
-            own = None if weights is None else weights[labelled + off_training]
-            if own is not None and not own.any():
-                continue
-            labels = [labelled >> i & 1 for i in problem.train]
-            for name, learner in named.items():
-                totals[name] += _total(*problem.losses(learner, labels), own)
-    if weights is not None:
-        scale = Fraction(n_targets, weights.sum())
-        totals = {name: total * scale for name, total in totals.items()}
-
-    if_no, if_yes = map(sum, problem.loss)
-    is_uniform = weights is None or bool((weights == weights[0]).all())
-    closed_form = Fraction(n_targets // 2 * if_no * problem.test_chance)
-    applies = is_uniform and if_no == if_yes
-    return NoFreeLunch(
-        totals, n_targets, closed_form if applies else None, if_no == if_yes, is_uniform
-    )
+    if prior is None:
+        totals, is_uniform = over_every_target(problem, named), True
+    else:
+        targets, weights = _prior(prior, problem, n_targets)
+        totals = under_prior(problem, named, targets, weights)
+        is_uniform = len(targets) == n_targets and bool((weights == weights[0]).all())
+    is_balanced = sum(problem.loss[:2]) == sum(problem.loss[2:])
+    closed_form = n_targets * problem.mean_loss_of_no if is_uniform and is_balanced else None
+    return NoFreeLunch(totals, n_targets, closed_form, is_balanced, is_uniform)
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,25 +129,26 @@ class NoFreeLunch:
 
     def to_frame(self) -> Any:
         """A row per learner, with its total and its mean as floats."""
-        totals, means = ([float(x) for x in part.values()] for part in (self.totals, self.means))
+        totals, means = ([as_float(x) for x in part.values()] for part in (self.totals, self.means))
         return data_frame({"learner": list(self.totals), "total": totals, "mean": means})
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a bar for each learner's mean error, and a line at the closed form."""
         with drawing(ax, (6, 1.6 + 0.35 * len(self.totals))) as ax:
             rows = range(len(self.totals))
-            ax.barh(rows, [float(mean) for mean in self.means.values()], height=0.6)
+            ax.barh(rows, [as_float(mean) for mean in self.means.values()], height=0.6)
             ax.set_yticks(rows, [figure_text(name) for name in self.totals])
             ax.yaxis.set_inverted(True)
             if self.closed_form is not None:
-                mean = float(self.closed_form / self.n_targets)
+                mean = as_float(self.closed_form / self.n_targets)
                 ax.axvline(mean, color="0.2", linestyle="--", label="closed form")
                 ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
             ax.set_xlabel(f"mean off-training error over {self.n_targets:,} targets")
         return ax
 
+    @every_digit()
     def __repr__(self) -> str:
-        rows = [(name, self.totals[name], f"{float(m):.6f}") for name, m in self.means.items()]
+        rows = [(name, self.totals[name], f"{as_float(m):.6f}") for name, m in self.means.items()]
         heading = f"Off-training error over all {self.n_targets:,} target functions"
         return "\n".join(
             [heading, text_table(["learner", "total", "mean"], rows), *self._verdict()]
@@ -193,31 +182,10 @@ def _named(learners: Any) -> dict[Any, Any]:
     return dict(learners)
 
 
-def _prior(prior: Any, problem: Problem, n_targets: int) -> Array:
+def _prior(prior: Any, problem: Problem, n_targets: int) -> tuple[Array, Array]:
     def mask_of(target: Any) -> int:
         return checked_mask("a target in prior", target, problem.space)
 
-    require_memory("the prior", n_targets * (8 if isinstance(prior, Mapping) else 200))
+    if not isinstance(prior, Mapping):
+        require_memory("the prior", 200 * n_targets)
     return as_weights("prior", prior, n_targets, range(n_targets), mask_of)
-
-
-def _total(losses: Sequence[tuple[int, int]], denominator: int, weights: Array | None) -> Fraction:
-    """Work out the error against each labelling of the test instances, and add them up."""
-    errors = _sums(losses)
-    if weights is None:
-        return Fraction(int(errors.sum()), denominator)
-    (held,) = weights.nonzero()
-    return Fraction(int(errors[held].astype(object) @ weights[held]), denominator)
-
-
-def _sums(pairs: Sequence[tuple[int, int]]) -> Array:
-    """Item k adds the second of pair i if bit i of k is set, and else the first."""
-    largest = sum(max(abs(first), abs(second)) for first, second in pairs)
-    fits = largest << len(pairs) < 2**63
-    if not fits:
-        require_memory("errors with so many digits", (48 + largest.bit_length() // 7) << len(pairs))
-    sums = np.zeros(2 ** len(pairs), np.int64 if fits else object)
-    for i, (first, second) in enumerate(pairs):
-        np.add(sums[: 2**i], second, out=sums[2**i : 2 ** (i + 1)])
-        sums[: 2**i] += first
-    return sums

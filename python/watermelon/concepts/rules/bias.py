@@ -18,7 +18,8 @@ from watermelon.concepts.examples.bitsets import Conjunction, Literal, literals_
 from watermelon.concepts.rules.clock import Clock, finished
 from watermelon.concepts.rules.cover import cheapest_cover
 from watermelon.concepts.space import Hypothesis, HypothesisSpace
-from watermelon.concepts.versions.consistent import MOST_GENERAL, Consistent, WithPositives
+from watermelon.concepts.versions.consistent import MOST_GENERAL, Consistent
+from watermelon.concepts.versions.with_positives import WithPositives
 
 MOST_TIES = 100_000
 

@@ -27,8 +27,8 @@ from watermelon.concepts.rules.sample import Sample
 from watermelon.concepts.rules.ties import Ties, best_conjunctions, counted_rows
 from watermelon.concepts.space import Hypothesis
 
-MOST_FRACTIONAL_VALUES = 10
-MOST_WHOLE_VALUES = 32
+_MOST_FRACTIONAL_VALUES = 10
+_MOST_WHOLE_VALUES = 32
 MOST_VALUES = 50_000  # of any column
 
 
@@ -157,16 +157,25 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return accepted
 
 
+def require_few_numbers(column: Hashable, count: int, are_whole: bool, advice: str) -> None:
+    """Refuse a column of measurements, which rules could only learn by heart."""
+    if count > (_MOST_WHOLE_VALUES if are_whole else _MOST_FRACTIONAL_VALUES):
+        raise InputError(
+            f"column {column!r} has {count:,} different numbers, and a rule can only ask for "
+            f"one of them; {advice}"
+        )
+
+
 def _require_categories(name: Hashable, values: Sequence[Any], column: Column) -> None:
     held = [value for value in values if value is not None]
     is_numeric = not column.is_categorical and all(isinstance(v, numbers.Number) for v in held)
-    is_whole = all(isinstance(value, numbers.Real) and value % 1 == 0 for value in held)
-    if is_numeric and len(held) > (MOST_WHOLE_VALUES if is_whole else MOST_FRACTIONAL_VALUES):
-        raise InputError(
-            f"column {name!r} has {len(held):,} different numbers, and a rule can only ask for "
-            "one of them; bin it first, as with pandas.cut or KBinsDiscretizer(encode='ordinal'). "
+    if is_numeric:
+        is_whole = all(isinstance(value, numbers.Real) and value % 1 == 0 for value in held)
+        advice = (
+            "bin it first, as with pandas.cut or KBinsDiscretizer(encode='ordinal'). "
             "If the numbers are names of categories, convert them to text"
         )
+        require_few_numbers(name, len(held), is_whole, advice)
     if len(held) > MOST_VALUES:
         raise LimitError(
             f"column {name!r} has {len(held):,} different values, and the limit is "

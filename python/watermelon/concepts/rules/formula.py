@@ -8,6 +8,9 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any, overload
 
+import numpy as np
+
+from watermelon._base.arrays import Array
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.text import printable
@@ -17,6 +20,7 @@ from watermelon.concepts.space import Hypothesis, HypothesisSpace, spelled
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+EMPTY = -2  # in a matrix of codes, every code of the empty hypothesis
 _RULES_DRAWN = 40
 
 
@@ -39,7 +43,8 @@ class Formula(Sequence[Hypothesis]):
 
     def to_frame(self) -> Any:
         """A row per conjunction and a column per attribute, with `*` where nothing is asked."""
-        return hypotheses_frame(self.space, self.terms)
+        codes = np.array([term.codes for term in self.terms], int)
+        return hypotheses_frame(self.space, codes.reshape(-1, len(self.space.names)))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the first 40 rules as a grid, with a column for each attribute that they use."""
@@ -48,9 +53,9 @@ class Formula(Sequence[Hypothesis]):
         terms = self.terms[:_RULES_DRAWN]
         used = sorted({attribute for term in terms for attribute, _ in literals_of(term)})
         cells = [
-            (used.index(attribute), row, figure_text(spelled(term)[attribute]))
+            (used.index(attribute), row, figure_text(spelled(self.space, attribute, code)))
             for row, term in enumerate(terms)
-            for attribute, _ in literals_of(term)
+            for attribute, code in literals_of(term)
         ]
         width = 0.08 * max((cell_len(text) for *_, text in cells), default=0) + 0.45
         with drawing(ax, (max(4, 1.5 + width * len(used)), 2 + 0.35 * len(terms))) as ax:
@@ -93,16 +98,25 @@ def formula_of(space: HypothesisSpace, terms: Iterable[Hypothesis]) -> Formula:
 
 
 def conditions_of(hypothesis: Hypothesis) -> list[str]:
-    names, texts = hypothesis.space.names, spelled(hypothesis)
-    return [printable(f"{names[j]}={texts[j]}") for j, _ in literals_of(hypothesis)]
+    space, literals = hypothesis.space, literals_of(hypothesis)
+    return [printable(f"{space.names[j]}={spelled(space, j, code)}") for j, code in literals]
 
 
-def hypotheses_frame(space: HypothesisSpace, hypotheses: Sequence[Hypothesis], **more: Any) -> Any:
-    """Columns of text, one per attribute, and then those in `more` under names that are free."""
-    rows = list(map(spelled, hypotheses))
+def hypotheses_frame(space: HypothesisSpace, codes: Array, **more: Any) -> Any:
+    """Text for each column of `codes`, and then the columns in `more` under names that are free."""
+
+    def texts(attribute: int) -> Array:
+        places = codes[:, attribute] - np.intp(EMPTY)
+        used = np.flatnonzero(times := np.bincount(places))
+        spellings = np.empty(len(times), object)
+        spellings[used] = [
+            "∅" if code == EMPTY else spelled(space, attribute, code)
+            for code in (used + EMPTY).tolist()
+        ]
+        return np.asarray(spellings[places])
+
     columns: dict[str, Any] = {}
-    own = [(str(name), [row[j] for row in rows]) for j, name in enumerate(space.names)]
-    for name, column in [*own, *more.items()]:
+    for name, column in [*((str(n), texts(j)) for j, n in enumerate(space.names)), *more.items()]:
         while name in columns:
             name += "_"
         columns[name] = column

@@ -13,7 +13,8 @@ from watermelon.concepts.rules.bias import Bias
 from watermelon.concepts.rules.clock import Clock
 from watermelon.concepts.rules.sample import Sample
 from watermelon.concepts.space import Hypothesis
-from watermelon.concepts.versions.consistent import Consistent, consistent_with
+from watermelon.concepts.versions.consistent import Consistent
+from watermelon.concepts.versions.with_positives import consistent_with
 
 
 @dataclass(frozen=True)

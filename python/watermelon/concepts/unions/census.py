@@ -12,10 +12,13 @@ from watermelon._base.errors import LimitError
 from watermelon._base.frames import data_frame
 from watermelon._base.options import whole_number
 from watermelon._base.text import text_table
+from watermelon.concepts.counts import count_column, every_digit
 from watermelon.concepts.space import HypothesisSpace, SpaceLike, as_space
 from watermelon.concepts.unions import dense, sparse
 from watermelon.concepts.unions.words import mask_dtype
+from wmcore.concepts.few_unions import distinct_unions
 
+_MOST_SORTED = 2**22  # combinations
 _HEADINGS = {
     "k": "k",
     "combinations": "combinations",
@@ -45,10 +48,7 @@ class Census:
 
     def to_frame(self, *, exactly: bool = False) -> Any:
         """The table as a data frame; `exactly` adds that count, and the rows that it needs."""
-        frame = columns(self, exactly)
-        if max(frame["combinations"]) >= 2**63:  # no integer column holds them
-            frame["combinations"] = list(map(float, frame["combinations"]))
-        return data_frame(frame)
+        return data_frame({name: count_column(c) for name, c in columns(self, exactly).items()})
 
     def __repr__(self) -> str:
         return table(self, exactly=False)
@@ -63,6 +63,7 @@ def columns(census: Census, exactly: bool) -> dict[str, list[Any]]:
     } | ({"exactly": list(census.exactly)} if exactly else {})
 
 
+@every_digit()
 def table(census: Census, exactly: bool) -> str:
     named = columns(census, exactly)
     return text_table([_HEADINGS[n] for n in named], zip(*named.values(), strict=True), left=0)
@@ -101,6 +102,8 @@ def count_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> int:
     space, k = _checked(space, k, exactly)
     if k >= space.size:
         return 0
+    if k > 1 and (unions := _by_sorting(space, k, exactly, listed=False)) is not None:
+        return len(unions)
     if _is_dense(space, k):
         return dense.count(space, k, exactly)
     return sparse.counts(space, k, exactly)[-1]
@@ -117,6 +120,8 @@ def enumerate_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> NDArray
     space, k = _checked(space, k, exactly)
     if k >= space.size:
         return np.empty(0, mask_dtype(space))
+    if (unions := _by_sorting(space, k, exactly, listed=True)) is not None:
+        return unions
     if not _is_dense(space, k, listed=True):
         try:
             return sparse.concepts(space, k, exactly)
@@ -135,12 +140,22 @@ def _last_useful(space: HypothesisSpace, k: int | None) -> int:
     return space.size - 1 if k is None else min(k, space.size - 1)
 
 
+def _by_sorting(space: HypothesisSpace, k: int, exactly: bool, listed: bool) -> NDArray[Any] | None:
+    """The unions from a list of every combination, where that is the quickest way."""
+    if space.n_instances > 64 or (total := sparse.combinations_up_to(space, k)) > _MOST_SORTED:
+        return None
+    if space.n_instances <= dense.MOST_INSTANCES and total > 2**13 + _dense_cost(space, listed):
+        return None
+    return distinct_unions(space.masks, k, exactly, np.empty(total, mask_dtype(space)))
+
+
 def _is_dense(space: HypothesisSpace, k: int, listed: bool = False) -> bool:
-    """Whether going through every concept is possible, and quicker than trying combinations."""
-    if space.n_instances > dense.MOST_INSTANCES or k == 0:
+    """Whether going through every concept is possible, and quicker than the sparse method."""
+    if space.n_instances > dense.MOST_INSTANCES or k <= (0 if listed else 1):
         return False
-    # About how many concepts take as long as one pair of the sparse method, whose start costs
-    # some thousand pairs. Counting concepts gains from symmetry, and listing them does not.
-    concepts_per_pair = 2**4 if listed else 2**12
-    pairs = sparse.combinations_up_to(space, min(k, 16)) + 2**12
-    return pairs * concepts_per_pair > 1 << space.n_instances
+    return 4 * sparse.combinations_up_to(space, k) + 2**14 > _dense_cost(space, listed)
+
+
+def _dense_cost(space: HypothesisSpace, listed: bool) -> int:
+    """In combinations sorted. Counting concepts gains from symmetry, and listing them does not."""
+    return (1 << space.n_instances) >> (2 if listed else 5 + max(space.shape))

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import reduce
 from itertools import accumulate
+from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -13,17 +15,19 @@ from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
 from watermelon.concepts.space import HypothesisSpace
 from wmcore.concepts.census import Rows, orbit_sizes
+from wmcore.concepts.masks import conjunction_masks
 
 MOST_INSTANCES = 32
 _LANES = 64  # the kernel does this many rows for the price of one
 _PIECE = 2**19  # concepts
+_FEW_INSTANCES = 20  # whose concepts can all be listed without a thought for memory
 
 T = TypeVar("T")
 
 
 def at_most_counts(space: HypothesisSpace) -> list[int]:
     """The concepts that need at most k conjunctions, for k from 0 until that is all of them."""
-    counts = list(accumulate(_tally(space, Rows.tally_fewest)))
+    counts = list(accumulate(_tallies(space, Rows.tally_fewest)[0]))
     return counts[: counts.index(counts[-1]) + 1]
 
 
@@ -32,8 +36,8 @@ def exact_counts(space: HypothesisSpace) -> list[int]:
 
     They are the concepts that need at most k, less those that do not even hold k.
     """
-    at_most = at_most_counts(space)
-    too_small = [0, *accumulate(_tally(space, Rows.tally_inside))]
+    fewest, inside = _tallies(space, Rows.tally_fewest, Rows.tally_inside)
+    at_most, too_small = list(accumulate(fewest)), [0, *accumulate(inside)]
     return [at_most[min(k, len(at_most) - 1)] - too_small[k] for k in range(space.size)]
 
 
@@ -44,34 +48,37 @@ def count(space: HypothesisSpace, k: int, exactly: bool) -> int:
 
 def concepts(space: HypothesisSpace, k: int, exactly: bool) -> NDArray[np.uint32]:
     """The sorted masks of the concepts that `count` counts."""
-    total = count(space, k, exactly)
-    require_memory(f"listing {total:,} concepts", 8 * total)  # in pieces, then joined
+    if space.n_instances > _FEW_INSTANCES:
+        total = count(space, k, exactly)
+        require_memory(f"listing {total:,} concepts", 8 * total)  # in pieces, then joined
     cut = _Cut(list(space.shape))
-    n_rows = 2 ** (cut.slice_bits * cut.n_upper)
 
     def select(piece: slice) -> NDArray[np.uint32]:
         prefixes = np.arange(piece.start, piece.stop, dtype=np.uint32)
         return cut.rows.select(prefixes, k, k if exactly else 0)
 
-    parts = cut.over_rows("Listing concepts", select, n_rows)
-    masks, ends = np.empty(total, np.uint32), [0, *accumulate(map(len, parts))]
+    parts = cut.over_rows("Listing concepts", select, cut.n_rows)
     if len(parts) < 8:
-        return np.concatenate(parts, out=masks)
+        return np.concatenate(parts)
+    ends = [0, *accumulate(map(len, parts))]
+    masks = np.empty(ends[-1], np.uint32)
     in_threads(lambda i: np.copyto(masks[ends[i] : ends[i + 1]], parts[i]), range(len(parts)))
     return masks
 
 
-def _tally(
+def _tallies(
     space: HypothesisSpace,
-    kernel: Callable[[Rows, NDArray[np.uint32], NDArray[np.int64]], NDArray[np.int64]],
-) -> list[int]:
+    *kernels: Callable[[Rows, NDArray[np.uint32], NDArray[np.int64]], NDArray[np.int64]],
+) -> list[list[int]]:
     # The order of the attributes changes no count, and the longest leaves the smallest slices.
     cut = _Cut(sorted(space.shape, reverse=True))
     prefixes, weights = cut.distinct_prefixes()
-    tallies = cut.over_rows(
-        "Counting concepts", lambda p: kernel(cut.rows, prefixes[p], weights[p]), len(prefixes)
-    )
-    return list(np.add.reduce(tallies).tolist())
+
+    def tally(piece: slice) -> list[NDArray[np.int64]]:
+        return [kernel(cut.rows, prefixes[piece], weights[piece]) for kernel in kernels]
+
+    parts = cut.over_rows("Counting concepts", tally, len(prefixes))
+    return [reduce(add, tallies).tolist() for tallies in zip(*parts, strict=True)]
 
 
 class _Cut:
@@ -83,11 +90,14 @@ class _Cut:
         self.slice_bits = math.prod(rest)
         self.n_lower = max(1, min(n_slices - 1, 8 // self.slice_bits))
         self.n_upper = n_slices - self.n_lower
-        masks, slice_masks = HypothesisSpace(shape).masks, HypothesisSpace(self.slice_shape).masks
+        self.n_rows = 2 ** (self.slice_bits * self.n_upper)
+        masks, slice_masks = conjunction_masks((n_slices, *rest)), conjunction_masks(tuple(rest))
         self.rows = Rows(masks, slice_masks, self.slice_bits, self.n_upper, self.n_lower)
 
     def over_rows(self, description: str, work: Callable[[slice], T], n_rows: int) -> list[T]:
         step = max(_LANES, _PIECE >> (self.slice_bits * self.n_lower))
+        if n_rows <= step:
+            return [work(slice(0, n_rows))]
         pieces = [slice(row, min(row + step, n_rows)) for row in range(0, n_rows, step)]
         with progress(description, len(pieces)) as advance:
 
@@ -104,8 +114,8 @@ class _Cut:
         Renaming values or attributes changes no count. So the first slice need only be the
         first of its orbit, and the other upper slices need only come in increasing order.
         """
-        if not self.n_upper:
-            return np.zeros(1, np.uint32), np.ones(1, np.int64)
+        if self.n_rows <= _LANES:
+            return np.arange(self.n_rows, dtype=np.uint32), np.ones(self.n_rows, np.int64)
         sizes = orbit_sizes(np.array([move.ravel() for move in _renamings(self.slice_shape)]))
         (firsts,) = sizes.nonzero()
         others, orders = _multisets(self.n_upper - 1, self.slice_bits)

@@ -11,12 +11,15 @@ from watermelon._base.machine import require_memory
 from watermelon._base.options import whole_number
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
+from watermelon.concepts.counts import in_figures
 from watermelon.concepts.space import SpaceLike, as_space
 from watermelon.concepts.unions.dense import MOST_INSTANCES
+from watermelon.concepts.unions.walk import iter_unions
 from wmcore.concepts.multiplicity import fill_block, invert_across_blocks
 
 _BLOCK_BITS = 18
 _PASS_BITS = 3
+_CONCEPTS_PER_VISIT = 4  # that inversion does in the time it takes to count one combination
 
 
 def union_counts(space: SpaceLike, k: int) -> NDArray[np.int64]:
@@ -31,16 +34,19 @@ def union_counts(space: SpaceLike, k: int) -> NDArray[np.int64]:
     space, k = as_space(space), whole_number("k", k)
     if (n := space.n_instances) > MOST_INSTANCES:
         raise LimitError(
-            f"a count for each of 2^{n} concepts would need 2^{n + 3} bytes of memory; "
-            f"the limit is 2^{MOST_INSTANCES} concepts"
+            f"the space has {in_figures(n)} instances, and the limit is {MOST_INSTANCES}: "
+            "a count for each concept would need at least 64 GiB of memory"
         )
     if (total := math.comb(space.size - 1, k) if k < space.size else 0) >= 2**63:
         raise LimitError(
             f"the counts sum to C({space.size - 1}, {k}) = {total:.3g}, which would overflow int64"
         )
     require_memory(f"a count for each of 2^{n} concepts", 8 * 2**n)
-    if total == 0:
-        return np.zeros(2**n, np.int64)
+    if total * _CONCEPTS_PER_VISIT < 2**n:
+        counts = np.zeros(2**n, np.int64)
+        for unions in iter_unions(space, k):
+            np.add.at(counts, unions, 1)
+        return counts
     masks = np.array(space.masks, np.uint32)
     binomials = np.array([math.comb(inside, k) for inside in range(space.size)], np.int64)
     counts = np.empty(2**n, np.int64)

@@ -16,6 +16,7 @@ from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
 from watermelon._base.text import listing
 from watermelon._base.threads import in_threads, slices
+from watermelon.concepts.counts import in_figures
 from watermelon.concepts.space import HypothesisSpace
 from watermelon.concepts.unions.words import as_masks, mask_dtype, mask_words, word_count
 from wmcore.concepts.union_set import UnionSet
@@ -26,7 +27,11 @@ _SLOTS_PER_PAIR = 1.5
 
 
 def combinations_up_to(space: HypothesisSpace, k: int) -> int:
-    return sum(math.comb(space.size - 1, j) for j in range(k + 1))
+    total = ways = 1
+    for j in range(k):
+        ways = ways * (space.size - 1 - j) // (j + 1)
+        total += ways
+    return total
 
 
 def counts(space: HypothesisSpace, k: int, exactly: bool) -> list[int]:
@@ -136,7 +141,7 @@ def _require_room(space: HypothesisSpace, k: int, exactly: bool, listed: bool) -
         pairs = math.comb(n_masks, j) + (0 if exactly else before)
         require_memory(
             f"the space {listing(space.shape)} is too large for so many terms: "
-            f"its unions of {n_masks - j if mirrored else j} conjunctions",
+            f"its unions of {in_figures(n_masks - j if mirrored else j)} conjunctions",
             pairs * each + (pairs if mirrored else before) * (slot + kept),
         )
         before = pairs

@@ -16,6 +16,8 @@ def word_count(space: HypothesisSpace) -> int:
 def mask_words(space: HypothesisSpace) -> NDArray[np.uint64]:
     """`space.masks`, each as a row of words with the least significant first."""
     masks, width = space.masks, word_count(space)
+    if width == 1:
+        return np.array(masks, np.uint64)[:, None]
     packed = b"".join([mask.to_bytes(8 * width, "little") for mask in masks])
     return np.frombuffer(packed, "<u8").reshape(len(masks), width).astype(np.uint64)
 

@@ -17,7 +17,7 @@ from watermelon.concepts.versions.wording import size_in_words
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_DRAWN = 40
+MOST_DRAWN = 40
 _GENERAL_DRAWN = 8
 _MOST_LINES = 8
 _COLOURS = {"most general": "#cfe3f5", "most specific": "#fbdcb8", "both": "#d6ecd0"}
@@ -28,7 +28,7 @@ def draw_lattice(members: Consistent, ax: Axes | None) -> Axes:
     from rich.cells import cell_len
 
     nodes, general, title = _chosen(members)
-    layers = [list(layer) for _, layer in groupby(nodes, _depth)] if nodes else []
+    layers = in_layers(nodes)
     if title.endswith("boundaries"):
         layers = [layer for layer in (nodes[:-1], nodes[-1:]) if layer]
     widest = max(map(len, layers), default=1)
@@ -70,6 +70,11 @@ def draw_lattice(members: Consistent, ax: Axes | None) -> Axes:
     return ax
 
 
+def in_layers(hypotheses: list[Hypothesis]) -> list[list[Hypothesis]]:
+    """By their number of conditions, from general to specific."""
+    return [list(layer) for _, layer in groupby(sorted(hypotheses, key=_depth), _depth)]
+
+
 def _chosen(members: Consistent) -> tuple[list[Hypothesis], tuple[Hypothesis, ...], str]:
     """What to draw, most general first; the general boundary; and the title."""
     if not members.specific:
@@ -77,9 +82,9 @@ def _chosen(members: Consistent) -> tuple[list[Hypothesis], tuple[Hypothesis, ..
     general: tuple[Hypothesis, ...] = ()
     with suppress(LimitError):
         general = members.general
-    nodes = list(islice(members.members(len(members.space.names)), _MOST_DRAWN + 1))
+    nodes = list(islice(members.members(len(members.space.names)), MOST_DRAWN + 1))
     title = f"Version space: {size_in_words(members)}"
-    if len(nodes) <= _MOST_DRAWN:
+    if len(nodes) <= MOST_DRAWN:
         return sorted(nodes, key=lambda h: (_depth(h), literals_of(h))), general, title
     part = "" if 0 < len(general) <= _GENERAL_DRAWN else "part of "
     return [*general[:_GENERAL_DRAWN], *members.specific], general, f"{title}\n{part}its boundaries"

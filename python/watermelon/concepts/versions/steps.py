@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, overload
 
+import numpy as np
+
 from watermelon._base.arrays import Array
 from watermelon._base.frames import data_frame
-from watermelon._base.text import printable
+from watermelon.concepts.counts import count_column
 from watermelon.concepts.examples.bitsets import covered
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.space import Hypothesis
-from watermelon.concepts.versions.consistent import Consistent, consistent_with
-from watermelon.concepts.versions.wording import boundary_lines, size_in_words
+from watermelon.concepts.versions.consistent import Consistent
+from watermelon.concepts.versions.with_positives import consistent_with
+from watermelon.concepts.versions.wording import step_lines
 
 _MOVES_SHOWN = 20
 
@@ -55,12 +58,7 @@ class Step:
         return self._after.general
 
     def __repr__(self) -> str:
-        values = printable(", ".join(map(str, self.example.values())))
-        heading = f"Row {self.row}, {'positive' if self.positive else 'negative'} ({values})"
-        if not self.moved:
-            return f"{heading}: no change"
-        lines = [f"{heading}: {size_in_words(self._after)} left", *boundary_lines(self._after)]
-        return "\n  ".join(lines)
+        return "\n".join(step_lines(self))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,13 +107,20 @@ class Steps(Sequence[Step]):
 
     def to_frame(self) -> Any:
         """A row per example, with the size and the boundaries after it."""
-        records, boundaries = [], ("", "")
-        for step in self:
-            if step.moved:
-                boundaries = " ".join(map(str, step.specific)), " ".join(map(str, step.general))
-            records.append((step.row, step.positive, step.moved, step.size, *boundaries))
-        names = "row", "positive", "moved", "size", "specific", "general"
-        return data_frame(dict(zip(names, map(list, zip(*records, strict=True)), strict=True)))
+        moves, moved = list(self.moves()), np.zeros(len(self), bool)
+        moved[[move.row for move in moves]] = True
+        latest = moved.cumsum() - 1  # the first example always moves
+
+        def texts(boundaries: Iterable[tuple[Hypothesis, ...]]) -> Array:
+            return np.array([" ".join(map(str, each)) for each in boundaries], object)
+
+        after = {
+            "size": np.array(count_column([move.size for move in moves])),
+            "specific": texts(move.specific for move in moves),
+            "general": texts(move.general for move in moves),
+        }
+        own = {"row": np.arange(len(self)), "positive": self._positive.copy(), "moved": moved}
+        return data_frame(own | {name: column[latest] for name, column in after.items()})
 
     def __repr__(self) -> str:
         if len(self) <= _MOVES_SHOWN:

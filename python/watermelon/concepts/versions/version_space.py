@@ -13,16 +13,19 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, LimitError
 from watermelon._base.labels import positives
+from watermelon._base.machine import require_memory
 from watermelon._base.text import listing
+from watermelon.concepts.counts import in_figures
 from watermelon.concepts.examples.bitsets import covered, hypothesis_of
 from watermelon.concepts.examples.columns import read_columns
 from watermelon.concepts.examples.table import Table, new_table, training_table
-from watermelon.concepts.rules.formula import hypotheses_frame
+from watermelon.concepts.rules.formula import EMPTY, hypotheses_frame
 from watermelon.concepts.space import Hypothesis, HypothesisSpace, SpaceLike, restated
-from watermelon.concepts.versions.consistent import Consistent, consistent_with
+from watermelon.concepts.versions.consistent import Consistent
 from watermelon.concepts.versions.lattice import draw_lattice
 from watermelon.concepts.versions.steps import Steps
-from watermelon.concepts.versions.wording import boundary_lines, in_figures, size_in_words
+from watermelon.concepts.versions.with_positives import consistent_with
+from watermelon.concepts.versions.wording import boundary_lines, conflict_lines, size_in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,7 +92,10 @@ class VersionSpace:
         """The first row after which no hypothesis was left, if there is one."""
         if self:
             return None
-        return bisect_left(range(len(self._table)), True, key=lambda i: not self._after(i).specific)
+        stop = 1  # it is usually an early row, so start with short tables
+        while self._after(stop).specific:
+            stop *= 8
+        return bisect_left(range(stop), True, stop // 8, key=lambda i: not self._after(i).specific)
 
     @cached_property
     def conflicts(self) -> tuple[tuple[int, ...], ...]:
@@ -110,8 +116,7 @@ class VersionSpace:
         The counts are int64 where all fit, and Python ints otherwise. A value that the examples
         did not have meets no condition; one outside declared value sets is an error.
         """
-        counts = self._members.votes(new_table(X, self.space, strict=self.declared))
-        return counts.astype(np.int64) if counts.max() < 2**63 else counts
+        return self._members.votes(new_table(X, self.space, strict=self.declared))
 
     def verdicts(self, X: Any) -> Array:
         """For each row of `X`: "yes" or "no" if all members say so, and else "undecided".
@@ -119,11 +124,10 @@ class VersionSpace:
         An empty version space decides nothing.
         """
         table = new_table(X, self.space, strict=self.declared)
-        verdicts = np.full(len(table), "undecided")
+        kinds = np.ones(len(table), np.uint8)
         for hypothesis in self.specific:
-            verdicts[~self._members.some_cover(table)] = "no"
-            verdicts[covered(table, hypothesis)] = "yes"
-        return verdicts
+            kinds = self._members.some_cover(table).view(np.uint8) + covered(table, hypothesis)
+        return np.array(["no", "undecided", "yes"]).take(kinds)
 
     def to_frame(self) -> Any:
         """A row per member, with a column per attribute and one that marks the boundaries."""
@@ -132,10 +136,26 @@ class VersionSpace:
                 f"the version space has {in_figures(self.size)} hypotheses, and a frame is "
                 f"limited to {MOST_LISTED:,}; iterate over it, or use its boundaries"
             )
-        members, general = list(self), {hypothesis.codes for hypothesis in self.general}
-        marks = "", "general", "specific", "both"
-        boundary = [marks[(h.codes in general) + 2 * (h in self.specific)] for h in members]
-        return hypotheses_frame(self.space, members, boundary=boundary)
+        width = len(self.space.names)
+        require_memory(f"a frame of {self.size:,} x {width:,} cells", 32 * self.size * width)
+
+        def codes_of(hypotheses: tuple[Hypothesis, ...]) -> Array:
+            rows = [hypothesis.codes or (EMPTY,) * width for hypothesis in hypotheses]
+            return np.array(rows, np.int32).reshape(-1, width)
+
+        def keys(codes: Array) -> Array:
+            """Bytes in the order of iteration: ∅, the values, `*`."""
+            return (
+                np.where(codes == EMPTY, 0, 2 * codes + 1).astype(">u4").view(f"S{4 * width}")[:, 0]
+            )
+
+        empty = tuple(hypothesis for hypothesis in self.specific if hypothesis.codes is None)
+        codes = np.concatenate([codes_of(empty), *self._members.member_codes(width)])
+        marks = np.zeros(len(codes), np.intp)
+        marks[keys(codes).searchsorted(keys(codes_of(self.general)))] = 1
+        marks[:1] += 2
+        boundary = np.array(["", "general", "specific", "both"], object)[marks]
+        return hypotheses_frame(self.space, codes, boundary=boundary)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the lattice, as in the book's figure 1.2; of a large one, only the boundaries."""
@@ -180,7 +200,4 @@ class VersionSpace:
         negative = int((covered(self._table, tightest) & ~self._positive).argmax())
         yield f"Row {row} (counting from 0) emptied it: the positives until then need {tightest}"
         yield f"or something more general, which covers the negative in row {negative}."
-        for rows in self.conflicts[:5]:
-            yield f"Rows {listing(rows)} are one instance with both labels."
-        if len(self.conflicts) > 5:
-            yield f"So are {len(self.conflicts) - 5:,} more groups of rows."
+        yield from conflict_lines(self.conflicts)

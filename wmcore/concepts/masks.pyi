@@ -1,0 +1,3 @@
+def conjunction_masks(
+    shape: tuple[int, ...], codes: tuple[int, ...] | None = None
+) -> tuple[int, ...]: ...

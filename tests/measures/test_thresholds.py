@@ -70,6 +70,18 @@ def test_operating_points_against_a_search(case, k, level):
         close(counts(point), np.ravel(literal.counts_at(y, s, [point.threshold], w)))
 
 
+def test_operating_points_among_many_thresholds_and_models():
+    r = np.random.default_rng(2)
+    y = r.random(80_000) < 0.3
+    sweep = wm.threshold_sweep(y, y * [[0.2], [3]] + r.normal(size=(2, len(y))), axis=1)
+    for point, values in [
+        (sweep.best_fbeta(), sweep.f1),
+        (sweep.least_cost(), -sweep.error_rate),
+        (sweep.tpr_at_fpr(0.7), sweep.tpr * (sweep.fpr <= 0.7)),
+    ]:
+        assert point.threshold.tolist() == sweep.thresholds[[0, 1], values.argmax(1)].tolist()
+
+
 @pytest.mark.parametrize("top", [0.9, np.inf])
 @pytest.mark.parametrize("thresholds", [None, [0.5]])
 def test_flagging_nobody_can_win(top, thresholds):

@@ -186,6 +186,36 @@ cdef inline void deal(
                 prefetch_next_line(cargo + place)
 
 
+cdef inline int64_t deal_one_cell(
+    const word* scores, Py_ssize_t stride, const uint8_t* positive, Py_ssize_t n,
+    const Grid* grid, uint16_t cell, int64_t place, word* entries, int64_t last,
+) noexcept nogil:
+    """Move the rows of one cell to `place` onwards, and count the positives in the cells before."""
+    cdef uint16_t[DEAL_BLOCK] cells
+    cdef word[DEAL_BLOCK] buffer
+    cdef const word* some
+    cdef Py_ssize_t start = 0, size = 0, i
+    cdef int64_t before = 0
+    cdef uint16_t hits, own
+    while start + size < n:
+        start += size
+        size = min(DEAL_BLOCK, n - start)
+        some = side_by_side(scores + start * stride, stride, size, buffer)
+        find_cells(some, size, grid, cells)
+        hits = own = 0
+        for i in range(size):
+            hits += (cells[i] < cell) & (positive[start + i] != 0)
+            own += cells[i] == cell
+        before += hits
+        i = 0
+        while own:
+            while cells[i] != cell:
+                i += 1
+            entries[min(place, last)] = entry_of(some[i], positive[start + i])
+            place, own, i = place + 1, own - 1, i + 1
+    return before
+
+
 cdef inline bint all_tied(const word* entries, Py_ssize_t n) noexcept nogil:
     if (entries[0] ^ entries[n - 1]) > 1:
         return False

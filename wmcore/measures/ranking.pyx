@@ -16,7 +16,7 @@ import numpy as np
 from wmcore.measures.areas cimport ROC_AREA, TOP_HITS, Sum, limit_of, sum_kind
 from wmcore.arrays cimport check_range, readable, strided, writable
 from wmcore.measures.ordering cimport (
-    MOST_CUTS, Grid, all_tied, count_cells, deal, lay_grid, sort_entries, steps_for
+    MOST_CUTS, Grid, all_tied, count_cells, deal, deal_one_cell, lay_grid, sort_entries, steps_for
 )
 from wmcore.measures.sorting cimport MOST_DEALT, NETWORK, load_sorts, word
 from wmcore.measures.sweep cimport Curve, Point, sweep
@@ -33,6 +33,7 @@ cdef enum Phase:
     SAMPLE
     COUNT
     DEAL
+    PICK
     SORT
     SWEEP
 
@@ -52,7 +53,7 @@ cdef struct Job:
     const uint8_t* positive
     const int64_t* load  # weights or row numbers, which travel with the rows
     bint wide, weighted
-    Py_ssize_t stride, n, n_chunks, n_stretches
+    Py_ssize_t stride, n, n_chunks, n_stretches, picked
     Grid grid
     char* entries
     int64_t* cargo
@@ -104,12 +105,18 @@ cdef void read_chunk(Job* job, Phase phase, Py_ssize_t chunk, word* entries) noe
     cdef Py_ssize_t start = chunk * length, size = min(length, job.n - start)
     cdef const word* scores = <const word*>job.scores + start * job.stride
     cdef int64_t* cursors = job.cursors + 2 * job.grid.cells * chunk
+    cdef Py_ssize_t cell = job.picked
     if phase == SAMPLE:
         lay_grid(&job.grid, scores, job.stride, job.n)
     elif phase == DEAL:
         deal(
             scores, job.stride, job.positive + start, job.load + start if job.load else NULL,
             size, &job.grid, cursors, entries, job.cargo, job.n - 1,
+        )
+    elif phase == PICK:  # the cell's cursor gives way to the count of positives before it
+        cursors[cell] = deal_one_cell(
+            scores, job.stride, job.positive + start, size, &job.grid, cell, cursors[cell],
+            entries, job.n - 1,
         )
     elif not count_cells(scores, job.stride, size, &job.grid, cursors):
         job.fault = NAN_SCORE
@@ -210,12 +217,9 @@ cdef class Ranking:
                 raise MemoryError
         return 0
 
-    cdef double order(self, Py_ssize_t n) except? -1 nogil:
-        """Sort the rows, and give the whole area under the ROC curve; NaN if a score is."""
+    cdef int count(self, Py_ssize_t n) except -1 nogil:
+        """Give each cell its place; false if a score is NaN."""
         cdef Job* job = &self.job
-        cdef Stretch* stretch
-        cdef double area = 0
-        cdef Py_ssize_t i
         job.n, job.n_chunks, job.fault = n, chunks_for(n), NO_FAULT
         job.kind, job.limit, job.curve, job.end = ROC_AREA, INFINITY, NULL, Point(0, 0, 0)
         work(job, SAMPLE, 0)
@@ -223,8 +227,18 @@ cdef class Ranking:
         self.each(COUNT, job.n_chunks)
         if job.fault:
             job.n_stretches, job.end = 0, Point(NAN, NAN, 0)
-            return NAN
+            return False
         lay_out(job)
+        return True
+
+    cdef double order(self, Py_ssize_t n) except? -1 nogil:
+        """Sort the rows, and give the whole area under the ROC curve; NaN if a score is."""
+        cdef Job* job = &self.job
+        cdef Stretch* stretch
+        cdef double area = 0
+        cdef Py_ssize_t i
+        if not self.count(n):
+            return NAN
         self.each(DEAL, job.n_chunks)
         self.each(SORT, job.n_stretches)
         for i in range(job.n_stretches):
@@ -248,7 +262,31 @@ cdef class Ranking:
             total += job.stretches[i].total
         return total
 
+    cdef double top_hits(self, Py_ssize_t n, double share) except? -1 nogil:
+        """Without weights the count tells the cell where the top ends, and only that is sorted."""
+        cdef Job* job = &self.job
+        cdef Py_ssize_t i, cell = 0, positives = 0, before = 0
+        if not self.count(n):
+            return NAN
+        for i in range(n):
+            positives += job.positive[i] != 0
+        job.kind, job.limit = TOP_HITS, limit_of(TOP_HITS, share, positives, n - positives)
+        while job.borders[cell + 1] < min(<double>n, job.limit):
+            cell += 1
+        job.picked = job.stretches.first_cell = cell
+        job.stretches.end_cell = cell + 1
+        self.each(PICK, job.n_chunks)
+        for i in range(job.n_chunks):
+            before += job.cursors[2 * job.grid.cells * i + cell]
+        job.stretches.origin = Point(before, job.borders[cell] - before, 0)
+        self.each(SORT, 1)
+        self.each(SWEEP, 1)
+        job.end = Point(positives, n - positives, 0)
+        return before + job.stretches.total
+
     cdef double total(self, Py_ssize_t n, Sum kind, double share) except? -1 nogil:
+        if kind == TOP_HITS and not self.job.load:
+            return self.top_hits(n, share)
         cdef double area = self.order(n)
         return area if kind == ROC_AREA and share == 1 else self.resweep(kind, share, NULL)
 

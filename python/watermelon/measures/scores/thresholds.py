@@ -1,5 +1,6 @@
 """Confusion counts at many thresholds, and the choice of one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from watermelon._base.batches import stacked, summed_in_pieces
 from watermelon._base.errors import InputError
 from watermelon._base.machine import require_memory
 from watermelon._base.options import number_between
+from watermelon._base.threads import in_threads, slices
 from watermelon.measures.labels import formulas
 from watermelon.measures.labels.attributes import CountMeasures
 from watermelon.measures.labels.formulas import Counts
@@ -23,6 +25,7 @@ from wmcore.measures.binning import thresholds_reached
 from wmcore.measures.confusion import count_pairs
 
 _SCORES_PER_PIECE = 1 << 17
+_THRESHOLDS_PER_PIECE = 1 << 15  # so that a formula's temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,29 +66,31 @@ class ThresholdSweep(CountMeasures):
 
     def best_fbeta(self, beta: float = 1.0) -> OperatingPoint:
         """The threshold with the highest F-beta."""
-        values = formulas.fbeta(self._candidates, number_between("beta", beta, 0))
-        return self._best("recall", np.where(self._positives > 0, values, np.nan))
+        beta = number_between("beta", beta, 0)
+        defined = np.where(self._positives > 0, 1.0, np.nan)
+        return _told("recall", self._best(lambda counts: formulas.fbeta(counts, beta) * defined))
 
     def least_cost(self, *, fn_cost: float = 1.0, fp_cost: float = 1.0) -> OperatingPoint:
         """The threshold with the lowest mean cost (formula 2.23)."""
-        costs = formulas.cost(self._candidates, *error_costs(fn_cost, fp_cost))
-        return self._best("error_rate", costs, sign=-1)
+        costs = error_costs(fn_cost, fp_cost)
+        return _told("error_rate", self._best(lambda c: formulas.cost(c, *costs), pick=np.fmin))
 
     def precision_at_recall(self, recall: float) -> OperatingPoint:
         """The highest precision with at least this recall; of equals, that with the most recall."""
-        recalls = told("recall", formulas.recall(self._candidates))
-        allowed = recalls >= number_between("recall", recall, 0, 1) * (1 - ROUNDING)
-        values = np.where(allowed, formulas.precision(self._candidates), np.nan)
-        if (np.isnan(values).all(-1) & (self._positives[..., 0] > 0)).any():
+        least = number_between("recall", recall, 0, 1) * (1 - ROUNDING)
+        point = self._best(
+            lambda c: np.where(formulas.recall(c) >= least, formulas.precision(c), np.nan),
+            most_flagged=True,
+        )
+        if (np.isnan(point.value) & (self._positives[..., 0] > 0)).any():
             raise InputError(f"none of the thresholds reaches a recall of {recall}")
-        return self._best(None, values, most_flagged=True)
+        return _told("recall", point)
 
     def tpr_at_fpr(self, fpr: float) -> OperatingPoint:
         """The highest true positive rate with at most this false positive rate."""
-        allowed = formulas.fpr(self._candidates) <= number_between("fpr", fpr, 0, 1) * (
-            1 + ROUNDING
-        )
-        return self._best("roc_auc", np.where(allowed, formulas.recall(self._candidates), np.nan))
+        most = number_between("fpr", fpr, 0, 1) * (1 + ROUNDING)
+        point = self._best(lambda c: np.where(formulas.fpr(c) <= most, formulas.recall(c), np.nan))
+        return _told("roc_auc", point)
 
     def to_frame(self) -> Any:
         """One row per threshold, with the counts and the main rates; NaN where undefined."""
@@ -100,33 +105,39 @@ class ThresholdSweep(CountMeasures):
         models = f" for models of the shape {self._tp.shape[:-1]}" if self._tp.ndim > 1 else ""
         return f"ThresholdSweep({self._tp.shape[-1]:,} thresholds{models})"
 
-    @cached_property
-    def _candidates(self) -> Counts:
-        return self._counts_at(*(np.insert(count, 0, 0, axis=-1) for count in (self._tp, self._fp)))
-
     def _counts_at(self, tp: Array, fp: Array) -> Counts:
         return Counts(tp, fp, self._positives - tp, self._negatives - fp)
 
     def _best(
-        self, measure: str | None, values: Array, *, sign: int = 1, most_flagged: bool = False
+        self, value_of: Callable[[Counts], Array], pick: Any = np.fmax, most_flagged: bool = False
     ) -> OperatingPoint:
-        counts = self._candidates
-        best = (np.fmax if sign > 0 else np.fmin).reduce(values, axis=-1, keepdims=True)
-        flagged = (counts.tp + counts.fp) * (-1 if most_flagged else 1)
-        place = np.where(np.abs(values - best) <= best * ROUNDING, flagged, np.inf).argmin(-1)[
-            ..., None
-        ]
+        def leaders(tp: Array, fp: Array) -> tuple[Array, Array]:
+            values = value_of(self._counts_at(tp, fp))
+            best = pick.reduce(values, axis=-1, keepdims=True)
+            return best, np.abs(values - best) <= best * ROUNDING
 
-        def at(array: Array, place: Array = place) -> Any:
-            return np.take_along_axis(array, place, -1)[..., 0]
+        def shortlist(part: slice) -> Array:
+            _, leads = leaders(self._tp[..., part], self._fp[..., part])
+            return np.asarray(part.start + np.flatnonzero(leads.reshape(n_models, -1).any(0)))
 
-        thresholds = at(np.broadcast_to(self.thresholds, self._tp.shape), np.maximum(place - 1, 0))
-        if not place.all():
-            thresholds = np.where(place[..., 0] == 0, self._nobody, thresholds)
-        threshold, value = (x if x.ndim else x.item() for x in (thresholds, best[..., 0]))
-        return OperatingPoint(
-            threshold, told(measure, value) if measure else value, Counts(*map(at, counts))
-        )
+        n_models, parts = self._positives.size, slices(self._tp.shape[-1], _THRESHOLDS_PER_PIECE)
+        places = np.concatenate([[0], *in_threads(shortlist, parts)])
+        tp, fp = self._tp[..., places], self._fp[..., places]
+        tp[..., 0] = fp[..., 0] = 0  # the first place stands for flagging nobody
+        best, leads = leaders(tp, fp)
+        winner = np.where(leads, -tp - fp if most_flagged else tp + fp, np.inf).argmin(-1)
+        models = np.indices(winner.shape, sparse=True)
+        threshold = np.broadcast_to(self.thresholds, self._tp.shape)[*models, places[winner], ...]
+        if not winner.all():
+            threshold = np.where(winner == 0, self._nobody, threshold)
+        counts = self._counts_at(tp[*models, winner, None], fp[*models, winner, None])
+        threshold, value = (x if x.ndim else x.item() for x in (threshold, best[..., 0]))
+        return OperatingPoint(threshold, value, counts.at(np.s_[..., 0]))
+
+
+def _told(measure: str, point: OperatingPoint) -> OperatingPoint:
+    told(measure, point.value)
+    return point
 
 
 def threshold_sweep(

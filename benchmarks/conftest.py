@@ -25,6 +25,8 @@ def race(request, benchmark, monkeypatch):
         side = request.param
         call = baseline if side == "baseline" else ours
         if side == "single":
+            if against.startswith("our"):
+                return  # the baseline has every thread, so the ratio would say nothing
             monkeypatch.setenv("WATERMELON_NUM_THREADS", "1")
         benchmark.group = name
         answer = benchmark.pedantic(call, rounds=rounds) if rounds else benchmark(call)

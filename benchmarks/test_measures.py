@@ -17,12 +17,13 @@ MEASURES = [
     ("precision_recall_curve", "scores", {}),
     ("roc_auc_score", "class scores", {"multi_class": "ovo"}),
     ("mean_squared_error", "values", {}),
+    ("root_mean_squared_error", "values", {}),
     ("mean_absolute_error", "values", {}),
     ("r2_score", "values", {}),
     ("brier_score_loss", "scores", {}),
     ("log_loss", "scores", {}),
 ]
-AT_LEAST_TWICE = ("mean_", "r2", "brier", "log_loss")
+AT_LEAST_TWICE = ("mean_", "root_", "r2", "brier", "log_loss")
 CONTAINERS = {
     "lists": np.ndarray.tolist,
     "pandas": pd.Series,
@@ -62,6 +63,26 @@ def against_scikit_learn(race, title, name, arrays, options):
 @pytest.mark.parametrize(("name", "kind", "options"), MEASURES)
 def test_measure(race, name, kind, options, n, size):
     against_scikit_learn(race, f"{kind}, {size} rows", name, tuple(data(kind, n)), options)
+
+
+def squares(values):
+    return values @ values
+
+
+BARE_NUMPY = {
+    "mean_squared_error": lambda y, p: squares(p - y) / len(y),
+    "mean_absolute_error": lambda y, p: np.abs(p - y).mean(),
+    "r2_score": lambda y, p: 1 - squares(p - y) / squares(y - y.mean()),
+    "brier_score_loss": lambda y, p: squares(p - y) / len(y),
+    "log_loss": lambda y, p: -np.log(np.abs(1 - y - p)).mean(),
+}
+
+
+@pytest.mark.parametrize("name", BARE_NUMPY)
+def test_against_bare_numpy(race, name):
+    y, p = data("scores" if name.endswith("loss") else "values", 10**6)
+    ours, theirs = lambda: getattr(wm, name)(y, p), lambda: BARE_NUMPY[name](y, p)
+    race(f"`{name}`, 10^6 rows", ours, theirs, against="NumPy, unchecked")
 
 
 @pytest.mark.parametrize("container", CONTAINERS)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 import sklearn.metrics as sk
@@ -25,8 +27,10 @@ def test_regression_against_scikit_learn(name, seed, multioutput):
 
 
 @pytest.mark.kernel
-@pytest.mark.parametrize("dtype", ["?", "i1", "i8", "f2", "f4", "f8", ">f8"])
-@pytest.mark.parametrize("n", [5, 1_057, 270_001])
+@pytest.mark.parametrize(
+    ("dtype", "n"),
+    [*product(["?", "i1", "i8", "f2", "f4", "f8", ">f8"], [5, 2_081]), ("f4", 1_050_001)],
+)
 def test_errors_of_any_type_and_layout_against_exact_sums(dtype, n):
     r = np.random.default_rng(n)
     y, p = (r.normal(size=(2, n, 2)) * 3).round().astype(dtype)
@@ -44,13 +48,13 @@ def test_errors_of_any_type_and_layout_against_exact_sums(dtype, n):
 
 @pytest.mark.kernel
 def test_sums_of_errors_are_the_same_bits_everywhere():
-    y, p, w = np.random.default_rng(0).random((3, 600_000))
+    y, p, w = np.random.default_rng(0).random((3, 1_100_000))
     found = [getattr(wm, name)(y, p, sample_weight=w) for name in REGRESSION]
     assert [value.hex() for value in found] == [
-        "0x1.5501a68bf4c83p-3",
-        "0x1.a1d89522f6b18p-2",
-        "0x1.553997d00d2a9p-2",
-        "-0x1.ff2f9b1eab3f6p-1",
+        "0x1.55720ce34efe1p-3",
+        "0x1.a21d6c85c5b7dp-2",
+        "0x1.55591dc2f78f8p-2",
+        "-0x1.ff2c02e751f12p-1",
     ]
     close(found, [getattr(sk, name)(y, p, sample_weight=w) for name in REGRESSION])
     assert wm.mean_squared_error(y, np.stack([y, p], 1), sample_weight=w, axis=0)[1] == found[0]

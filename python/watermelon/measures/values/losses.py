@@ -10,9 +10,9 @@ from watermelon._base.batches import summed_in_pieces
 from wmcore.measures.errors import error_sums
 
 Loss: TypeAlias = Callable[[Array, Array], Array]
-_VALUES_PER_PIECE = 1 << 18
+_VALUES_PER_PIECE = 1 << 20  # the kernel reads fewer in the time that waking a thread takes
 _LOSSES_PER_PIECE = 1 << 16  # so that NumPy's passes over a piece stay in the cache
-_COLUMNS_ABREAST = 32
+_COLUMNS_ABREAST = 16
 _READ_IN_PLACE = {np.dtype(name) for name in ("bool", "int64", "float32", "float64")}
 
 

@@ -7,11 +7,17 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.optimize import Bounds, milp
+from scipy.sparse import csc_array
+from sklearn.tree import DecisionTreeClassifier
 
 from watermelon.concepts.free_lunch.learners import majority
-from watermelon.concepts.free_lunch.theorem import no_free_lunch
+from watermelon.concepts.free_lunch.theorem import no_free_lunch, off_training_error
 from watermelon.concepts.rules.classifier import ConceptClassifier
+from watermelon.concepts.rules.shortest import shortest_dnf
 from watermelon.concepts.versions.version_space import version_space
+
+equal = np.testing.assert_array_equal
 
 
 def candidate_elimination(rows, labels):
@@ -93,6 +99,203 @@ def test_version_space(race, kind, n_attributes):
     )
 
 
+MELONS = [("g", "c", "m"), ("b", "c", "m"), ("g", "s", "k"), ("b", "l", "d")], [1, 1, 0, 0]
+
+
+def test_table_1_1(race):
+    def ours():
+        found = version_space(*MELONS)
+        return found.size, found.specific, found.general
+
+    race(
+        "version space, table 1.1",
+        ours,
+        lambda: candidate_elimination(*MELONS),
+        against="plain Python",
+        agree=same_boundaries,
+    )
+
+
+def one_positive(n_attributes):
+    """A positive of zeros and eight negatives, and for each of those where it differs, as bits."""
+    X = np.random.default_rng(0).integers(0, 3, (9, n_attributes))
+    X[0] = 0
+    return version_space(X, np.arange(9) == 0), (X[1:] != 0) @ (1 << np.arange(n_attributes))
+
+
+def fitting_subsets(n_attributes, clauses):
+    subsets, fits = np.arange(2**n_attributes), np.ones(2**n_attributes, bool)
+    for clause in clauses:
+        fits &= subsets & clause != 0
+    return fits
+
+
+@pytest.mark.parametrize(("n_rows", "n_attributes"), [(10, 6), (10**6, 10), (10**5, 20)])
+def test_votes(race, n_rows, n_attributes):
+    found, clauses = one_positive(n_attributes)
+    X = np.random.default_rng(1).integers(0, 3, (n_rows, n_attributes))
+
+    def subset_sums():
+        votes = fitting_subsets(n_attributes, clauses).astype(np.int32)
+        for bit in range(n_attributes):
+            halves = votes.reshape(-1, 2, 2**bit)
+            halves[:, 1] += halves[:, 0]
+        return votes[(X == 0) @ (1 << np.arange(n_attributes))]
+
+    name = f"votes, {n_rows:,} x {n_attributes}"
+    race(name, lambda: found.votes(X), subset_sums, against="subset sums in NumPy", agree=equal)
+
+
+@pytest.mark.parametrize("n_rows", [10, 10**6])
+def test_verdicts(race, n_rows):
+    found, clauses = one_positive(10)
+    X = np.random.default_rng(1).integers(0, 3, (n_rows, 10))
+
+    def bit_masks():
+        agreements = (X == 0) @ (1 << np.arange(10))
+        some = np.logical_and.reduce([agreements & clause != 0 for clause in clauses])
+        return np.where(agreements == 1023, "yes", np.where(some, "undecided", "no"))
+
+    name = f"verdicts, {n_rows:,} x 10"
+    race(name, lambda: found.verdicts(X), bit_masks, against="bit masks in NumPy", agree=equal)
+
+
+@pytest.mark.parametrize("n_attributes", [5, 19])
+def test_members_as_a_frame(race, n_attributes):
+    found, clauses = one_positive(n_attributes)
+
+    def with_numpy():
+        fits = fitting_subsets(n_attributes, clauses)
+        members, texts = np.flatnonzero(fits), np.array(["*", "0"], object)
+        asked = [members >> j & 1 for j in range(n_attributes)]
+        can_lose = [fits[members ^ 1 << j] & own for j, own in enumerate(asked)]
+        marks = ~np.any(can_lose, axis=0) + 2 * (members == len(fits) - 1)
+        boundary = np.array(["", "general", "specific", "both"], object)[marks]
+        columns = {f"x{j + 1}": texts[own] for j, own in enumerate(asked)}
+        return pd.DataFrame(columns | {"boundary": boundary})
+
+    race(
+        f"version space to_frame, {found.size:,} hypotheses",
+        found.to_frame,
+        with_numpy,
+        against="NumPy and pandas",
+        agree=lambda ours, theirs: equal(*(f["boundary"].sort_values() for f in (ours, theirs))),
+    )
+
+
+@pytest.mark.parametrize("n_attributes", [5, 15])
+def test_members(race, n_attributes):
+    found, clauses = one_positive(n_attributes)
+    names = list(enumerate(found.space.names))
+
+    def dictionaries():
+        members = np.flatnonzero(fitting_subsets(n_attributes, clauses)).tolist()
+        return [{name: 0 for j, name in names if member >> j & 1} for member in members]
+
+    race(
+        f"list(version space), {found.size:,} hypotheses",
+        lambda: list(found),
+        dictionaries,
+        against="NumPy, then a dict for each",
+        agree=lambda ours, theirs: equal(len(ours), len(theirs)),
+    )
+
+
+@pytest.mark.parametrize("n_rows", [100, 10**5])
+def test_steps(race, n_rows):
+    X, y = examples(n_rows, 10)
+
+    def list_then_eliminate():
+        agreements = ((X[0] == X) @ (1 << np.arange(10))).tolist()
+        members, sizes = range(2**10), []
+        for agreement, label in zip(agreements, y.tolist(), strict=True):
+            members = [m for m in members if (m & agreement == m) == label]
+            sizes.append(len(members))
+        return sizes
+
+    race(
+        f"size after each step, {n_rows:,} x 10",
+        lambda: [step.size for step in version_space(X, y).steps],
+        list_then_eliminate,
+        against="list, then eliminate",
+        agree=equal,
+    )
+
+
+@pytest.mark.parametrize("n_rows", [10, 10**6])
+def test_one_conjunction(race, n_rows):
+    X, y = examples(n_rows, 10)
+    race(
+        f"ConceptClassifier.fit, {n_rows:,} x 10",
+        lambda: ConceptClassifier().fit(X, y),
+        lambda: DecisionTreeClassifier(random_state=0).fit(X, y),
+        against="scikit-learn's tree",
+        agree=lambda ours, theirs: equal(ours.predict(X), theirs.predict(X)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "n_rows"), [("int64 array", 10**6), ("pandas strings", 10), ("pandas strings", 10**6)]
+)
+def test_predict(race, kind, n_rows):
+    codes, y = examples(max(n_rows, 1000), 20)
+    model = ConceptClassifier().fit(TABLES[kind](codes[:1000]), y[:1000])
+    X, (term,) = TABLES[kind](codes[:n_rows]), model.terms_
+    conditions = [(term.space.names.index(name), value) for name, value in term.conditions.items()]
+
+    def by_hand():
+        columns = X.T if isinstance(X, np.ndarray) else X
+        return np.logical_and.reduce([np.asarray(columns[j] == value) for j, value in conditions])
+
+    race(
+        f"ConceptClassifier.predict, {n_rows:,} x 20, {kind}",
+        lambda: model.predict(X),
+        by_hand,
+        against="the rule written out with ==",
+        agree=equal,
+    )
+
+
+@pytest.mark.parametrize("shape", [[2, 3, 3], [2] * 8, [3] * 8])
+def test_shortest_dnf(race, shape):
+    inside = np.random.default_rng(0).random(shape) < 0.5
+    mask = int.from_bytes(np.packbits(inside, bitorder="little").tobytes(), "little")
+
+    def primes_and_milp():
+        fits, places = inside, np.arange(inside.size).reshape(shape)
+        for axis in range(len(shape)):
+            fits = np.concatenate([fits, fits.all(axis, keepdims=True)], axis)
+        is_prime = fits.copy()
+        for axis, count in enumerate(shape):
+            is_prime[(slice(None),) * axis + (slice(count),)] &= ~fits.take([count], axis)
+        primes = np.argwhere(is_prime)
+        covers = [
+            places[
+                tuple(slice(None) if c == n else c for c, n in zip(p, shape, strict=True))
+            ].ravel()
+            for p in primes.tolist()
+        ]
+        items, starts = np.concatenate(covers), np.cumsum([0, *map(len, covers)])
+        matrix = csc_array((np.ones(len(items)), items, starts), (inside.size, len(covers)))
+        lengths = (primes != shape).sum(axis=1)
+        chosen = milp(
+            lengths + lengths.sum(),
+            integrality=1,
+            bounds=Bounds(0, 1),
+            constraints=(matrix, inside.ravel(), np.inf),
+            options={"mip_rel_gap": 0},
+        ).x.round()
+        return chosen.sum(), chosen @ lengths
+
+    race(
+        f"shortest_dnf({shape}), a random concept",
+        lambda: shortest_dnf(shape, mask),
+        primes_and_milp,
+        against="prime implicants in NumPy, then milp",
+        agree=lambda ours, theirs: equal((len(ours), ours.n_conditions), theirs),
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "positive", "max_literals"),
     [("tic_tac_toe", "positive", None), ("mushroom", "p", 3), ("mushroom", "e", 3)],
@@ -126,20 +329,43 @@ def test_shortest_rules(race, name, positive, max_literals):
     )
 
 
-def test_no_free_lunch(race):
-    instances, train, test = list(product(range(2), repeat=4)), range(6), range(6, 16)
+@pytest.mark.parametrize(("n_attributes", "n_train"), [(3, 4), (4, 6)])
+def test_no_free_lunch(race, n_attributes, n_train):
+    instances = list(product(range(2), repeat=n_attributes))
 
     def plain_python():
         total = 0
-        for labels in product((0, 1), repeat=len(train)):
-            said = majority(instances[:6], labels, instances[6:])
-            for truth in product((0, 1), repeat=len(test)):
+        for labels in product((0, 1), repeat=n_train):
+            said = majority(instances[:n_train], labels, instances[n_train:])
+            for truth in product((0, 1), repeat=len(said)):
                 total += sum(h != f for h, f in zip(said, truth, strict=True))
         return Fraction(total, len(instances))
 
     race(
-        "no free lunch, 2^16 targets",
-        lambda: no_free_lunch(majority, [2] * 4, train).totals["majority"],
+        f"no free lunch, 2^{len(instances)} targets",
+        lambda: no_free_lunch(majority, [2] * n_attributes, range(n_train)).totals["majority"],
+        plain_python,
+        against="plain Python",
+        agree=np.testing.assert_equal,
+    )
+
+
+@pytest.mark.parametrize("n_attributes", [3, 16])
+def test_off_training_error(race, n_attributes):
+    n, train = 2**n_attributes, [0, 3, 5, 6]
+    target = int.from_bytes(np.random.default_rng(0).bytes(n // 8), "little")
+
+    def plain_python():
+        instances, seen = list(product(range(2), repeat=n_attributes)), set(train)
+        truth = [bit == "1" for bit in reversed(f"{target:0{n}b}")]
+        test = [i for i in range(n) if i not in seen]
+        X, y = [instances[i] for i in train], [truth[i] for i in train]
+        said = majority(X, y, [instances[i] for i in test])
+        return Fraction(sum(h != truth[i] for h, i in zip(said, test, strict=True)), n)
+
+    race(
+        f"off_training_error, 2^{n_attributes} instances",
+        lambda: off_training_error(majority, [2] * n_attributes, train, target),
         plain_python,
         against="plain Python",
         agree=np.testing.assert_equal,

@@ -19,6 +19,42 @@ def equal(ours, theirs):
     assert np.array_equal(ours, theirs)
 
 
+def conjunctions(shape):
+    masks, width = [1], 1
+    for count in reversed(shape):
+        shifts = range(0, count * width, width)
+        shifted = [[mask << shift for mask in masks] for shift in shifts]
+        masks, width = [*map(sum, zip(*shifted)), *itertools.chain(*shifted)], count * width  # noqa: B905
+    return masks
+
+
+@pytest.mark.parametrize("shape", [[2, 3, 3], [3] * 7])
+def test_masks(race, shape):
+    race(
+        f"HypothesisSpace({shape}).masks",
+        lambda: HypothesisSpace(shape).masks,
+        lambda: conjunctions(shape),
+        against="shifts of Python ints",
+        agree=lambda ours, theirs: equal(ours == tuple(theirs), True),
+    )
+
+
+@pytest.mark.parametrize("shape", [[2, 3, 3], [3] * 7])
+def test_iteration(race, shape):
+    def dictionaries():
+        names = [f"x{i + 1}" for i in range(len(shape))]
+        choices = itertools.product(*(range(-1, count) for count in shape))
+        return [{n: v for n, v in zip(names, codes) if v >= 0} for codes in choices]  # noqa: B905
+
+    race(
+        f"list(HypothesisSpace({shape}))",
+        lambda: list(HypothesisSpace(shape)),
+        dictionaries,
+        against="a dict for each",
+        agree=lambda ours, theirs: equal([h.conditions for h in ours[:-1]], theirs),
+    )
+
+
 def frontier_search(shape, max_terms=math.inf):
     """Which concepts are reached, and how many after each k."""
     space = HypothesisSpace(shape)
@@ -36,7 +72,13 @@ def frontier_search(shape, max_terms=math.inf):
 
 @pytest.mark.parametrize(
     ("shape", "target", "rounds"),
-    [([2, 3, 3], 40, None), ([3, 3, 3], 40, 1), ([2, 2, 2, 2], 2, None), ([4, 6], 2, 1)],
+    [
+        ([2, 3, 3], 40, None),
+        ([3, 3, 3], 40, 1),
+        ([2] * 3, 2, None),
+        ([2] * 4, 2, None),
+        ([4, 6], 2, 1),
+    ],
 )
 def test_census(race, request, shape, target, rounds):
     race(
@@ -50,10 +92,13 @@ def test_census(race, request, shape, target, rounds):
     )
 
 
-@pytest.mark.parametrize(("shape", "k"), [([2, 3, 3], 7), ([2, 3, 3], 24), ([6, 6], 7)])
+@pytest.mark.parametrize(
+    ("shape", "k"), [([2, 3, 3], 2), ([2, 3, 3], 7), ([2, 3, 3], 24), ([6, 6], 7)]
+)
 def test_walk(race, shape, k):
     masks = HypothesisSpace(shape).masks
-    total, sample = min(math.comb(len(masks), k), 10**8), 200_000
+    total = min(math.comb(len(masks), k), 10**8)
+    sample = min(total, 200_000)
 
     def ours():
         chunks = iter_unions(shape, k, stop=total)
@@ -92,19 +137,69 @@ def test_enumerate(race, shape, k):
     )
 
 
-def test_enumerate_64_instances(race):
-    def sort_each_level():
-        masks, unions = np.array([0, *HypothesisSpace([4, 4, 4]).masks], np.uint64), np.uint64(0)
-        for _ in range(4):
-            unions = np.sort(np.bitwise_or.outer(masks, unions), axis=None)
-            unions = unions[np.append(True, unions[1:] != unions[:-1])]
-        return unions
+def sort_each_level(shape, k):
+    dtype = np.uint32 if math.prod(shape) <= 32 else np.uint64
+    unions = masks = np.array([0, *conjunctions(shape)], dtype)
+    for _ in range(k - 1):
+        unions = np.sort(np.bitwise_or.outer(masks, unions), axis=None)
+        unions = unions[np.append(True, unions[1:] != unions[:-1])]
+    return unions
+
+
+@pytest.mark.parametrize(
+    ("shape", "k"), [([2, 3, 3], 2), ([3, 3, 3], 3), ([2] * 5, 3), ([6, 6], 5), ([4, 4, 4], 4)]
+)
+def test_enumerate_few_terms(race, shape, k):
+    race(
+        f"enumerate_dnf({shape}, {k}), by sorting",
+        lambda: enumerate_dnf(shape, k),
+        lambda: sort_each_level(shape, k),
+        against="np.sort at each k",
+        agree=equal,
+    )
+
+
+@pytest.mark.parametrize(("shape", "k"), [([2, 3, 3], 2), ([3, 3, 3], 4), ([4, 4, 4], 3)])
+def test_count(race, shape, k):
+    race(
+        f"count_dnf({shape}, {k})",
+        lambda: count_dnf(shape, k),
+        lambda: len(sort_each_level(shape, k)),
+        against="np.sort at each k",
+        agree=equal,
+    )
+
+
+def test_exactly_two(race):
+    race(
+        "count_dnf([2, 3, 3], 2, exactly=True)",
+        lambda: count_dnf([2, 3, 3], 2, exactly=True),
+        lambda: len({a | b for a, b in itertools.combinations(conjunctions([2, 3, 3]), 2)}),
+        against="Python set",
+        agree=equal,
+    )
+
+
+def test_exactly_seven(race):
+    race(
+        "enumerate_dnf([2, 3, 3], 7, exactly=True)",
+        lambda: enumerate_dnf([2, 3, 3], 7, exactly=True),
+        lambda: np.flatnonzero(moebius([2, 3, 3], 7)),
+        against="Möbius inversion in NumPy",
+        agree=equal,
+    )
+
+
+def test_enumerate_81_instances(race):
+    def python_set():
+        pairs = itertools.combinations_with_replacement(conjunctions([3] * 4), 2)
+        return sorted({0, *(a | b for a, b in pairs)})
 
     race(
-        "enumerate_dnf([4, 4, 4], 4)",
-        lambda: enumerate_dnf([4, 4, 4], 4),
-        sort_each_level,
-        against="np.sort at each k",
+        "enumerate_dnf([3, 3, 3, 3], 2)",
+        lambda: enumerate_dnf([3] * 4, 2),
+        python_set,
+        against="Python set",
         agree=equal,
     )
 
@@ -125,26 +220,41 @@ def test_count_486_instances(race):
     )
 
 
-@pytest.mark.parametrize("shape", [[2, 3, 3], [2, 3, 4]])
-def test_union_counts(race, shape):
-    def moebius():
-        space = HypothesisSpace(shape)
-        inside = np.zeros(2**space.n_instances, np.uint8)
-        inside[list(space.masks)] = 1
-        for bit in range(space.n_instances):
-            halves = inside.reshape(-1, 2, 2**bit)
-            halves[:, 1] += halves[:, 0]
-        counts = np.array([math.comb(n, 7) for n in range(space.size)])[inside]
-        for bit in range(space.n_instances):
-            halves = counts.reshape(-1, 2, 2**bit)
-            halves[:, 1] -= halves[:, 0]
-        return counts
+def moebius(shape, k):
+    masks, n_instances = conjunctions(shape), math.prod(shape)
+    inside = np.zeros(2**n_instances, np.uint8)
+    inside[masks] = 1
+    for bit in range(n_instances):
+        halves = inside.reshape(-1, 2, 2**bit)
+        halves[:, 1] += halves[:, 0]
+    counts = np.array([math.comb(n, k) for n in range(len(masks) + 1)])[inside]
+    for bit in range(n_instances):
+        halves = counts.reshape(-1, 2, 2**bit)
+        halves[:, 1] -= halves[:, 0]
+    return counts
 
+
+@pytest.mark.parametrize("shape", [[2, 2, 2], [2, 3, 3], [2, 3, 4]])
+def test_union_counts(race, shape):
     race(
         f"union_counts({shape}, 7)",
         lambda: union_counts(shape, 7),
-        moebius,
+        lambda: moebius(shape, 7),
         against="Möbius inversion in NumPy",
+        agree=equal,
+    )
+
+
+def test_union_counts_of_pairs(race):
+    def count_each():
+        unions = [a | b for a, b in itertools.combinations(conjunctions([2, 3, 3]), 2)]
+        return np.bincount(unions, minlength=2**18)
+
+    race(
+        "union_counts([2, 3, 3], 2)",
+        lambda: union_counts([2, 3, 3], 2),
+        count_each,
+        against="itertools and np.bincount",
         agree=equal,
     )
 

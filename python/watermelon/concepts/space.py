@@ -87,7 +87,7 @@ class HypothesisSpace:
         return f"HypothesisSpace({{{', '.join(shown)}}})"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, slots=True)
 class Hypothesis:
     """One conjunction, which prints as the book writes it: (色泽=*; 根蒂=蜷缩; 敲声=*), or ∅.
 

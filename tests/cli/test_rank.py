@@ -74,8 +74,14 @@ def test_the_input_is_not_overwritten(rank, tmp_path):
     assert "it is the input" in err
 
 
-def test_a_missing_header_is_mentioned(rank):
-    assert "taken as the header" in rank("a,0.5,0.6\nb,0.7,0.8\nc,0.1,0.2\n")[2]
+def test_learners_may_be_called_by_numbers_or_mean(rank):
+    for text, options in [
+        (WIDE.replace("A,B,C", "0.1,0.5,1"), []),
+        (WIDE.replace("dataset,A,B,C", "task,1,3,5"), ["--dataset", "task"]),
+        (WIDE.replace("A", "mean"), []),
+    ]:
+        ranks = json.loads(rank(text, "--json", *options)[1])["mean_ranks"]
+        assert list(ranks.values()) == list(MEAN_RANKS.values())
 
 
 @pytest.mark.parametrize(
@@ -84,6 +90,9 @@ def test_a_missing_header_is_mentioned(rank):
         (WIDE.replace("D3,1", "D3,-"), [], "row 4, column 'A': '-' is not a number"),
         (WIDE + "Average,1,2.1,2.9\n", [], "row 6, column 'dataset': 'Average' looks like"),
         (WIDE.replace("\n", ",note\n"), [], "leave it out by --ignore"),
+        (WIDE + "Total,4,8.5,11.5\n", ["--dataset", "dataset"], "'Total' looks like"),
+        ("d,A,B,Average\nx,1,2,1.5\ny,4,1,2.5\n", [], "column 'Average' sums up the others"),
+        ("a,0.5,0.6\nb,0.7,0.8\nc,0.1,0.2\n", [], "looks like data; add a header"),
         (WIDE, ["--control", "Z"], "--control 'Z' is not among the learners"),
         (WIDE, ["--dataset", "datset"], "did you mean 'dataset'"),
         (WIDE, ["--higher-is-better"], "give one of"),

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import ndtr
 
 from evaluation_data import found, predictions
-from watermelon import evaluate
+from watermelon import evaluate, threshold_sweep
 from watermelon.report.analysis.thresholds import rounded
 
 DATA = predictions()
@@ -52,6 +52,28 @@ def test_each_cluster_is_judged_at_a_threshold_chosen_without_it():
     assert found(result)["good", "north", "cost"].estimate == pytest.approx(
         cost(y[north], flagged[north], weights[north])
     )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_search_misses_no_folds_best_threshold(seed):
+    r, n = np.random.default_rng(seed), 5000
+    y, fold = r.random(n) < [0.3, 0.004, 0.95][seed % 3], r.integers(6, size=n)
+    scores = (r.normal(size=n) + r.choice([-1, 0, 2]) * y).round(r.choice([0, 2, 9]))
+    scores[: seed % 4] = [np.inf, -np.inf, np.inf][: seed % 4]
+    weights = r.integers(3, size=n) if seed % 2 else np.ones(n)
+    costs = {"fn_cost": r.choice([0, 1, 5, 100]), "fp_cost": 1}
+
+    def best(rows):
+        sweep = threshold_sweep(y[rows], scores[rows], sample_weight=weights[rows])
+        return sweep.least_cost(**costs).threshold
+
+    flagged = scores >= np.array([best(fold != i) for i in range(6)])[fold]
+    data = {"y": y, "s": scores, "w": weights, "c": fold}
+    options = {"label": "y", "scores": "s", "weight": "w", "cluster": "c", "metrics": "cost"}
+    chosen = evaluate(data, costs=costs, confidence_level=None, **options).threshold("s")
+    np.testing.assert_equal(chosen.threshold, best(fold >= 0))
+    errors = costs["fn_cost"] * (y & ~flagged) + (~y & flagged)
+    assert chosen.cost == pytest.approx(np.average(errors, weights=weights))
 
 
 def test_the_cost_is_not_optimistic():

@@ -307,17 +307,64 @@ def test_segments_over_several_pieces(task, monkeypatch):
     assert estimate(DATA, **options).to_json() == expected
 
 
-@pytest.mark.parametrize("labels", [2 * DATA.y - 1, DATA.y + 1, DATA.y + 5])
-def test_classes_that_are_numbered_differently_are_mentioned(labels):
-    with pytest.warns(UserWarning, match="'flag' has 0, 1, but the labels are"):
-        estimate(DATA.assign(y=labels), label="y", predictions="flag", metrics="accuracy")
+CLASSES = np.arange(600) % 40
+RARE = (DATA.index < 3).astype(int)
 
 
-def test_a_row_of_totals_is_mentioned(tmp_path):
-    rows = DATA[["price", "far"]]
-    pd.concat([rows, rows.sum().round(2).to_frame().T]).to_csv(tmp_path / "a.csv")
-    with pytest.warns(UserWarning, match="row 602, column 'price' is the sum of the others"):
+@pytest.mark.parametrize(
+    ("truth", "predicted"),
+    [
+        (2 * DATA.y - 1, DATA.flag),
+        (DATA.y + 1, DATA.flag),
+        (DATA.y + 5, DATA.flag),
+        (1 - 2 * RARE, 1 - RARE),
+        (CLASSES + 1, CLASSES),
+        ([1, 2, 3], [0, 1, 2]),
+        (DATA.animal, DATA.sharp.replace("猫", "cat")),
+    ],
+)
+@pytest.mark.parametrize("metrics", [None, "accuracy"])
+def test_classes_that_are_named_differently_are_refused(truth, predicted, metrics):
+    with pytest.raises(ValueError, match=r"column 'p' has .*, but the labels are"):
+        estimate({"y": truth, "p": predicted}, label="y", predictions="p", metrics=metrics)
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted"),
+    [
+        ([1, 2, 3, 3], [1, 2, 4, 4]),
+        ([*"aabbc"], [*"aabbd"]),
+        (DATA.animal, DATA.sharp.where(DATA.index % 3 > 0, "unsure")),
+        (DATA.animal, DATA.sharp.replace("猫", "dog")),
+    ],
+)
+def test_a_class_may_be_only_predicted_or_never(truth, predicted):
+    result = estimate({"y": truth, "p": predicted}, label="y", predictions="p", metrics="accuracy")
+    assert result.to_frame().estimate[0] == np.mean(np.array(truth) == np.array(predicted))
+
+
+@pytest.mark.parametrize(
+    ("rows", "summaries"),
+    [
+        (DATA[["price", "far"]], ["sum"]),
+        (DATA[["price", "far"]] - 30, ["sum"]),
+        (DATA[["price", "far"]], ["mean"]),
+        (DATA[["price", "far"]], ["sum", "mean", "max"]),
+        (DATA[["price", "far"]] // 10, ["sum"]),
+    ],
+)
+def test_a_row_of_totals_is_refused(tmp_path, rows, summaries):
+    totals = rows.agg(summaries).round(2 if "sum" in summaries else 8)
+    pd.concat([rows, totals]).to_csv(tmp_path / "a.csv")
+    with pytest.raises(ValueError, match=r"row 602, column 'price': .* is the sum or mean"):
         estimate(tmp_path / "a.csv", label="price", predictions="far")
+    with pytest.raises(ValueError, match=r"row 0 .* is the sum or mean"):
+        estimate(pd.concat([totals[:1], rows]), label="price", predictions="far")
+
+
+def test_a_label_that_happens_to_be_the_sum_is_data():
+    data = {"y": [1, 2, 3, 4, 5, 15], "p": [1, 2, 3, 4, 5, 9]}
+    assert estimate(data, label="y", predictions="p", metrics="mae").to_frame().estimate[0] == 1
 
 
 def test_only_the_smallest_pvalues_differ_from_those_of_compare():

@@ -24,6 +24,8 @@ EXPECTED = {
     "score": [0.9, 0.25, -1.5, 2],
     "segment": ["NA", "None", "east", "NA"],
 }
+TEXTS = ["id", "segment"]
+NAMED = {"numbers": ["score"], "texts": ["y", *TEXTS]}
 HEADER, *BODY = CLEAN.splitlines()
 FORMS = {
     "clean": CLEAN,
@@ -100,7 +102,7 @@ def workbook(**sheets):
     return content.getvalue()
 
 
-@pytest.mark.parametrize("options", [{}, {"numbers": ["score"], "texts": ["id", "y", "segment"]}])
+@pytest.mark.parametrize("options", [{}, NAMED, {"labels": ["y", "score"], "texts": TEXTS}])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_clean_result(read, form, options):
     table = read(FORMS[form], **options)
@@ -123,6 +125,49 @@ def test_encodings(read, encoding, values):
 @pytest.mark.parametrize("name", ["°C", "½", "ÉÉÉ", "да", "Ωμ"])
 def test_utf8_is_never_taken_for_another_encoding(read, name):
     assert names(read(f"y,s\n{name},0.5\nb,0.2\n".encode()), "y") == [name, "b"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("gbk", "北京"), ("gbk", "模型1"), ("gbk", "臺北"), ("cp1252", "Größe"), ("cp1252", "Café")],
+)
+def test_one_word_among_many_numbers_tells_the_encoding(read, encoding, name):
+    rows = "0.5,north\n" * 1000
+    table = read(f"score,region\n{rows}0.1,{name}\n{rows * 2}".encode(encoding), texts=["region"])
+    assert set(table.names("region").names) == {"north", name}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("gbk", "男"), ("gbk", "重庆"), ("cp1252", "°C"), ("cp1252", "Niño")]
+)
+def test_an_encoding_in_doubt_is_refused_where_it_matters(read, encoding, name):
+    content = f'g,s\n"{name}",0.5\n'.encode(encoding)
+    with pytest.raises(InputError, match=r"GBK, with .*, or Windows-1252") as refusal:
+        read(content, texts=["g"])
+    assert repr(name) in str(refusal.value)
+    assert read(content, numbers=["s"]).numbers("s").tolist() == [0.5]
+    typed = read(f"{name},s\n{name}1,0.5\n".encode(encoding), texts=[name])
+    assert names(typed, name) == [f"{name}1"]
+
+
+def test_mixed_encodings_are_refused(read):
+    with pytest.raises(InputError, match="mixes encodings"):
+        read(b"g\n" + "é\n".encode() * 30_000 + b"\xe9\n")
+
+
+@pytest.mark.parametrize(("last", "expected"), [("2.5", 2.5), (" 3 ", 3), ("9" * 12, 1e12 - 1)])
+def test_the_first_rows_do_not_fix_a_type(read, last, expected):
+    table = read("y,p\n" + "1,2\n" * 300 + f"{last},1\n", labels=["y", "p"])
+    assert table.numbers("y").tolist() == [1] * 300 + [expected]
+
+
+def test_decimal_commas_in_a_column_not_in_use_raise_doubt(read):
+    with pytest.raises(InputError, match="could be a fraction or thousands"):
+        read("x;s\n1.234;0,5\n", numbers=["x"]).numbers("x")
+
+
+def test_rows_of_spaces_among_text_are_empty(read):
+    assert names(read("y,p\na,b\n , \nb,b\n", labels=["y", "p"]), "y") == ["a", "b"]
 
 
 def test_a_rare_name_is_found_among_common_ones():
@@ -195,6 +240,7 @@ def test_other_columns_settle_a_decimal_comma(read):
         ("y,s,t\n1,0.5,a\n0,0,25,b\n", "row 3 has 4 cells, but the header has 3"),
         ('y,s,t\n1,0.5,"a\n0,0.2,b\n', "row 2 opens a quote"),
         ('y,s,t\n1,0.5,"a\n0,0.2,"b"\n1,0.1,c\n', "row 2 opens a quote"),
+        ("1,0.5\n0,0.1\ny,s\n0,0.2\n", "row 1 looks like data, but the header is row 3"),
         ("y,s\n1,0.5\ny,s\n0,0.2\n", "row 3 repeats the header"),
         ("y,s,s\n1,0.5,0.6\n", "2 columns are called 's'"),
         ("y,ss\n1,0.5\n", "no column 's'; did you mean 'ss'"),
@@ -249,6 +295,17 @@ def test_a_workbook(read):
     assert (table.columns, table.row_number(0)) == (list(EXPECTED), 5)
 
 
+def test_a_workbook_whose_first_row_is_the_header(read):
+    rows = [list(EXPECTED), *zip(*EXPECTED.values(), strict=True)]
+    table = read(workbook(a=rows), **NAMED)
+    assert (contents(table), table.row_number(0)) == (EXPECTED, 2)
+    assert contents(read(workbook(a=[*rows[:2], [], *rows[2:]]), **NAMED)) == EXPECTED
+    with pytest.raises(InputError, match="2 columns are called 's'"):
+        read(workbook(a=[["s", "s"], [1, 2]]), numbers=["s"])
+    with pytest.raises(InputError, match="row 3 repeats the header"):
+        read(workbook(a=[["y", "p"], ["a", "b"], ["y", "p"]]), labels=["y", "p"])
+
+
 def test_a_workbook_keeps_every_digit(read):
     values = [0.1234567890123, 0.1234567890124, 1e-12, 1.234]
     table = read(workbook(a=[["s", "y"], *([value, True] for value in values)]))
@@ -265,7 +322,7 @@ def test_a_row_of_failed_formulas_is_not_an_empty_row(read, stored, row):
         sheet.write_column(0, 1, ["y", "a", "b", "a"])
         for column in 0, 1:
             sheet.write_formula(row, column, "=1/0", None, stored)
-    table, shown = read(content.getvalue()), stored or "#UNCALCULATED"
+    table, shown = read(content.getvalue(), numbers=["s"], labels=["y"]), stored or "#UNCALCULATED"
     assert names(table, "y", gaps=True)[row - 1] == shown
     for fetch, column in (table.numbers, "s"), (table.labels, "y"):
         with pytest.raises(InputError, match=f"row {row + 1}, column '{column}': '{shown}'"):
@@ -283,7 +340,7 @@ def test_formulas_that_worked_give_their_values(read):
     assert (table.numbers("s").tolist(), names(table, "g")) == ([0.25], ["a"])
 
 
-def test_other_workbooks_mention_their_empty_rows(read):
+def test_other_workbooks_may_have_no_empty_rows(read):
     cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
     cells = [cell.format("g"), cell.format("a"), "<table:table-cell/>", cell.format("b")]
     rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
@@ -291,8 +348,8 @@ def test_other_workbooks_mention_their_empty_rows(read):
         ods.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         ods.writestr("META-INF/manifest.xml", "<manifest/>")
         ods.writestr("content.xml", f'<table:table table:name="one">{rows}</table:table>')
-    with pytest.warns(UserWarning, match=r"failed formulas were left out \(1\)"):
-        assert names(read(content.getvalue()), "g") == ["a", "b"]
+    with pytest.raises(InputError, match=r"some rows \(1\) are empty or hold only failed"):
+        read(content.getvalue())
 
 
 def test_days_are_named_without_a_time(read):
@@ -407,6 +464,6 @@ def test_the_positive_class_is_never_guessed():
         found.positive("3")
 
 
-def test_labels_that_differ_only_in_case_are_mentioned():
-    with pytest.warns(UserWarning, match="'Yes' and 'yes' differ only in case"):
+def test_labels_that_differ_only_in_case_are_refused():
+    with pytest.raises(InputError, match="'Yes' and 'yes' differ only in case"):
         read_table({"y": ["yes", "Yes", "no"]}).labels("y")

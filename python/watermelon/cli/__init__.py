@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -13,18 +15,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import typer
 
-_EXAMPLES = {
-    "concepts": "melons.csv --label ripe --positive yes --ignore id",
-    "dnf": "2 3 3",
-    "evaluate": "predictions.csv --label y --score old --score new -o report.html",
-    "nfl": "2 2 2 --train 4",
-    "rank": "accuracies.csv --higher-is-better -o diagram.pdf -o table.tex",
-}
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 
 def application() -> typer.Typer:
-    """Each module in `commands` is one command, with a function of the module's name."""
+    """Each module in `commands` is one command, with a function of its name and an `EXAMPLE`."""
     import typer
 
     from watermelon.cli import commands
@@ -34,19 +29,25 @@ def application() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    examples = {}
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        # \b keeps the line unwrapped, so that it can be copied.
+        examples[name] = f"\b\nExample:\n  watermelon {name} {module.EXAMPLE}"
+        summary = (getattr(module, name).__doc__ or "").partition("\n")[0]
+        app.command(short_help=summary, epilog=examples[name])(getattr(module, name))
     app.callback(
         help="Count hypotheses, learn concepts, and measure and compare models.",
-        epilog=_example("evaluate"),
+        epilog=examples["evaluate"],
     )(lambda: None)
-    for _, name, _ in pkgutil.iter_modules(commands.__path__):
-        function = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
-        summary = (function.__doc__ or "").partition("\n")[0]
-        app.command(short_help=summary, epilog=_example(name))(function)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Whatever goes wrong ends in one line on standard error; `python -X dev` shows the rest."""
+    if arguments is None:  # a process of its own, whose objects are mostly modules that stay
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
@@ -59,11 +60,6 @@ def main(arguments: list[str] | None = None) -> None:
             _tell("error", cause)
             _abandon_unwritable_output()
     sys.exit(status)
-
-
-def _example(name: str) -> str:
-    """\\b keeps the line unwrapped, so that it can be copied."""
-    return f"\b\nExample:\n  watermelon {name} {_EXAMPLES[name]}"
 
 
 def _run(arguments: list[str]) -> int:

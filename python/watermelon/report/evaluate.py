@@ -98,7 +98,8 @@ def _findings(data: Any, sheet: str | None, request: Request, asked: list[Measur
     table = read_table(
         data,
         numbers=[*request.scores, *column_names(request.weight)],
-        texts=[request.label, *request.predictions, *request.by, *column_names(request.cluster)],
+        labels=[request.label, *request.predictions],
+        texts=[*request.by, *column_names(request.cluster)],
         sheet=sheet,
     )
     sample = read_sample(table, request, asked)

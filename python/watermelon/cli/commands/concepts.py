@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from watermelon.concepts.versions.version_space import VersionSpace
     from watermelon.report.files.table import Table
 
+EXAMPLE = "melons.csv --label ripe --positive yes --ignore id"
 _MOST_STEPS = 10
 _MOST_ATTRIBUTES_IN_STEPS = 6
 _FITS = {"best_conjunction": ("Best conjunction", 1), "rules": ("Shortest rule set", None)}
@@ -109,10 +110,10 @@ def concepts(
 def _attribute(table: Table, column: str) -> Any:
     import polars as pl
 
-    from watermelon.report.files.table import mention_lookalikes
+    from watermelon.report.files.table import refuse_lookalikes
 
     codes, names = table.names(column, gaps=True)
-    mention_lookalikes(f"in column {column!r}, the values", names)
+    refuse_lookalikes(f"in column {column!r}, the values", names)
     if len(names) == len(table) > 3:
         warn(f"column {column!r} differs in every row; if it is an ID, --ignore it", UserWarning)
     if names[0] == "":

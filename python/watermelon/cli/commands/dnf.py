@@ -5,6 +5,8 @@ import typer
 from watermelon._base.text import json_text
 from watermelon.cli.output import JsonFlag
 
+EXAMPLE = "2 3 3"
+
 
 def dnf(
     value_counts: Annotated[

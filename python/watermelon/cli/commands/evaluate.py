@@ -7,6 +7,7 @@ import typer
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon.cli.output import FileArgument, JsonFlag, SheetOption, output_option, with_options
 
+EXAMPLE = "predictions.csv --label y --score old --score new -o report.html"
 _OPTIONS = {
     "scores=": "--score",
     "predictions=": "--prediction",

@@ -5,6 +5,8 @@ import typer
 
 from watermelon.cli.output import JsonFlag
 
+EXAMPLE = "2 2 2 --train 4"
+
 
 class Prior(StrEnum):
     uniform = "uniform"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from watermelon._base.errors import InputError, InputTypeError, warn
+from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import json_text, listing
 from watermelon.cli.output import (
     FIGURE_SUFFIXES,
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from watermelon.inference.ranking.rank import Ranking
     from watermelon.report.files.table import Table
 
+EXAMPLE = "accuracies.csv --higher-is-better -o diagram.pdf -o table.tex"
 _SUFFIXES = (*FIGURE_SUFFIXES, ".tex", ".md", ".csv", ".json")
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg\.?|median|wins)( ranks?| accuracy| score)?:?"
@@ -31,6 +32,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _ID = re.compile(r"id|no\.?|nr\.?|#|index|row|unnamed: 0|[编序]号", re.IGNORECASE)
+_DATA_SET = re.compile(r"data[ _]?(sets?)?|数据集", re.IGNORECASE)
 _OPTIONS = {
     f"{name}=": f"--{name}" for name in ("learner", "dataset", "score", "control", "posthoc")
 }
@@ -85,13 +87,16 @@ def rank(
     asked = [column for column in (dataset, learner, score) if column]
     table = read_table(file, texts=asked, everything=True, sheet=sheet)
     dataset, learner, score = (table.name_of(c) if c else None for c in (dataset, learner, score))
-    named = [column for column in (dataset, learner) if column]
-    kept = [*named, score] if dataset and learner and score else table.columns_but(ignore or ())
+    kept = (
+        [dataset, learner, score]
+        if dataset and learner and score
+        else table.columns_but(ignore or ())
+    )
     if control and not learner and len(places_of(kept, control)) == 1:
         control = table.name_of(control)
     try:
         ranking = rank_learners(
-            _results(table, kept, named, score),
+            _results(table, kept, dataset, learner, score),
             higher_is_better=higher_is_better,
             posthoc=posthoc.value,
             alpha=alpha,
@@ -109,12 +114,19 @@ def rank(
     print(json_text(_summary(ranking)) if as_json else ranking)
 
 
-def _results(table: Table, kept: list[str], named: list[str], score: str | None) -> dict[str, Any]:
+def _results(
+    table: Table, kept: list[str], dataset: str | None, learner: str | None, score: str | None
+) -> dict[str, Any]:
     """Each column as names or as numbers; `rank` works out their roles."""
     import numpy as np
 
-    if all(re.fullmatch(r"-?\d*[.,]\d+", column) for column in kept[1:] or [""]):
-        warn(f"the first row is taken as the header: {listing(kept)}", UserWarning)
+    named = [column for column in (dataset, learner) if column]
+    is_titled = named or _ID.fullmatch(kept[0]) or _DATA_SET.fullmatch(kept[0]) if kept else True
+    if not is_titled and all(re.fullmatch(r"-?[\d.,]+%?", column) for column in kept[1:] or [""]):
+        raise InputError(
+            f"the first row, {listing(kept)}, looks like data; add a header, "
+            "or if it is one, name its first column by --dataset"
+        )
     if len(kept) > 1 and _ID.fullmatch(kept[0]) and kept[0] not in (*named, score):
         if table.holds_numbers(kept[1]) and not named:
             named = [kept[0]]
@@ -126,13 +138,30 @@ def _results(table: Table, kept: list[str], named: list[str], score: str | None)
             columns[column] = table.numbers(column, finite=False)
             continue
         codes, names = table.names(column)
-        if column == kept[0] and column not in named:
+        if column == (dataset or kept[0]) != learner:
             is_summary = np.array([bool(_SUMMARY.fullmatch(name)) for name in names])[codes]
             if np.count_nonzero(is_summary) == np.count_nonzero(is_summary[-3:]):
-                advice = "remove the row, or if it is one, name this column by --dataset"
+                advice = "remove the row, or if it is one, rename it"
                 table.refuse(column, is_summary, f"looks like a summary, not a data set; {advice}")
         columns[column] = np.array(names, object)[codes]
+    _refuse_summaries({name: c for name, c in columns.items() if c.dtype == float})
     return columns
+
+
+def _refuse_summaries(scores: dict[str, Any]) -> None:
+    """A learner may be called Mean too, so the numbers must bear the name out."""
+    import numpy as np
+
+    learners = np.array([c for name, c in scores.items() if not _SUMMARY.fullmatch(name)])
+    if len(learners) < 2 or not np.isfinite(learners).all():
+        return
+    for name in filter(_SUMMARY.fullmatch, scores):
+        for summary in np.mean, np.median, np.sum:
+            if (
+                np.abs(summary(learners, 0) - scores[name]).max()
+                <= 0.006 * np.abs(scores[name]).max()
+            ):
+                raise InputError(f"column {name!r} sums up the others; --ignore it, or rename it")
 
 
 def _summary(ranking: Ranking) -> dict[str, Any]:

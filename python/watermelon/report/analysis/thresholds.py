@@ -7,16 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from watermelon._base.arrays import Array
+from watermelon._base.arrays import Array, plain
 from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
 from watermelon.inference.intervals import Outputs, read_design
-from watermelon.measures.scores.thresholds import OperatingPoint, threshold_sweep
+from watermelon.measures.labels.overall import cost_sensitive_error
+from watermelon.measures.scores.thresholds import threshold_sweep
 from watermelon.report.inputs.request import Costs, Request
 from watermelon.report.inputs.sample import Sample
+from wmcore.measures.binning import thresholds_reached
 
 N_FOLDS = 10
+_N_BINS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,30 +60,63 @@ def with_decisions(sample: Sample, request: Request) -> tuple[Sample, dict[str, 
             scores = models[name].scores
             models[name] = Outputs(scores, scores >= request.threshold)
             thresholds[name] = Threshold(request.threshold, request.threshold)
-    elif request.costs and request.thresholded:
+    elif (costs := request.costs) and request.thresholded:
         folds = _folds(sample, request.seed)
         with progress("thresholds", len(request.thresholded)) as advance:
-            for name in request.thresholded:
-                scores = models[name].scores
-                decisions, thresholds[name] = _cross_fitted(sample, scores, folds, request.costs)
-                models[name] = Outputs(scores, decisions)
+
+            def decide(name: str) -> tuple[Array, Threshold]:
+                found = _cross_fitted(sample, models[name].scores, folds, costs)
                 advance(1)
+                return found
+
+            found = in_threads(decide, request.thresholded)
+        for name, (decisions, threshold) in zip(request.thresholded, found, strict=True):
+            models[name], thresholds[name] = Outputs(models[name].scores, decisions), threshold
     return replace(sample, models=models), thresholds
 
 
 def _cross_fitted(
     sample: Sample, scores: Array, folds: Array, costs: Costs
 ) -> tuple[Array, Threshold]:
-    def cheapest(rows: Any) -> OperatingPoint:
-        weights = None if sample.weights is None else sample.weights[rows]
-        sweep = threshold_sweep(sample.truth[rows], scores[rows], sample_weight=weights)
-        return sweep.least_cost(fn_cost=costs.fn_cost, fp_cost=costs.fp_cost)
-
     n_folds = int(folds.max()) + 1
-    chosen = np.array(in_threads(lambda fold: cheapest(folds != fold).threshold, range(n_folds)))
-    best = cheapest(slice(None))
-    found = Threshold(best.threshold, rounded(best.threshold, scores), n_folds, best.value)
-    return scores >= chosen[folds], found
+    near = _near_the_least_cost(sample, scores, folds, n_folds, costs)
+    truth, near_scores, near_folds = sample.truth[near], scores[near], folds[near]
+
+    def cheapest_without(fold: int) -> float:
+        rows = near_folds != fold
+        weights = None if sample.weights is None else sample.weights[near[rows]]
+        if not (rows if weights is None else weights).any():
+            return math.inf
+        sweep = threshold_sweep(truth[rows], near_scores[rows], sample_weight=weights)
+        return float(sweep.least_cost(**costs._asdict()).threshold)
+
+    *chosen, best = map(cheapest_without, range(n_folds + 1))  # the last fold has no rows
+    apparent = cost_sensitive_error(
+        sample.truth, scores >= best, sample_weight=sample.weights, **costs._asdict()
+    )
+    found = Threshold(best, rounded(best, scores), n_folds, float(apparent))
+    return scores >= np.take(chosen, folds), found
+
+
+def _near_the_least_cost(
+    sample: Sample, scores: Array, folds: Array, n_folds: int, costs: Costs
+) -> Array:
+    """The rows in a range of scores that holds the best threshold, whichever fold is left out.
+
+    The other rows cost the same at every threshold in that range, so they need no ordering.
+    """
+    edges = np.unique(scores[:: 1 + len(scores) // _N_BINS])
+    bins = thresholds_reached(plain(scores), edges)
+    assert bins is not None  # the scores have no NaN
+    shape = len(edges) + 1, n_folds + 1, 2
+    cells = bins * np.uint32(2 * shape[1]) + (2 * folds + sample.truth)
+    own = np.bincount(cells, sample.weights, math.prod(shape)).reshape(shape)[::-1]
+    added, saved = ((own.sum(1, keepdims=True) - own) * costs[::-1]).transpose(2, 0, 1)
+    after = (added - saved).cumsum(0)  # the cost of flagging down to each bin, less that of none
+    at_best = after - added  # within the bin, if its positives came first
+    is_near = at_best <= np.minimum(after.min(0), 0) + 1e-9 * (added + saved).sum()
+    high, low = len(edges) - np.flatnonzero(is_near.any(1))[[0, -1]]
+    return np.flatnonzero((bins >= low) & (bins <= high))
 
 
 def rounded(threshold: float, scores: Array) -> float:

@@ -2,35 +2,39 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from watermelon._base.errors import InputError
 from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
+from watermelon.report.files.decoding import as_utf8
 from watermelon.report.files.header import (
     ROWS_SEARCHED,
     Cells,
     Wanted,
+    check_titles,
     extent,
     find_header,
     header_names,
-    mention_titles,
     names_all,
     places_of,
     under_header,
 )
 
 LARGE_BYTES = 1 << 18
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas are also found inside numbers
 _CELLS_AT_ONCE = 1 << 16
+_DECIMAL_COMMA = re.compile(r"\d,\d")
+_SHORT_INTEGERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,5})\n)+")
+_DECIMALS = re.compile(r"(?=[^.]*\.)(?:-?\d+(?:\.\d+)?(?:e[-+]?\d+)?\n)+")
 
 
 class _Layout(NamedTuple):
@@ -46,56 +50,66 @@ class _Layout(NamedTuple):
 
 def read_delimited(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells:
     """`head` is the source's first `LARGE_BYTES`."""
-    is_large = len(head) == LARGE_BYTES
-    if is_large and not wanted.others_too and (cells := _read_clean(source, head, wanted)):
+    if cells := _read_clean(source, head, wanted):
         return cells
     size = len(source) if isinstance(source, bytes) else source.stat().st_size
     require_memory("reading this file as text", 3 * size)
-    data = _as_utf8(source if isinstance(source, bytes) else source.read_bytes())
-    layout = _layout(data[: 16 * LARGE_BYTES], wanted.names)
-    body = _split_at_once(data, layout, {}) if is_large else None
-    if body is None:
-        body = pl.concat(_split_row_by_row(data, layout))
-    return under_header(layout.first_rows, layout.header_at, body)
-
-
-def _as_utf8(data: bytes) -> bytes:
-    from charset_normalizer import from_bytes
-
-    # Other text is hardly ever valid UTF-8, so that reading wins however odd its characters look.
-    matches = from_bytes(data, threshold=1e9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    match = next((m for m in matches if m.encoding == "utf_8"), matches.best())
-    if match is None:
-        raise InputError(
-            "the file is not Parquet, xlsx, or text in UTF-8, UTF-16, GBK or Windows-1252; "
-            "save it as CSV in UTF-8"
-        )
-    if "\0" in (text := str(match)):
-        raise InputError(
-            "the file has NUL characters, so is binary or damaged; save it as CSV in UTF-8"
-        )
-    return text.encode()
+    raw = source if isinstance(source, bytes) else source.read_bytes()
+    data, doubt = as_utf8(raw, wanted.names)
+    cells = None if data == raw else _read_clean(data, data[:LARGE_BYTES], wanted)
+    if cells is None:
+        layout = _layout(data[: 16 * LARGE_BYTES], wanted.names)
+        body = _split_at_once(data, layout, {}) if len(head) == LARGE_BYTES else None
+        if body is None:
+            body = pl.concat(_split_row_by_row(data, layout))
+        cells = under_header(layout.first_rows, layout.header_at, body)
+    if doubt:  # which matters only in the columns in use
+        used = cells.frame.select(wanted.among(cells.header))
+        has_others = (c.dtype == pl.String and c.str.contains("[^[:ascii:]]").any() for c in used)
+        if not "".join(used.columns).isascii() or any(has_others):
+            raise InputError(doubt)
+    return cells
 
 
 def _read_clean(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells | None:
     """Only the wanted columns, straight from the file, if none of their cells needs a look."""
-    names, numbers, _ = wanted
-    layout = _layout(head, names)
+    # The csv module is the better judge of quotes, where it is quick enough.
+    if wanted.others_too or b"\0" in head or (b'"' in head and len(head) < LARGE_BYTES):
+        return None
+    layout = _layout(head, wanted.names)
     header = header_names(layout.header)
-    types: dict[int, type[pl.DataType]] = {}
-    for name in names:  # those of text come first, and win
-        if len(places := places_of(header, name)) != 1:
-            return None
-        types.setdefault(places[0], pl.Float64 if name in numbers else pl.String)
-    if (body := _split_at_once(source, layout, types)) is None:
+    types = _column_types(layout, header, wanted)
+    if not types or (body := _split_at_once(source, layout, types)) is None:
         return None
-    body = body.head(body.height - _empty_lines_at_end(source))
+    if n_empty := _empty_lines_at_end(source):
+        body = body.head(body.height - n_empty)
     body.columns = [header[place] for place in sorted(types)]
-    may_repeat_header = not numbers and (body[:, 0] == body.columns[0]).any()
-    if may_repeat_header or any(column.has_nulls() for column in body):
+    if body.is_empty() or any(column.has_nulls() for column in body):
         return None
-    mention_titles(layout.first_rows[: layout.header_at])
+    if set(types.values()) == {pl.String}:  # a row of spaces, or the header again, would pass
+        first = body.to_series()
+        if not str(first.min()).strip() or (first == first.name).any():
+            return None
+    check_titles(layout.first_rows, layout.header_at)
     return Cells(header, body, range(layout.header_at + 2, layout.header_at + 2 + body.height))
+
+
+def _column_types(layout: _Layout, header: list[str], wanted: Wanted) -> dict[int, Any]:
+    """By place, as the first rows suggest; none unless each name is that of one column."""
+    rows = filter(None, layout.first_rows[layout.header_at + 1 :])
+    tops = ["\n".join(column) + "\n" for column in zip(*rows, strict=False)]
+    # Decimal commas bear on how every column is read, which `Table.numbers` weighs.
+    with_commas = [n for n, top in zip(header, tops, strict=False) if _DECIMAL_COMMA.search(top)]
+    types: dict[int, Any] = {}
+    for name in *wanted.names, *with_commas:  # those of text come first, and win
+        if len(places := places_of(header, name)) != 1 or places[0] >= len(tops):
+            return {}
+        top, is_label = tops[places[0]], name in wanted.labels
+        if is_label and not with_commas and _SHORT_INTEGERS.fullmatch(top):
+            types.setdefault(places[0], pl.Int32)
+        is_number = _DECIMALS.fullmatch(top) if is_label else name in wanted.numbers
+        types.setdefault(places[0], pl.Float64 if is_number and not with_commas else pl.String)
+    return types
 
 
 def _empty_lines_at_end(source: Path | bytes) -> int:
@@ -107,7 +121,8 @@ def _empty_lines_at_end(source: Path | bytes) -> int:
 
 def _layout(head: bytes, wanted: Collection[str]) -> _Layout:
     """The separator is the one that finds the wanted columns, or splits the most rows alike."""
-    splits: dict[str, list[list[str]]] = {separator: [] for separator in _SEPARATORS}
+    splits: dict[str, list[list[str]]] = {s: [] for s in _SEPARATORS if s.encode() in head}
+    splits = splits or {",": []}
     for separator, rows in splits.items():
         with suppress(csv.Error):  # a quote left open, which the full reading will name
             rows.extend(islice(_reader(_lines(head), separator), ROWS_SEARCHED))
@@ -117,7 +132,7 @@ def _layout(head: bytes, wanted: Collection[str]) -> _Layout:
         alike = max(Counter(map(len, rows)).values(), default=0)
         return any(names_all(row, wanted) for row in rows), len(rows), alike
 
-    separator = max(_SEPARATORS, key=merit)
+    separator = max(splits, key=merit)
     at = find_header(splits[separator], wanted)
     lines: list[str] = []
     list(islice(_reader(_lines(head, lines), separator), at + 1))
@@ -143,14 +158,14 @@ def _split_at_once(
         return None  # the lines end in a bare carriage return
     width = len(layout.header)
     # polars overlooks surplus cells once it skips a column, so a spare column catches them.
-    schema = {str(place): types.get(place, pl.String) for place in range(width + 1)}
+    schema = {str(place): types.get(place, pl.String) for place in range(width)}
     try:
         body = pl.read_csv(
             source,
             separator=layout.separator,
             has_header=False,
             skip_lines=layout.lines_to_body,
-            schema=schema,
+            schema=schema | {str(width): pl.Boolean},
             columns=[*(sorted(types) or range(width)), width],
             missing_columns="insert",
             glob=False,
@@ -172,7 +187,7 @@ def _split_row_by_row(data: bytes, layout: _Layout) -> Iterator[pl.DataFrame]:
     yield pl.DataFrame(schema=schema)
     with progress("Reading", data.count(b"\n")) as advance:
         while batch := list(islice(rows, 1 + _CELLS_AT_ONCE // width)):
-            yield pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col")
+            yield pl.DataFrame(dict(zip(schema, zip(*batch, strict=True), strict=True)), schema)
             advance(len(batch))
 
 

@@ -22,10 +22,11 @@ Rows = Sequence[Sequence[str]]
 
 
 class Wanted(NamedTuple):
-    """The columns that the header must have, and which of them are needed only as numbers."""
+    """The columns that the header must have, and those needed only as numbers or labels."""
 
     names: list[str]
     numbers: set[str]
+    labels: set[str]
     others_too: bool
 
     def among(self, header: list[str]) -> list[str]:
@@ -48,7 +49,8 @@ class Cells(NamedTuple):
 
 def tidy(text: object) -> str:
     """A name without the differences that nobody can see."""
-    name = str(text)
+    if (name := str(text)).isascii():
+        return name.strip()
     with suppress(UnicodeError):  # under an ASCII locale, arguments arrive as escaped bytes
         name = name.encode(errors="surrogateescape").decode()
     return unicodedata.normalize("NFC", name).strip().strip("\ufeff\u200b")
@@ -96,6 +98,8 @@ def find_header(rows: Rows, wanted: Collection[str]) -> int:
 
     It is the first that names the `wanted` columns, or else the first as full as the data.
     """
+    if len(wanted) > 1 and rows and names_all(rows[0], wanted, any_case=False):
+        return 0
     filled = {i: n for i, row in enumerate(rows) if (n := sum(bool(c.strip()) for c in row))}
     if not filled:
         raise InputError("the file is empty")
@@ -118,18 +122,24 @@ def extent(row: Sequence[str]) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def mention_titles(titles: Rows) -> None:
-    """A lone cell above the header is plainly a title. More might have been meant as data."""
-    if doubtful := [i + 1 for i, row in enumerate(titles) if sum(map(bool, map(tidy, row))) > 1]:
-        warn(
-            f"the header is row {len(titles) + 1}; left out above it: row {listing(doubtful)}",
-            UserWarning,
-        )
+def check_titles(first_rows: Rows, at: int) -> None:
+    """Of the rows above the header, a lone cell is plainly a title, and a full row may be data."""
+    doubtful = {
+        i + 1: row for i, row in enumerate(first_rows[:at]) if sum(map(bool, map(tidy, row))) > 1
+    }
+    for number, row in doubtful.items():
+        if extent(row) >= extent(first_rows[at]) and _is_data(row, first_rows[at + 1 :]):
+            raise InputError(
+                f"row {number} looks like data, but the header is row {at + 1}; "
+                "move the header to the top, or remove the rows above it"
+            )
+    if doubtful:
+        warn(f"the header is row {at + 1}; left out above it: row {listing(doubtful)}", UserWarning)
 
 
 def under_header(first_rows: Rows, at: int, body: pl.DataFrame) -> Cells:
     """Name the columns of text in `body`, which follows the header in `first_rows[at]`."""
-    mention_titles(first_rows[:at])
+    check_titles(first_rows, at)
     top = [*first_rows[at], *[""] * body.width][: body.width]
     blank = body.select(pl.all().str.strip_chars().fill_null("") == "")
     rows = np.arange(at + 2, at + 2 + body.height)

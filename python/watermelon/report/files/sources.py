@@ -25,7 +25,7 @@ def read_file(path: Path | None, wanted: Wanted, sheet: str | None) -> Cells:
     if head.startswith(_WORKBOOKS):
         from watermelon.report.files.workbook import read_workbook
 
-        return read_workbook(source, wanted.names, sheet)
+        return read_workbook(source, wanted, sheet)
     if sheet is not None:
         raise InputError(f"there is no sheet {sheet!r}, as the file is not a workbook")
     if head.startswith(b"PAR1\x15"):

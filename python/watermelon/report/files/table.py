@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from watermelon._base.arrays import Array, plain
-from watermelon._base.errors import InputError, warn
-from watermelon._base.labels import code_labels
+from watermelon._base.distinct import distinct
+from watermelon._base.errors import InputError
+from watermelon._base.labels import class_codes, code_labels
 from watermelon.report.files.coding import Piece, coded_texts, joined
 from watermelon.report.files.header import Cells, Wanted, place_of, tidy
 from watermelon.report.files.labels import Labels, meanings, misfits
@@ -98,6 +99,8 @@ class Table:
             if low == 0 and len(found) == 2:  # 0 and 1 are their own codes
                 narrow = [c.view(np.uint8) if c.dtype == bool else c for c in own_codes]
                 return Labels(narrow, found.tolist())
+            own_codes, found = class_codes(**stored)
+            return Labels(own_codes, found.tolist())
         named = [self.names(column) for column in columns]
         texts = {name for _, names in named for name in names}
         odd, fault = misfits(texts)
@@ -106,7 +109,7 @@ class Table:
                 self.refuse(column, np.array([name in odd for name in names])[codes], fault)
         meaning = meanings(texts)
         classes = sorted(set(meaning.values()))
-        mention_lookalikes("the labels", classes)
+        refuse_lookalikes("the labels", classes)
         code = {label: i for i, label in enumerate(classes)}
         pieces = [Piece(codes, [code[meaning[name]] for name in names]) for codes, names in named]
         return Labels([joined([piece], len(classes)) for piece in pieces], classes)
@@ -130,6 +133,11 @@ class Table:
         if not gaps and (is_gap := (names == "") | names.str.contains(_FAILED_FORMULA)).any():
             self.refuse(column, is_gap.to_numpy()[codes], "is a formula with no value")
         return Names(codes, names.to_list())
+
+    def identities(self, column: str) -> Array:
+        """A whole number for each row, equal where the names are."""
+        stored = self.stored_integers(column)
+        return self.names(column).codes if stored is None else distinct(column, stored)[0]
 
     def row_number(self, position: int) -> int:
         """The number that a spreadsheet shows beside a row; of a data frame, its position."""
@@ -158,6 +166,10 @@ class Table:
         values = cells.cast(pl.Float64, strict=False)
         if not values.has_nulls() and proven_marks([cells.head(_CELLS_SAMPLED)]):
             return values
+        if proven_marks([cells.head(_CELLS_SAMPLED)]) == {","}:  # as most such files are written
+            values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+            if not values.has_nulls() and not cells.str.contains(".", literal=True).any():
+                return values
         cells = plain_signs(cells)
         if cells.str.contains("(?i)^(true|false)$").all():
             return cells.str.to_lowercase() == "true"
@@ -194,18 +206,21 @@ def read_table(
     source: Any,
     *,
     numbers: Collection[str] = (),
+    labels: Collection[str] = (),
     texts: Collection[str] = (),
     everything: bool = False,
     sheet: str | None = None,
 ) -> Table:
     """Read a path (CSV, TSV, Parquet, xlsx), "-" for standard input, or a frame of any library.
 
-    Name the columns that you will fetch: in `numbers` those for `Table.numbers`, and in `texts`
-    those for `Table.labels` and `Table.names`. Only they are read, unless there are none or
-    `everything` is set. `sheet` chooses among a workbook's sheets.
+    Name the columns that you will fetch: in `numbers` those for `Table.numbers`, in `labels` those
+    for it or `Table.labels`, and in `texts` any others. Only they are read, unless there are none
+    or `everything` is set. `sheet` chooses among a workbook's sheets.
     """
-    names = list(dict.fromkeys(map(tidy, [*texts, *numbers])))
-    wanted = Wanted(names, set(map(tidy, numbers)) - set(map(tidy, texts)), everything or not names)
+    texts, labels, numbers = (list(map(tidy, kind)) for kind in (texts, labels, numbers))
+    names = list(dict.fromkeys([*texts, *labels, *numbers]))
+    only_numbers, only_labels = {*numbers} - {*texts, *labels}, {*labels} - {*texts}
+    wanted = Wanted(names, only_numbers, only_labels, everything or not names)
     source_path = None
     if isinstance(source, str | os.PathLike):
         path = None if os.fspath(source) == "-" else Path(os.path.expanduser(source))
@@ -220,10 +235,12 @@ def read_table(
     return Table(cells, source_path)
 
 
-def mention_lookalikes(what: str, names: Collection[Any]) -> None:
+def refuse_lookalikes(what: str, names: Collection[Any]) -> None:
     """Yes and yes are probably one thing, but a and A may well be two."""
     seen: dict[str, Any] = {}
     for name in names:
         if len(str(name)) > 1 and (twin := seen.setdefault(str(name).casefold(), name)) != name:
-            warn(f"{what} {twin!r} and {name!r} differ only in case, but count as two", UserWarning)
-            return
+            raise InputError(
+                f"{what} {twin!r} and {name!r} differ only in case; "
+                "spell them alike, or if they are two things, rename one"
+            )

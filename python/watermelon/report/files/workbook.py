@@ -1,22 +1,28 @@
 """One sheet of a workbook, as the text that its CSV would hold."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import fastexcel
 import polars as pl
 
-from watermelon._base.errors import InputError, warn
+from watermelon._base.errors import InputError
 from watermelon._base.text import listing
+from watermelon._base.threads import in_threads
 from watermelon.report.files.header import (
     ROWS_SEARCHED,
     Cells,
+    Wanted,
     find_header,
     names_all,
+    tidy,
     under_header,
 )
 
@@ -29,29 +35,64 @@ _UNCALCULATED = re.compile(
 )
 
 
-def read_workbook(source: Path | bytes, wanted: Collection[str], sheet: str | None) -> Cells:
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it remarks on empty columns
+
+
+def read_workbook(source: Path | bytes, wanted: Wanted, sheet: str | None) -> Cells:
     content = source if isinstance(source, bytes) else source.read_bytes()
     try:
-        spelled_out = _with_failures_as_text(content)
+        jobs: tuple[Any, ...] = (
+            partial(_read_clean, content, wanted, sheet),
+            partial(_with_failures_as_text, content),
+        )
+        found = in_threads(lambda job: job(), jobs)
+        cells: Cells | None = found[0]
+        if (spelled_out := found[1]) is content and cells:
+            return cells
         book = fastexcel.read_excel(spelled_out or content)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"there is no sheet {sheet!r}; there are {listing(book.sheet_names)}")
-        name, texts = _chosen(book, book.sheet_names if sheet is None else [sheet], wanted)
+        name, texts = _chosen(book, book.sheet_names if sheet is None else [sheet], wanted.names)
         floats = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"the file cannot be read as a workbook: {cause}") from None
-    grid = pl.DataFrame(list(map(_in_full, texts, floats)))
+    grid = pl.DataFrame(dict(zip(texts.columns, map(_in_full, texts, floats), strict=True)))
     first_rows = _first_rows(grid)
-    at = find_header(first_rows, wanted)
+    at = find_header(first_rows, wanted.names)
     cells = under_header(first_rows, at, grid[at + 1 :])
     if spelled_out is None and (n := grid.height - at - 1 - cells.frame.height):
-        warn(
-            f"rows that are empty or hold only failed formulas were left out ({n:,}); "
-            "save the file as xlsx, in which the two can be told apart",
-            UserWarning,
+        raise InputError(
+            f"some rows ({n:,}) are empty or hold only failed formulas; remove them, "
+            "or save the file as xlsx, in which the two can be told apart"
         )
     return cells
+
+
+def _read_clean(content: bytes, wanted: Wanted, sheet: str | None) -> Cells | None:
+    """Only the wanted columns, if the first row names them and each is full of one type."""
+    book = fastexcel.read_excel(content)
+    if wanted.others_too or (sheet is None and len(book.sheet_names) != 1):
+        return None
+    try:
+        loaded = book.load_sheet(
+            sheet or 0,
+            skip_rows=0,
+            schema_sample_rows=None,
+            dtype_coercion="strict",
+            use_columns=wanted.names,
+        )
+        header, frame = [column.name for column in loaded.available_columns()], loaded.to_polars()
+    except fastexcel.FastExcelError:
+        return None
+    # It gives a name that comes again a number.
+    spellings = [tidy(re.sub(r"_\d+$", "", name)) for name in header if name not in wanted.names]
+    if {*spellings} & {*wanted.names} or any(
+        c.has_nulls() or (c.dtype == pl.String and (c.str.strip_chars().is_in(["", c.name])).any())
+        for c in frame
+    ):
+        return None
+    return Cells(header, frame, range(2, 2 + frame.height))
 
 
 def _with_failures_as_text(content: bytes) -> bytes | None:

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array, as_weights
-from watermelon._base.errors import InputError, warn
+from watermelon._base.errors import InputError
 from watermelon._base.labels import implied_positive, label_array
 from watermelon._base.text import listing
 from watermelon.inference.intervals import Outputs
 from watermelon.measures.catalogue import MEASURES, Measure
 from watermelon.report.files.table import Labels, Table
+from watermelon.report.inputs import mistakes
 from watermelon.report.inputs.request import Request, Task
 
 _MOST_NUMBERED_CLASSES = 50  # more whole numbers may as well be ages or prices
-_FEW_STRANGERS = 0.1  # of the rows
-_FEWEST_TOTALLED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +88,9 @@ def read_sample(table: Table, request: Request, asked: list[Measure]) -> Sample:
     classes: list[Any]
     if "values" in kinds or (is_open and any(map(table.holds_fractions, columns[::-1]))):
         if is_open:
-            _refuse_scores_as_amounts(table, request.label)
+            mistakes.refuse_scores_as_amounts(table, request.label)
         task, classes, arrays = Task.REGRESSION, [], [table.numbers(name) for name in columns]
-        _mention_totals(table, request.label, arrays[0])
+        mistakes.refuse_totals(table, request.label, arrays)
     else:
         labels = _labels(table, columns, request)
         task, (arrays, classes) = Task.MULTICLASS, labels
@@ -103,12 +102,12 @@ def read_sample(table: Table, request: Request, asked: list[Measure]) -> Sample:
                 "classes or amounts; say which by metrics=, such as accuracy or rmse"
             )
         else:
-            _check_strangers(columns, labels)
+            mistakes.refuse_odd_classes(table, columns, labels)
     scores = {name: _scores(table, name, "probabilities" in kinds) for name in request.scores}
     predictions = dict(zip(request.predictions, arrays[1:], strict=True))
     models = {name: Outputs(scores.get(name), predictions.get(name)) for name in request.models}
     weights = None if request.weight is None else _weights(table, request.weight)
-    clusters = None if request.cluster is None else table.names(request.cluster).codes
+    clusters = None if request.cluster is None else table.identities(request.cluster)
     return Sample(task, classes, arrays[0], models, weights, clusters)
 
 
@@ -128,50 +127,9 @@ def _labels(table: Table, columns: list[str], request: Request) -> Labels:
         raise
 
 
-def _mention_totals(table: Table, column: str, amounts: Array) -> None:
-    """A spreadsheet's row of totals is made of numbers, like any other."""
-    if table.path is None or len(amounts) < _FEWEST_TOTALLED:
-        return
-    others, last = amounts[:-1], amounts[-1]
-    if np.abs(others).max() < abs(last) and np.isclose(others.sum(), last, rtol=1e-4, atol=0):
-        row = table.row_number(len(others))
-        warn(
-            f"row {row}, column {column!r} is the sum of the others; if it is a total, remove it",
-            UserWarning,
-        )
-
-
 def _needs_positive_class(measure: Measure) -> bool:
     is_known = measure.takes is not None and "cost_matrix" not in measure.options
     return is_known and measure.uses_positive_class
-
-
-def _refuse_scores_as_amounts(table: Table, label: str) -> None:
-    try:
-        truth = table.numbers(label)
-    except InputError:
-        if table.holds_numbers(label):
-            raise
-    else:
-        if len(np.unique(truth[:1000])) > 2 or not np.isin(truth, [truth.min(), truth.max()]).all():
-            return
-    raise InputError(
-        f"column {label!r} seems to hold classes, but the predictions have fractions; "
-        "pass them as scores=, or ask for regression by metrics=, such as rmse"
-    )
-
-
-def _check_strangers(columns: list[str], labels: Labels) -> None:
-    """Predictions of 0 and 1 for labels of yes and no, or of 1 and 2, would pass as wrong."""
-    true, *predicted = (np.bincount(c, minlength=len(labels.classes)) for c in labels.codes)
-    for column, held in zip(columns[1:], predicted, strict=True):
-        theirs, ours = (listing(labels.classes[i] for i in n.nonzero()[0]) for n in (held, true))
-        contrast = f"column {column!r} has {theirs}, but the labels are {ours}"
-        share = held[true == 0].sum() / held.sum()
-        if share == 1 and isinstance(labels.classes[0], str):
-            raise InputError(contrast)
-        if share > _FEW_STRANGERS and true[held == 0].any():
-            warn(f"{contrast}; check that both name the classes alike", UserWarning)
 
 
 def _binary(table: Table, columns: list[str], labels: Labels, request: Request) -> Labels:

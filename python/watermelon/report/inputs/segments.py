@@ -130,15 +130,17 @@ def sizes_of(parts: list[Segmented]) -> Sizes:
 def _effective_sizes(part: Segmented) -> Array:
     """Kish's number of independent, equal rows: among all rows, and in each of two classes."""
     sample = part.sample
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    amounts = [weights]
+    amounts = [np.ones(len(sample), bool)]
     if sample.task == Task.BINARY:
-        amounts += [weights * sample.truth, weights * ~sample.truth]
-    if sample.clusters is not None:
-        n_clusters = int(sample.clusters.max()) + 1
-        pairs = part.segment_numbers() * n_clusters + sample.clusters
-        used, units = tallied(pairs, part.n_segments * n_clusters)[:2]
+        amounts += [sample.truth, ~sample.truth]
+    amounts = [amount * (1.0 if sample.weights is None else sample.weights) for amount in amounts]
+    if (units := sample.clusters) is not None:
+        borders = np.array([0, n_clusters := int(units.max()) + 1])
+        if part.n_segments > 1:
+            pairs = part.segment_numbers() * n_clusters + units
+            used, units = tallied(pairs, part.n_segments * n_clusters)[:2]
+            borders = used.searchsorted(np.arange(part.n_segments + 1) * n_clusters)
         amounts = [np.bincount(units, amount) for amount in amounts]
-        part = part._replace(borders=used.searchsorted(np.arange(part.n_segments + 1) * n_clusters))
+        part = part._replace(borders=borders)
     sizes = [ratio(part.sums(amount) ** 2, part.sums(amount**2)) for amount in amounts]
     return np.asarray(np.nan_to_num(sizes).round(6))

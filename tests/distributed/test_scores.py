@@ -126,7 +126,7 @@ def test_ranges_are_balanced(monkeypatch, layout):
     surveys = [ranges.survey(None, piece > 0, piece, None) for piece in pieces]
     borders = sum(surveys[1:], surveys[0]).checked_borders(None)
     sent = shards.pack(scores > 0, scores, None, borders)
-    sizes = np.array([len(shard) // 8 for shard in sent.to_frame().scores])
+    sizes = np.array([len(shard.scores) for shard in sent])
     assert sizes.max() < 13_000
     assert sizes.sum() == n - np.isin(scores, borders).sum()
 

@@ -5,6 +5,7 @@ that tie with a border never travel, since their totals say all; so no tie can c
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ from watermelon.measures.scores.ordering import refuse_scores
 from wmcore.measures.binning import thresholds_reached
 from wmcore.measures.piles import deal
 
-# Each field is of the positives and of the negatives. They travel as one column of bytes, since
-# the shuffle's cost for each shard grows with the columns.
+# Each field is of the positives and of the negatives.
 _HEADER = np.dtype(
     [
         ("sizes", np.int64, 2),
@@ -29,7 +29,6 @@ _HEADER = np.dtype(
         ("ties", np.float64, (3, 2)),
     ]
 )
-_COLUMNS = ("header", "scores", "weights")
 
 
 class Range(NamedTuple):
@@ -42,21 +41,13 @@ class Range(NamedTuple):
     ties: Array
 
 
-class Shards(NamedTuple):
-    """One partition's rows: those from `cuts[i]` to `cuts[i + 1]` go to the range i."""
-
-    headers: Array
+class Shard(NamedTuple):
+    header: Array
     scores: Array
     weights: Array  # empty if the rows have none
-    cuts: Array
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each shard, for Dask to shuffle."""
-        cuts = np.arange(len(self.cuts)), self.cuts, self.cuts * bool(len(self.weights))
-        return pd.DataFrame(dict(zip(_COLUMNS, map(_as_bytes, self, cuts), strict=True)))
 
 
-def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) -> Shards:
+def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) -> list[Shard]:
     """One shard for each range, even an empty one."""
     n_ranges = len(borders) + 1
     scores = plain(scores, borders.dtype)
@@ -71,36 +62,47 @@ def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) 
     marks = passed[:-1:2], passed[1::2], passed[2::2], passed[[-1] * n_ranges]
     headers["marks"] = np.stack(marks, 1)
     headers["ties"] = _tie_powers(weights, starts[tied:], sizes[tied:], passed[-1])
-    return Shards(
-        headers, scores, np.empty(0) if weights is None else weights, starts[: tied + 1 : 2]
-    )
+    weights = np.empty(0) if weights is None else weights
+    cuts = enumerate(pairwise(starts[: tied + 1 : 2].tolist()))
+    return [Shard(headers[i : i + 1], scores[a:b], weights[a:b]) for i, (a, b) in cuts]
 
 
-def gathered(partitions: Sequence[Shards], number: int) -> Range:
-    """From every partition's shards, where one process has them all."""
-    places = [(own, slice(*own.cuts[number : number + 2])) for own in partitions]
-    return _range(
-        np.array([own.headers[number] for own in partitions], _HEADER),
-        np.concatenate([own.scores[rows] for own, rows in places]),
-        np.concatenate([own.weights[rows] for own, rows in places]),
-    )
-
-
-def unpacked(shards: pd.DataFrame, dtype: Any) -> Range:
-    """From the shards that Dask has shuffled to one range."""
-    return _range(*map(_from_bytes, (shards[c] for c in _COLUMNS), (_HEADER, dtype, np.float64)))
-
-
-def _range(headers: Array, scores: Array, weights: Array) -> Range:
-    marks = headers["marks"].sum(0)
+def gathered(shards: Sequence[Shard]) -> Range:
+    """From the shards in the order of their partitions, which changes how weights round."""
+    headers = np.frombuffer(b"".join(shard.header.tobytes() for shard in shards), _HEADER)
+    weights, marks = np.concatenate([shard.weights for shard in shards]), headers["marks"].sum(0)
     shares = headers["marks"][:, -1:] / _nonzero(marks[-1])
     return Range(
-        scores,
+        np.concatenate([shard.scores for shard in shards]),
         np.tile([True, False], len(headers)).repeat(headers["sizes"].ravel()),
         weights if len(weights) else None,
         marks.T,
         (headers["ties"] * shares ** [[0], [2], [4]]).sum(0).T,
     )
+
+
+def to_frame(shards: Sequence[Shard], partition: int) -> pd.DataFrame:
+    """A row for each shard. It travels as one cell, since each column costs the shuffle time."""
+    number = np.array([partition], np.int64)
+    ends = np.cumsum([0, *(8 + sum(part.nbytes for part in shard) for shard in shards)])
+    data = pa.allocate_buffer(ends[-1])  # Arrow reuses its memory, where NumPy's would be new pages
+    if shards:
+        parts = [part.view(np.uint8) for shard in shards for part in (number, *shard)]
+        np.concatenate(parts, out=np.frombuffer(data, np.uint8))
+    buffers = [None, pa.py_buffer(ends), data]
+    cells = pa.Array.from_buffers(pa.large_binary(), len(shards), buffers)
+    return pd.DataFrame({"range": range(len(cells)), "shard": pd.arrays.ArrowExtensionArray(cells)})
+
+
+def from_frame(frame: pd.DataFrame, dtype: Any) -> list[Shard]:
+    """In the order of their partitions, and left where they lie."""
+    shards, start = {}, 8 + _HEADER.itemsize
+    for cell in pa.array(frame["shard"]):
+        header = np.frombuffer(data := cell.as_buffer(), _HEADER, 1, 8)
+        scores = np.frombuffer(data, dtype, header["sizes"].sum(), start)
+        weights = np.frombuffer(data, np.float64, offset=start + scores.nbytes)
+        shards[np.frombuffer(data, np.int64, 1).item()] = Shard(header, scores, weights)
+    return [shards[partition] for partition in sorted(shards)]
 
 
 def _tie_powers(weights: Array | None, starts: Array, sizes: Array, totals: Array) -> Array:
@@ -130,19 +132,3 @@ def _borders_reached(scores: Array, borders: Array) -> Array:
         return borders.searchsorted(scores, "right").astype(np.uint32)
     reached = thresholds_reached(plain(scores, np.float64), plain(borders, np.float64))
     return refuse_scores(scores) if reached is None else reached
-
-
-def _as_bytes(values: Array, cuts: Array) -> Any:
-    buffers = [None, pa.py_buffer(cuts * values.itemsize), pa.py_buffer(values.view(np.uint8))]
-    return pd.arrays.ArrowExtensionArray(
-        pa.Array.from_buffers(pa.large_binary(), len(cuts) - 1, buffers)
-    )
-
-
-def _from_bytes(column: Any, dtype: Any) -> Array:
-    """All the shards' values, left where they lie if they are in one piece."""
-    pieces = pa.table({"shards": column}).column(0)
-    joined = pieces.chunk(0) if pieces.num_chunks == 1 else pieces.combine_chunks()
-    _, offsets, data = joined.buffers()
-    start, stop = np.frombuffer(offsets, np.int64)[[joined.offset, joined.offset + len(joined)]]
-    return plain(np.frombuffer(data[start:stop] if stop > start else b"", dtype))

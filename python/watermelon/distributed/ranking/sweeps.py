@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from watermelon._base.arrays import Array, plain
 from watermelon._base.threads import in_threads
@@ -18,7 +17,7 @@ from watermelon.distributed.passes.partitions import Partition, Partitions
 from watermelon.distributed.passes.summaries import weights_of
 from watermelon.distributed.ranking.placements import Placements, of_rows, of_steps, on_border
 from watermelon.distributed.ranking.ranges import read_scores
-from watermelon.distributed.ranking.shards import Range, Shards, gathered, pack, unpacked
+from watermelon.distributed.ranking.shards import Range, Shard, from_frame, gathered, pack, to_frame
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import Sum, refuse_scores
 from watermelon.measures.scores.stand_ins import as_rankable
@@ -26,6 +25,7 @@ from watermelon.measures.undefined import told
 from wmcore.measures.curves import points_sum
 from wmcore.measures.ranking import curve_points, ranked_sum
 
+_BYTES_PER_SHARD = 600  # as Python objects
 _MOST_BYTES_KEPT = 1 << 30  # Dask's local shuffle itself keeps twice as much in memory
 
 
@@ -63,31 +63,31 @@ class Swept:
 def swept(parts: Partitions, plans: Sequence[Plan], n_rows: int, pos_label: Any) -> list[Swept]:
     """Carry out all the plans in one reading of the partitions."""
     deal = partial(_dealt, plans, pos_label)
-    if is_local() and 16 * n_rows * len(plans) <= _MOST_BYTES_KEPT:
-        by_plan = zip(*computed("Ranking", parts.each(deal)), strict=True)
-        found = chain.from_iterable(map(_sweep_here, plans, by_plan))
+    plan_of_range = [plan for plan in plans for _ in range(len(plan.borders) + 1)]
+    n_bytes = (
+        16 * n_rows * len(plans)
+        + _BYTES_PER_SHARD * len(plan_of_range) * parts.sources[0].npartitions
+    )
+    if is_local() and n_bytes <= _MOST_BYTES_KEPT:
+        ranges = list(zip(plan_of_range, *computed("Ranking", parts.each(deal)), strict=True))
+        found = iter(in_threads(lambda own: _sweep(own[0], gathered(own[1:])), ranges))
     else:
-        found = iter(_sweep_shuffled(parts, plans, deal))
+        found = iter(_shuffled_and_swept(parts, plan_of_range, partial(_sent, deal)))
     return [_combined(plan, list(islice(found, len(plan.borders) + 1)), n_rows) for plan in plans]
 
 
-def _dealt(plans: Sequence[Plan], pos_label: Any, part: Partition) -> list[Shards]:
-    if not len(part["y_true"]):
-        return [pack(np.empty(0, bool), np.empty(0), None, plan.borders) for plan in plans]
-    (positive, _), weights = read_truth(part["y_true"], pos_label), weights_of(part)
-    return [pack(positive, read_scores(part[p.output]), weights, p.borders) for p in plans]
+def _dealt(plans: Sequence[Plan], pos_label: Any, part: Partition) -> list[Shard]:
+    """The shards for the ranges of each plan in turn."""
+    if len(part["y_true"]):
+        (positive, _), weights = read_truth(part["y_true"], pos_label), weights_of(part)
+        packs = [pack(positive, read_scores(part[p.output]), weights, p.borders) for p in plans]
+    else:
+        packs = [pack(np.empty(0, bool), np.empty(0), None, plan.borders) for plan in plans]
+    return list(chain.from_iterable(packs))
 
 
-def _sweep_here(plan: Plan, partitions: Sequence[Shards]) -> list[_Found]:
-    return in_threads(lambda i: _sweep(plan, gathered(partitions, i)), range(len(plan.borders) + 1))
-
-
-def _sweep_shuffled(parts: Partitions, plans: Sequence[Plan], deal: Any) -> Any:
-    plan_of_range = [plan for plan in plans for _ in range(len(plan.borders) + 1)]
-    send = partial(_sent, deal)
-    shards = parts.as_series().map_partitions(
-        send, meta=send({"y_true": []}, {"number": 0})[:0], enforce_metadata=False
-    )
+def _shuffled_and_swept(parts: Partitions, plan_of_range: Sequence[Plan], send: Any) -> Any:
+    shards = parts.as_series().map_partitions(send, meta=to_frame([], 0), enforce_metadata=False)
     ranges = shards.set_index("range", divisions=list(range(len(plan_of_range) + 1)))
     sweeps = Partitions([ranges]).each(partial(_received, plan_of_range))
     with scratch_folder() as folder:
@@ -95,15 +95,12 @@ def _sweep_shuffled(parts: Partitions, plans: Sequence[Plan], deal: Any) -> Any:
 
 
 def _sent(deal: Any, part: Partition, partition_info: dict[str, Any]) -> Any:
-    shards = pd.concat([own.to_frame() for own in deal(part)], ignore_index=True)
-    return shards.reset_index(names="range").assign(partition=partition_info["number"])
+    return to_frame(deal(part), partition_info["number"])
 
 
-def _received(plan_of_range: Sequence[Plan], shards: Any) -> _Found:
-    plan = plan_of_range[shards.index[0]]
-    if not shards["partition"].is_monotonic_increasing:  # their order changes how weights round
-        shards = shards.sort_values("partition")
-    return _sweep(plan, unpacked(shards, plan.borders.dtype))
+def _received(plan_of_range: Sequence[Plan], frame: Any) -> _Found:
+    plan = plan_of_range[frame.index[0]]
+    return _sweep(plan, gathered(from_frame(frame, plan.borders.dtype)))
 
 
 def _combined(plan: Plan, ranges: list[_Found], n_rows: int) -> Swept:

@@ -3,8 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from watermelon.concepts.examples.bitsets import full_set, packed, unpacked
-from wmcore.columns.cells import addresses, number_cells, number_texts, translate
+from watermelon.concepts.examples.bitsets import full_set, packed
 from wmcore.concepts.conjunctions import best_conjunctions, irredundant_conjunctions
 from wmcore.concepts.families import meet_all, minimal_sets, transposed
 from wmcore.concepts.few_rules import best_union
@@ -109,27 +108,6 @@ def test_best_union_against_every_choice():
         assert cost(best) == min(cost(c) for k in range(5) for c in combinations(range(12), k))
 
 
-def test_cells_are_numbered_as_they_first_appear():
-    cells = np.random.default_rng(3).integers(0, 2**62, 255)[np.arange(2000).reshape(-1, 2) % 255]
-    codes, first_rows = number_cells(cells)
-    for column, own, rows in zip(cells.T, codes, first_rows, strict=True):
-        assert column[rows].tolist() == list(dict.fromkeys(column.tolist()))
-        np.testing.assert_array_equal(column[rows][own], column)
-    assert number_cells(np.arange(256)[:, None])[1] == [None]
-
-
-def test_wide_cells_with_one_digest_are_not_taken_for_equal():
-    multiplier = 0xD6E8FEB86659FD93
-    words = np.array([[0, 0], [-(multiplier << 23) % 2**64, 1]], np.uint64)
-    assert number_cells(words.view("S16"))[1] == [None]
-
-
-def test_addresses():
-    a, b = object(), object()
-    assert addresses([[a, b], (b, b)]).tolist() == [[id(a), id(b)], [id(b), id(b)]]
-    assert [addresses(rows) for rows in ([], [[a], [a, b]], [[a], "b"])] == [None] * 3
-
-
 def test_bad_arguments_raise():
     sets, ones = np.zeros((2, 1), np.uint64), np.ones(1, np.int64)
     evidence = sets, np.zeros(2, np.int64), sets[0], 0, ones
@@ -140,11 +118,6 @@ def test_bad_arguments_raise():
         lambda: minimal_sets(sets, 1, ones),
         lambda: meet_all(sets.T, sets),
         lambda: HittingSets(ignore).count(sets.T, sets[0]),
-        lambda: number_cells(np.zeros((0, 2))),
-        lambda: number_cells(np.zeros(2)),
-        lambda: number_texts(np.array([0, 3]), np.zeros(2, np.uint8)),
-        lambda: number_texts(np.array([1, 0]), np.zeros(2, np.uint8)),
-        lambda: translate(unpacked(sets, 3), np.zeros(2, np.uint8)),
         lambda: irredundant_conjunctions(evidence, -1, 0, 0, [], ignore),
         lambda: best_conjunctions((*evidence[:3], 2, ones), 1, False, {}, ignore),
         lambda: best_conjunctions((sets, ones, *evidence[2:]), 1, False, {}, ignore),

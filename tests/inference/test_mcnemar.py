@@ -9,7 +9,8 @@ from statsmodels.stats.contingency_tables import cochrans_q, mcnemar
 from watermelon import InputError, InputTypeError, LimitError
 from watermelon.inference.binomial import binomial_test
 from watermelon.inference.mcnemar import cochran_q_test, mcnemar_test
-from wmcore.inference.paired import count_right, difference_moments, equal_texts
+from wmcore.inference.paired import difference_moments
+from wmcore.measures.agreement import count_right
 
 METHODS = ["exact", "midp", "chi2"]
 
@@ -83,7 +84,7 @@ def test_cochran_matches_statsmodels(dtype, k, n):
 @pytest.mark.kernel
 def test_many_right_models_do_not_overflow():
     y = np.ones(3000, np.uint8)
-    assert count_right(y, [y] * 2000, 0, 3000)[-2] == 3000 * 2000**2
+    assert count_right([y] * 2001, None)[1] == 3000 * 2000**2
 
 
 @pytest.mark.parametrize("kind", [list, np.array, pd.Series, pd.Categorical, pl.Series, pa.array])
@@ -148,12 +149,19 @@ def test_bad_input_names_its_cause(call, message):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: count_right(np.zeros(3), [np.zeros(2)], 0, 3),
-        lambda: count_right(np.zeros(3), [np.zeros(3, int)], 0, 3),
-        lambda: count_right(np.zeros(3), [np.zeros(3)], 0, 4),
-        lambda: count_right(np.zeros(3), [], 0, 3),
-        lambda: count_right(np.zeros(3, "U4"), [np.zeros(3, "U1")], 0, 3),
-        lambda: count_right(np.zeros(3, object), [np.zeros(3, object)], 0, 3),
+        lambda: count_right([np.zeros(3), np.zeros(2)], None),
+        lambda: count_right([np.zeros(3), np.zeros(3, int)], None),
+        lambda: count_right([np.zeros(3)] * 2, np.ones(2)),
+        lambda: count_right([pl.Series(["a"]), np.array(["a"])], None),
+        lambda: count_right([pl.Series(["a"]), pl.Series(["a", "b"])], None),
+        lambda: count_right(
+            [
+                np.zeros(3),
+            ],
+            None,
+        ),
+        lambda: count_right([np.zeros(3, "U4"), np.zeros(3, "U1")], None),
+        lambda: count_right([np.zeros(3, object), np.zeros(3, object)], None),
         lambda: difference_moments(np.zeros(3), np.zeros(2)),
         lambda: difference_moments(np.zeros(0), np.zeros(0)),
         lambda: difference_moments([1.0], np.zeros(1)),
@@ -173,11 +181,3 @@ def test_arrow_text_of_any_length_sliced_or_in_chunks():
     assert mcnemar_test(y, a, b) == mcnemar_test(list(y), list(a), list(b))
     empty = pd.Series(["", ""], dtype="string[pyarrow]")
     assert mcnemar_test(empty, empty, empty + "x").only_a == 2
-
-
-@pytest.mark.kernel
-@pytest.mark.parametrize("offsets", [[-1, 2], [0, 9], [3, 1], [9, 9], [0]])
-def test_equal_texts_refuses_offsets_outside_the_bytes(offsets):
-    text = np.zeros(4, np.uint8)
-    with pytest.raises(ValueError, match="expected"):
-        equal_texts(np.array([0, 2]), text, np.array(offsets), text)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wmcore.columns import distinct, scan
+from wmcore.columns import codes, distinct, scan
 from wmcore.measures import binning, confusion, curves, ranking
 
 pytestmark = pytest.mark.kernel
@@ -25,8 +25,10 @@ CALLS = [
     (curves.points_sum, POINTS, 0, 0.3),
     (curves.drop_intermediate, POINTS.copy(), True),
     (curves.convex_hull, POINTS),
-    (distinct.distinct_items, S),
-    (distinct.distinct_objects, S.astype(object)),
+    (distinct.number_column, S),
+    (codes.held_classes, S, 0, 8),
+    (codes.translate, S, 0, np.arange(8), np.arange(8)),
+    (distinct.number_table, S.astype(object)[None]),
     (scan.extremes, S),
     (scan.uniform_list, [1, 2]),
 ]
@@ -77,17 +79,9 @@ def test_several_odd_arguments(call, data):
 @pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "f4", "f8"])
 @pytest.mark.parametrize("code", [-1, 3, 100])
 def test_a_code_outside_its_classes_is_refused(dtype, code):
-    codes = np.array([[0, code, 1]]).astype(dtype)
+    row = np.array([[0, code, 1]]).astype(dtype)
     with pytest.raises(ValueError, match="outside its classes"):
-        confusion.count_pairs(codes[0], codes, None, (0, 3), (0, 3))
-
-
-@given(st.integers(1, 3000), st.sampled_from(["S1", "S3", "S7", "U2", "U5", "i8"]))
-def test_distinct_items_against_numpy(n, dtype):
-    values = np.random.default_rng(n).integers(n, size=2 * n).astype(dtype)
-    codes, items = distinct.distinct_items(values)
-    assert np.array_equal(items[codes], values)
-    assert np.array_equal(np.sort(items), np.unique(values))
+        confusion.count_pairs(row[0], row, None, (0, 3), (0, 3))
 
 
 @pytest.mark.parametrize("n", [1, 600, 200_000])

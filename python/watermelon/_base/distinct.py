@@ -1,84 +1,139 @@
 """The distinct values of a column of any library, and a code for each row."""
 
-from contextlib import suppress
+import sys
 from typing import Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array, as_array, plain
 from watermelon._base.errors import InputTypeError
-from wmcore.columns.distinct import distinct_items, distinct_objects
-from wmcore.columns.texts import distinct_texts
+from wmcore.columns.codes import held_classes, translate
+from wmcore.columns.distinct import number_column
+
+_TEXTS = ("str ", "string", "large_string")
+_CATEGORIES = ("category", "categorical", "enum", "dictionary")
+_FEW_ROWS = 64  # are fetched singly, as Arrow's `take` first joins all chunks
 
 
 def distinct(name: str, column: Any) -> tuple[Array, list[Any]]:
     """`codes` and `values` such that row i holds `values[codes[i]]`.
 
-    The values are in no order. They may repeat (0.0 and -0.0), be missing (None or NaN), or be
-    categories that no row holds.
+    The codes are of a narrow unsigned dtype. The values are in no order, and some row holds each.
+    They may repeat (0.0 and -0.0) or be missing (None or NaN).
     """
     if coded := coded_by_library(column):
         return coded
-    array = as_array(name, column)
-    if array.dtype.kind in "OT" or array.dtype == np.longdouble:
-        try:
-            return distinct_objects(plain(array, object))
-        except TypeError as error:
-            raise InputTypeError(f"{name} must hold single values ({error})") from None
-    codes, values = distinct_items(plain(array))
-    return codes, list(values) if values.dtype.kind in "mM" else values.tolist()
+    if _is_list_of_text(column):
+        codes, first_rows = _numbered(name, column)
+        return codes, [column[row] for row in first_rows.tolist()]
+    codes, values = distinct_items(name, as_array(name, column))
+    return codes, as_list(values)
+
+
+def distinct_items(name: str, array: Array) -> tuple[Array, Array]:
+    """As `distinct`, with the values in an array."""
+    flat = by_value(array).reshape(-1)
+    codes, first_rows = _numbered(name, flat)
+    return codes.reshape(array.shape), flat[first_rows]
+
+
+def by_value(array: Array) -> Array:
+    """As objects if equal items may have unequal bytes, such as padding or pointers."""
+    return array.astype(object) if array.dtype.char in "TgG" else array
+
+
+def as_list(values: Array) -> list[Any]:
+    """Times keep NumPy's types, as some are too fine for Python's."""
+    return list(values) if values.dtype.kind in "mM" else values.tolist()
+
+
+def translated(codes: Array, lookup: Array, low: int = 0) -> Array:
+    """The integers `lookup[codes - low]`, with no wide copy of the codes on the way."""
+    out = np.empty(codes.shape, lookup.dtype)
+    translate(plain(codes), low, plain(lookup), out)
+    return out
+
+
+def is_coded_in_place(column: Any) -> bool:
+    """Whether the column is of text or categories, which `distinct` best takes as they are."""
+    return _is_list_of_text(column) or type_name(column).startswith(_TEXTS + _CATEGORIES)
+
+
+def type_name(column: Any) -> str:
+    """The dtype of a column of pandas, polars or pyarrow that has rows, in lower case; else ""."""
+    kind = type(column)  # asking a data frame itself for an attribute searches its columns
+    if not _library(column) or not hasattr(kind, "__len__") or len(column) == 0:
+        return ""
+    dtype = column.dtype if hasattr(kind, "dtype") else column.type if hasattr(kind, "type") else ""
+    return "" if isinstance(dtype, np.dtype) else f"{dtype} ".lower()
 
 
 def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     """Text and categories coded where they lie, without a copy into an array of objects."""
-    if type(column) is list and column and type(column[0]) is str:
-        with suppress(TypeError):  # an item that is no single value is named on the usual road
-            return distinct_objects(column)
-    library = type(column).__module__.partition(".")[0]
-    if library not in _CODERS or not hasattr(column, "__len__") or len(column) == 0:
+    if (texts := arrow_texts(column)) is not None:
+        return distinct_in_arrow(texts)
+    if not type_name(column).startswith(_CATEGORIES):
         return None
-    return _CODERS[library](column)
-
-
-def _from_pandas(column: Any) -> tuple[Array, list[Any]] | None:
-    if column.ndim != 1 or isinstance(column.dtype, np.dtype) or column.dtype.kind in "fiub":
-        return None
+    if _library(column) == "polars":
+        codes, first_rows = number_column(column.to_physical().to_numpy())
+        return codes, column.gather(first_rows).to_list()
+    if (chunks := as_arrow(column)) is not None:
+        return distinct_in_arrow(as_arrow(chunks.combine_chunks()))  # under one dictionary
     column = getattr(column, "array", column)
-    if getattr(column.dtype, "storage", None) == "python":
+    own, categories = plain(column.codes), column.categories.tolist()
+    if own.min() >= 0 and held_classes(own, 0, len(categories)).all():
+        return own.view(f"u{own.itemsize}"), categories
+    codes, first_rows = number_column(own)
+    return codes, [None if code < 0 else categories[code] for code in own[first_rows].tolist()]
+
+
+def as_arrow(column: Any) -> Any:
+    """A column that has a `type_name` as a polars series or a chunked array, if that is cheap."""
+    if _library(column) == "polars":
+        return column
+    if (pa := sys.modules.get("pyarrow")) is None:
         return None
-    is_category = column.dtype.name == "category"
-    codes, values = (column.codes, column.categories) if is_category else column.factorize()
-    if codes.min() < 0:
-        return codes.astype(np.int64) + 1, [None, *values.tolist()]
-    return codes, values.tolist()
+    if _library(column) == "pandas":
+        if getattr(column.dtype, "storage", "") != "pyarrow" and column.dtype.kind not in "iu":
+            return None
+        column = pa.array(getattr(column, "array", column))
+    return pa.chunked_array([column]) if isinstance(column, pa.Array) else column
 
 
-def _from_polars(column: Any) -> tuple[Array, list[Any]] | None:
-    import polars as pl
-
-    if not isinstance(column, pl.Series) or column.null_count():
+def arrow_texts(column: Any) -> Any:
+    """`as_arrow` for a column of text."""
+    kind = type_name(column)
+    if not kind.startswith(_TEXTS) or (texts := as_arrow(column)) is None:
         return None
-    if column.dtype == pl.String:
-        text_codes, first_rows = distinct_texts(column)
-        return text_codes, column.gather(first_rows).to_list()
-    if column.dtype not in (pl.Categorical, pl.Enum):
-        return None
-    values = column.unique()
-    by_number = dict(zip(values.to_physical(), values, strict=True))
-    codes, numbers = distinct_items(plain(column.to_physical().to_numpy()))
-    return codes, [by_number[number] for number in numbers.tolist()]
+    return texts.cast("large_string") if "view" in kind else texts  # `take` refuses views
 
 
-def _from_arrow(column: Any) -> tuple[Array, list[Any]] | None:
-    import pyarrow as pa
-
-    if not isinstance(column, pa.Array | pa.ChunkedArray) or column.null_count:
-        return None
-    if not str(column.type).startswith(("string", "large_string", "dictionary")):
-        return None
-    coded = column.dictionary_encode()
-    coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-    return coded.indices.to_numpy(), coded.dictionary.to_pylist()
+def n_gaps(column: Any) -> int:
+    """Of a column from `as_arrow`."""
+    return int(column.null_count() if _library(column) == "polars" else column.null_count)
 
 
-_CODERS = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}
+def distinct_in_arrow(column: Any) -> tuple[Array, list[Any]]:
+    """`distinct` for texts, integers or a dictionary from `as_arrow`."""
+    codes, first_rows = number_column(column)
+    if _library(column) == "polars":
+        return codes, column.gather(first_rows).to_list()
+    if len(first_rows) <= _FEW_ROWS:
+        return codes, [column[row].as_py() for row in first_rows.tolist()]
+    return codes, column.take(first_rows).to_pylist()
+
+
+def _is_list_of_text(column: Any) -> bool:
+    return type(column) is list and bool(column) and type(column[0]) is str
+
+
+def _library(column: Any) -> str:
+    library = type(column).__module__.partition(".")[0]
+    return library if library in ("pandas", "polars", "pyarrow") else ""
+
+
+def _numbered(name: str, column: Any) -> tuple[Array, Array]:
+    try:
+        return number_column(column)
+    except TypeError as error:
+        raise InputTypeError(f"{name} must hold single values ({error})") from None

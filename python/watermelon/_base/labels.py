@@ -1,8 +1,10 @@
-"""Class labels as integer codes, and the rule that names the positive class."""
+"""Class labels as integer codes."""
 
 import numbers
 from collections.abc import Sequence
-from itertools import chain
+from functools import reduce
+from itertools import accumulate, chain
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +18,16 @@ from watermelon._base.arrays import (
     position,
     refuse_where,
 )
-from watermelon._base.distinct import coded_by_library, distinct
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.distinct import (
+    distinct,
+    distinct_items,
+    is_coded_in_place,
+    translated,
+)
+from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon._base.threads import in_threads
-from wmcore.columns.distinct import distinct_items
+from wmcore.columns.codes import held_classes
 from wmcore.columns.scan import extremes
 
 _BYTES_WORTH_A_THREAD = 1 << 21
@@ -31,79 +38,62 @@ _BOOLS.flags.writeable = False
 class Coded(NamedTuple):
     """Columns in one code: the number `low + i` stands for `classes[i]`.
 
-    The classes are sorted, and some may be held by no row. Whole numbers from a short range are
-    their own codes, in their own dtype, so that they are never copied.
+    The classes are sorted. Whole numbers from a short range are their own codes, in their own
+    dtype, so that they are never copied; a class within that range may be held by no row.
     """
 
     columns: list[Array]
     low: int
     classes: Array
 
+    def held(self) -> Array:
+        """Which classes some row holds."""
+        columns, low, classes = self
+        return reduce(or_, (held_classes(plain(codes), low, len(classes)) for codes in columns))
+
+    def among(self, held: Array, dtype: Any = None) -> "Coded":
+        """With only the `held` classes, and codes from 0."""
+        places = (np.cumsum(held) - 1).astype(dtype or np.min_scalar_type(len(held)))
+        columns = [translated(codes, places, self.low) for codes in self.columns]
+        return Coded(columns, 0, self.classes[held])
+
 
 class _Column(NamedTuple):
+    """Row i has the label `labels[codes[i]]`. Without `labels`, the codes are the labels."""
+
     codes: Array
-    values: list[Any] | None  # None: the codes are the labels, and lie in low..high
-    low: int = 0
-    high: int = 0
+    labels: Any = None
+    low: Any = -np.inf  # the range of labels that are whole numbers
+    high: Any = np.inf
 
 
 def code_labels(**inputs: Any) -> Coded:
     """Check label arrays, given by argument name, and put them in one code."""
-    items = list(inputs.items())
-    run: Any = in_threads if _worth_a_thread(items[0][1]) else map
-    columns: list[_Column] = list(run(lambda item: _read(*item), items))
-    arrays, values, lows, highs = zip(*columns, strict=True)
-    low, high = min(lows), max(highs)
-    if not any(values) and -(2**24) <= low <= high <= 2**24:  # which every float holds exactly
-        dtype = np.result_type(*arrays)
-        if high - low < max(16, arrays[0].size // 8):
-            classes = _BOOLS if dtype == np.bool_ else np.arange(low, high + 1, dtype=dtype)
-            return Coded(list(arrays), low, classes)
-    if not any(values) and len({array.dtype for array in arrays}) == 1:
-        numbered = list(run(distinct_items, [plain(array) for array in arrays]))
-        classes = np.unique(np.concatenate([found for _, found in numbered]))
-        lookups = [(codes, np.searchsorted(classes, found)) for codes, found in numbered]
+    if len(inputs) > 1 and _worth_a_thread(next(iter(inputs.values()))):
+        run: Any = in_threads
+        columns = run(lambda item: _read(*item), list(inputs.items()))
     else:
-        coded = {
-            name: (column.codes, column.values) if column.values else distinct(name, column.codes)
-            for name, column in zip(inputs, columns, strict=True)
-        }
-        labels = sorted_labels({name: found for name, (_, found) in coded.items()})
-        classes, index = label_array(labels), {label: code for code, label in enumerate(labels)}
-        lookups = [(codes, np.array([index[v] for v in found])) for codes, found in coded.values()]
-    narrow = np.min_scalar_type(len(classes))
-    return Coded(list(run(lambda pair: pair[1].astype(narrow).take(pair[0]), lookups)), 0, classes)
-
-
-def indicators(codes: Array, low: int, classes: Array) -> Array:
-    """A coded multilabel table, of 0 and 1 or of -1 and +1, as bools."""
-    labels = classes.tolist()
-    if not set(labels) <= {0, 1}:
-        held = classes[_held(codes, low, len(classes))].tolist()
-        if implied_positive(held) is None:
-            raise InputError(
-                f"labels in several columns are multilabel, and must be 0 or 1, not {listing(held)}"
-            )
-    if codes.dtype == np.bool_:
-        return codes
-    return (
-        np.asarray(codes == low + labels.index(1)) if 1 in labels else np.zeros(codes.shape, bool)
-    )
+        run, columns = map, list(map(_read, inputs, inputs.values()))
+    arrays, _, lows, highs = zip(*columns, strict=True)
+    low, high = min(lows), max(highs)
+    is_exact = -(2**24) <= low <= high <= 2**24  # in every float
+    if is_exact and (high - low < 16 or high - low < arrays[0].size // 8):
+        dtype = np.result_type(*arrays) if len(arrays) > 1 else arrays[0].dtype
+        classes = _BOOLS if dtype.kind == "b" else np.arange(low, high + 1, dtype=dtype)
+        return Coded(list(arrays), low, classes)
+    own_codes, found = zip(*run(_numbered, columns), strict=True)
+    classes, places = _merged(dict(zip(inputs, found, strict=True)))
+    ends = list(accumulate(map(len, found)))
+    lookups = np.split(places.astype(np.min_scalar_type(len(classes))), ends[:-1])
+    jobs = list(zip(own_codes, lookups, strict=True))
+    return Coded(list(run(lambda job: translated(*job), jobs)), 0, classes)
 
 
 def class_codes(**inputs: Any) -> tuple[list[Array], Array]:
-    """As `code_labels`, with codes from 0 and only the classes that some row holds."""
-    columns, low, classes = code_labels(**inputs)
-    columns = [from_zero(column, low) for column in columns]
-    held = sum(np.bincount(column.ravel(), minlength=len(classes)) for column in columns) > 0
-    if np.all(held):
-        return columns, classes
-    return [(np.cumsum(held) - 1).take(column) for column in columns], classes[held]
-
-
-def from_zero(codes: Array, low: int) -> Array:
-    """Codes as places among the classes."""
-    return np.asarray(np.subtract(codes, low, dtype=np.intp, casting="unsafe"))
+    """As `code_labels`, with intp codes from 0 and only the classes that some row holds."""
+    coded = code_labels(**inputs)
+    columns, _, classes = coded.among(coded.held(), np.intp)
+    return columns, classes
 
 
 def column_numbers(
@@ -114,9 +104,7 @@ def column_numbers(
     With `numbered`, whole numbers from 0 name their columns even if some never occur.
     """
     codes = as_column("y_true", coded.columns[0])
-    places = from_zero(codes, coded.low)
-    held = np.bincount(places, minlength=len(coded.classes)) > 0
-    classes = found = coded.classes[held].tolist()
+    classes = found = coded.classes[coded.held()].tolist()
     if labels is not None:
         classes = listed_labels(labels, found)
     elif numbered and found[0] == 0 and set(found) <= set(range(n_columns)):
@@ -130,7 +118,7 @@ def column_numbers(
     if unlisted := [label for label in found if label not in index]:
         raise InputError(f"y_true has {listing(unlisted)}, which labels does not list")
     columns = [index.get(label, 0) for label in coded.classes.tolist()]
-    return np.array(columns, np.min_scalar_type(n_columns)).take(places), classes
+    return translated(codes, np.array(columns, np.min_scalar_type(n_columns)), coded.low), classes
 
 
 def one_hot(numbers: Array, n_classes: int) -> Array:
@@ -149,7 +137,7 @@ def sorted_labels(found: dict[str, Sequence[Any]]) -> list[Any]:
 
 def label_array(labels: list[Any]) -> Array:
     """An array of the natural dtype, unless that would change a label."""
-    if all(isinstance(label, str | bytes | numbers.Real) for label in labels):
+    if all(issubclass(kind, str | bytes | numbers.Real) for kind in set(map(type, labels))):
         array = np.array(labels)
         if array.tolist() == labels:
             return array
@@ -165,59 +153,6 @@ def listed_labels(labels: Any, found: list[Any]) -> list[Any]:
     return wanted
 
 
-def implied_positive(labels: Sequence[Any]) -> int | None:
-    """1 for bools, {0, 1} and {-1, +1}. Other labels imply no positive class."""
-    return 1 if len(labels) <= 2 and (set(labels) <= {0, 1} or set(labels) <= {-1, 1}) else None
-
-
-def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
-    """The positive class. Data with a single class may lack it, as a fold of rare data does."""
-    if pos_label is None:
-        if (implied := implied_positive(labels)) is None:
-            raise InputError(
-                f"the labels are {listing(labels)}; name the positive one by pos_label"
-            )
-        return implied
-    if not np.isscalar(pos_label) and np.ndim(pos_label):
-        raise InputTypeError(f"pos_label must be one label, not {pos_label!r}")
-    if pos_label not in labels and (
-        len(labels) > 1 or isinstance(pos_label, str) != isinstance(labels[0], str)
-    ):
-        raise InputError(f"pos_label={pos_label!r} is not among the labels {listing(labels)}")
-    return pos_label
-
-
-def positives(name: str, values: Any, pos_label: Any, *, against_rest: bool = False) -> Array:
-    """Which rows are of the positive class. More than two classes need `against_rest`."""
-    is_bools = type(values) is np.ndarray and values.dtype is _BOOLS.dtype and values.ndim == 1
-    if is_bools and pos_label is None and len(values):
-        return plain(values)
-    (codes,), low, classes = code_labels(**{name: values})
-    codes = as_column(name, codes)
-    if len(classes) == 2 and pos_label is None and classes.tolist() == [0, 1]:
-        return np.asarray(codes == low + 1)
-    held = classes[_held(codes, low, len(classes))].tolist()
-    if len(held) > 2 and (pos_label is None or not against_rest):
-        advice = "name the positive one by pos_label" if against_rest else "two are needed"
-        raise InputError(f"{name} has {len(held)} labels, {listing(held)}; {advice}")
-    positive = positive_label(held, pos_label)
-    if positive not in held:
-        return np.zeros(len(codes), bool)
-    code = low + classes.tolist().index(positive)
-    if codes.dtype == np.bool_:
-        return plain(codes) if code else ~codes
-    return np.asarray(codes == code)
-
-
-def _held(codes: Array, low: int, n_classes: int) -> Array:
-    """Which classes some row holds; bools always have both."""
-    if codes.dtype == np.bool_:
-        return np.ones(n_classes, bool)
-    if n_classes <= 3:
-        return np.array([np.count_nonzero(codes == low + i) > 0 for i in range(n_classes)])
-    return np.bincount(from_zero(codes, low).ravel(), minlength=n_classes) > 0
-
-
 def _worth_a_thread(values: Any) -> bool:
     if type(values) is np.ndarray:
         return values.nbytes >= _BYTES_WORTH_A_THREAD and values.dtype.kind not in "bO"
@@ -226,25 +161,42 @@ def _worth_a_thread(values: Any) -> bool:
 
 
 def _read(name: str, values: Any) -> _Column:
-    if type(values) is np.ndarray or not (coded := coded_by_library(values)):
-        array = as_array(name, values)
-        if array.dtype.kind == "b":
+    if type(values) is np.ndarray or not (is_coded_in_place(values)):
+        values = array = as_array(name, values)
+        kind = array.dtype.kind
+        if kind == "b":
             return _Column(array, None, 0, 1)
-        if array.dtype.kind in "iuf" and array.itemsize <= 8:
+        if kind in "SU":
+            return _Column(array)
+        if kind in "iuf" and array.itemsize <= 8:
             array = plain(array, np.float32 if array.dtype.char == "e" else None)
             low, high, whole = extremes(array)
             if whole:
                 return _Column(array, None, int(low), int(high))
             refuse_where(name, np.isnan(array), "is missing")
             _refuse_scores(name, array, ~np.isfinite(array) | (array != np.trunc(array)))
-        coded = distinct(name, array)
-    codes, labels = coded
-    if not all(type(label) is str for label in labels):
+    codes, labels = distinct(name, values)
+    if not set(map(type, labels)) <= {str, int, bool}:
         refuse_where(name, np.array([is_missing(label) for label in labels])[codes], "is missing")
         odd = np.array([isinstance(x, float | np.floating) and not x.is_integer() for x in labels])
-        if odd.any() and odd[codes].any():
+        if odd.any():
             _refuse_scores(name, label_array(labels)[codes], odd[codes])
     return _Column(codes, labels)
+
+
+def _numbered(column: _Column) -> tuple[Array, Any]:
+    return distinct_items("", column.codes) if column.labels is None else column[:2]
+
+
+def _merged(found: dict[str, Any]) -> tuple[Array, Array]:
+    """The sorted classes, and the places among them of the labels found, end to end."""
+    kinds = {labels.dtype.kind if type(labels) is np.ndarray else "O" for labels in found.values()}
+    if len(kinds) == 1 and kinds != {"O"}:
+        return np.unique(np.concatenate(list(found.values())), return_inverse=True)
+    found = {name: x if type(x) is list else x.tolist() for name, x in found.items()}
+    labels = sorted_labels(found)
+    place_of = dict(zip(labels, range(len(labels)), strict=True)).__getitem__
+    return label_array(labels), np.fromiter(map(place_of, chain(*found.values())), np.intp)
 
 
 def _refuse_scores(name: str, values: Array, odd: Array) -> None:

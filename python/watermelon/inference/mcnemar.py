@@ -3,24 +3,21 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from watermelon._base.arrays import Array, as_array, as_column, plain, refuse_length, same_index
+from watermelon._base.arrays import same_index
 from watermelon._base.errors import InputError, LimitError
-from watermelon._base.labels import code_labels
 from watermelon._base.options import one_of
-from watermelon._base.threads import in_threads, slices
 from watermelon.inference.binomial import at_least, sign_test
 from watermelon.inference.results import PairedResult, TestResult, as_alpha
-from wmcore.inference.paired import MOST_MODELS, count_right, equal_texts
+from watermelon.measures.labels.agreement import comparable, right_and_wrong
+from wmcore.measures.agreement import MOST_MODELS
 
 _METHODS = {
     "exact": "exact McNemar test",
     "midp": "mid-p McNemar test",
     "chi2": "chi-square McNemar test",
 }
-_BYTES_PER_PIECE = 1 << 22
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -100,58 +97,6 @@ def cochran_q_test(y_true: ArrayLike, *predictions: ArrayLike, alpha: float = 0.
 def _count_right(inputs: dict[str, Any]) -> tuple[int, list[int], int]:
     """The rows, each model's right ones, and the sum over rows of the right models squared."""
     same_index(**inputs)
-    truth, *guesses = columns = _matched_by_library(inputs) or _comparable(inputs)
-    for name, column in zip(inputs, columns, strict=True):
-        if len(column) != len(truth):
-            refuse_length(name, len(column), len(truth))
-    pieces = slices(len(truth), max(_BYTES_PER_PIECE // (truth.itemsize * len(columns)), 2048))
-    counts = in_threads(lambda rows: count_right(truth, guesses, rows.start, rows.stop), pieces)
-    *right, squares, has_fractions = sum(counts[1:], counts[0]).tolist()
-    if has_fractions:
-        code_labels(**inputs)  # raises, naming the first value that is no label
-    return len(truth), right, squares
-
-
-def _matched_by_library(inputs: dict[str, Any]) -> list[Array] | None:
-    """For whole columns of text: a truth of True, and where each model is right."""
-    kind = type(inputs["y_true"])
-    if kind.__name__ != "Series" or any(
-        type(values) is not kind or isinstance(values.dtype, np.dtype) for values in inputs.values()
-    ):
-        return None
-    import narwhals as nw
-
-    truth, *guesses = columns = [nw.from_native(s, series_only=True) for s in inputs.values()]
-    if any(s.dtype != nw.String or not 0 < len(s) == len(truth) or s.null_count() for s in columns):
-        return None
-    if all(getattr(s.dtype, "storage", None) == "pyarrow" for s in inputs.values()):
-        first, *others = map(_text_buffers, columns)  # Arrow's own comparison branches on each row
-        right = in_threads(lambda other: equal_texts(*first, *other), others)
-    else:
-        right = in_threads(lambda guess: plain((guess == truth).to_numpy(), bool), guesses)
-    return [np.ones(len(truth), bool), *right]
-
-
-def _text_buffers(column: Any) -> tuple[Array, Array]:
-    text = column.to_arrow().cast("large_string")
-    text = text.combine_chunks() if hasattr(text, "chunks") else text
-    _, offsets, data = text.buffers()
-    starts = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
-    return plain(starts), np.frombuffer(data or b"", np.uint8)
-
-
-def _comparable(inputs: dict[str, Any]) -> list[Array]:
-    """Columns of one dtype. Those that are so already are never coded, which saves a pass."""
-    dtypes = [getattr(values, "dtype", None) for values in inputs.values()]
-    first = dtypes[0]
-    if (
-        isinstance(first, np.dtype)
-        and (first.kind in "biuSU" or first.char in "fd")
-        and all(isinstance(dtype, np.dtype) and dtype == first for dtype in dtypes)
-    ):
-        arrays = [as_array(name, values) for name, values in inputs.items()]
-        dtype = first.newbyteorder("=")
-    else:
-        arrays, low, classes = code_labels(**inputs)
-        dtype = np.min_scalar_type(-1 - max(abs(low), abs(low + len(classes))))
-    return [plain(as_column(*item), dtype) for item in zip(inputs, arrays, strict=True)]
+    columns = comparable(inputs)
+    totals, squares = right_and_wrong(inputs, columns)
+    return len(columns[0]), [int(right) for right, _ in totals.tolist()], squares

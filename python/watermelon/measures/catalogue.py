@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any, Literal
 
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.labels import positive_label
+from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
 from watermelon.measures.labels import overall, per_class
 from watermelon.measures.labels.matrix import confusion_matrix

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
+from watermelon._base.distinct import translated
 from watermelon._base.errors import InputError, LimitError
 from watermelon._base.options import whole_number
 from watermelon._base.text import listing
@@ -24,7 +25,6 @@ from watermelon.concepts.space import (
     numbered_names,
     restated,
 )
-from wmcore.columns.cells import translate
 
 MOST_COUNTED_VALUES = 2**20  # of one attribute that is declared by a count
 
@@ -219,9 +219,5 @@ def _coded(space: HypothesisSpace, columns: list[Column], *, strict: bool) -> Ta
                 f"row {row} has {name}={column.values[column.codes[row]]!r}, "
                 f"but the declared values are {listing(values)}"
             )
-        if lookup.dtype == column.codes.dtype == np.uint8:
-            translate(column.codes, lookup)
-            codes.append(column.codes)
-        else:
-            codes.append(lookup[column.codes])
+        codes.append(translated(column.codes, lookup))
     return Table(space, codes)

@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from watermelon._base.arrays import Array, as_column
 from watermelon._base.errors import InputError, LimitError, warn
-from watermelon._base.labels import class_codes, label_array, positive_label
+from watermelon._base.labels import class_codes, label_array
 from watermelon._base.options import one_of, whole_number
+from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
 from watermelon.concepts.examples.bitsets import covered
 from watermelon.concepts.examples.columns import Column, read_columns

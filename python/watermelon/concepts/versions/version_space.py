@@ -12,8 +12,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, LimitError
-from watermelon._base.labels import positives
 from watermelon._base.machine import require_memory
+from watermelon._base.positive import positives
 from watermelon._base.text import listing
 from watermelon.concepts.counts import in_figures
 from watermelon.concepts.examples.bitsets import covered, hypothesis_of

@@ -23,7 +23,7 @@ from watermelon.concepts.examples.table import Table
 from watermelon.concepts.space import Hypothesis, HypothesisSpace
 from watermelon.concepts.versions.consistent import Allowance, Consistent, count_votes
 from watermelon.concepts.versions.without_positives import WithoutPositives
-from wmcore.columns.distinct import distinct_items
+from wmcore.columns.distinct import number_column
 from wmcore.concepts.families import meet_all, transposed
 from wmcore.concepts.hitting import HittingSets
 
@@ -112,7 +112,7 @@ def _agreements(table: Table, literals: list[Literal]) -> Array:
 
 
 def _distinct_sets(sets: Array) -> tuple[Array, Array]:
-    places, found = distinct_items(
+    places, first_rows = number_column(
         sets.view(f"V{8 * sets.shape[1]}" if sets.shape[1] > 1 else "u8").ravel()
     )
-    return found.view(np.uint64).reshape(-1, sets.shape[1]), places
+    return sets[first_rows], places

@@ -7,7 +7,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_column, plain
 from watermelon._base.distinct import distinct
-from watermelon._base.labels import code_labels, label_array, positives, sorted_labels
+from watermelon._base.labels import code_labels, label_array, sorted_labels
+from watermelon._base.positive import positives
 
 
 @dataclass(frozen=True)

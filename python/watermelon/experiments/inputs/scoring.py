@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.labels import positive_label
 from watermelon._base.options import one_of
+from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
 from watermelon.experiments.fitting.fits import Learner
 from watermelon.experiments.inputs.data import Data, read_data

@@ -7,8 +7,9 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.batches import unbatched
 from watermelon._base.errors import InputError
-from watermelon._base.labels import listed_labels, positive_label
+from watermelon._base.labels import listed_labels
 from watermelon._base.options import one_of
+from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
 from watermelon.measures.labels import formulas
 from watermelon.measures.labels.counting import Tally

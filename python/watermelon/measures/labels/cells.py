@@ -5,13 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.labels import from_zero
 from watermelon._base.machine import require_memory
 from watermelon.measures.labels.counting import (
+    SMALL_TABLE,
     Pairs,
     class_counts,
     counts_of,
-    held_classes,
     tables_of,
 )
 from watermelon.measures.labels.formulas import Counts
@@ -31,19 +30,20 @@ Cells: TypeAlias = Array | CellList
 
 def count_cells(pairs: Pairs) -> tuple[Cells, Array]:
     """The cells, and the classes that some row holds; bools always have both."""
-    if not pairs.suits_a_table:
-        held = held_classes(pairs, class_counts(pairs)).any(1)
-        is_listed = np.count_nonzero(held) > _MOST_CLASSES_IN_A_TABLE and not pairs.shape
-        if is_listed or not held.all():
-            code = (np.cumsum(held) - 1).astype(np.int32)
-            truth, predicted = (code.take(from_zero(c, pairs.low)) for c in pairs[:2])
-            pairs = Pairs(truth, predicted, pairs.weights, 0, pairs.classes[held], pairs.shape)
-        if is_listed:
-            return _listed(truth, predicted[0], pairs.weights, len(pairs.classes)), pairs.classes
+    n_classes = len(pairs.classes)
+    if n_classes > _MOST_CLASSES_IN_A_TABLE or n_classes**2 > 4 * pairs.truth.size + SMALL_TABLE:
+        held = pairs.coded.held()
+        if not held.all() or pairs.low:
+            (truth, predicted), low, classes = pairs.coded.among(held)
+            pairs = Pairs(truth, predicted, pairs.weights, low, classes, pairs.shape)
+        if (n_classes := len(pairs.classes)) > _MOST_CLASSES_IN_A_TABLE and not pairs.shape:
+            return _listed(pairs.truth, pairs.predicted[0], pairs.weights, n_classes), pairs.classes
     tables, classes = tables_of(pairs), pairs.classes
-    if classes.dtype != np.bool_ and np.count_nonzero(tables[0].diagonal()) < len(classes):
-        held = held_classes(pairs, counts_of(tables)).any(1)
-        tables, classes = tables[:, held][:, :, held], classes[held]
+    if classes.dtype != np.bool_ and np.count_nonzero(tables[0].diagonal()) < n_classes:
+        held = np.asarray(tables.any((0, 1)) | tables.any((0, 2)))
+        if not held.all():
+            held = held if pairs.weights is None else pairs.coded.held()  # rows may have no weight
+            tables, classes = tables[:, held][:, :, held], classes[held]
     return tables.reshape(pairs.shape + tables.shape[1:]), classes
 
 
@@ -101,7 +101,7 @@ def _as_list(cells: Cells) -> CellList:
 
 
 def _listed(rows: Array, columns: Array, amounts: Array | None, n_classes: int) -> CellList:
-    numbers = rows.astype(np.int64) * n_classes + columns
+    numbers = rows.astype(np.int64) * n_classes + columns.astype(np.int64)
     if amounts is None:
         used, sums = np.unique(numbers, return_counts=True)
     else:

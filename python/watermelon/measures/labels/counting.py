@@ -7,8 +7,9 @@ import numpy as np
 from watermelon._base.arrays import Array, as_column, as_weights, plain, same_index
 from watermelon._base.batches import Shape, as_models, summed_in_pieces
 from watermelon._base.errors import InputError
-from watermelon._base.labels import code_labels, indicators
+from watermelon._base.labels import Coded, code_labels
 from watermelon._base.machine import require_memory
+from watermelon._base.positive import indicators
 from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.sparse import is_sparse, sparse_indicators, sparse_tables
 from wmcore.measures.confusion import against_rest, count_pairs
@@ -16,7 +17,7 @@ from wmcore.measures.confusion import against_rest, count_pairs
 _TWO = (0, 2)
 _ROWS_PER_PIECE = 1 << 18
 _BOOLS_PER_PIECE = 1 << 23
-_SMALL_TABLE = 1 << 10
+SMALL_TABLE = 1 << 10
 
 
 class Pairs(NamedTuple):
@@ -38,8 +39,8 @@ class Pairs(NamedTuple):
         return self.truth.ndim == 2
 
     @property
-    def suits_a_table(self) -> bool:
-        return len(self.classes) ** 2 <= max(_SMALL_TABLE, self.predicted.shape[1] // 4)
+    def coded(self) -> Coded:
+        return Coded([self.truth, self.predicted], self.low, self.classes)
 
 
 class Tally(NamedTuple):
@@ -118,7 +119,7 @@ def class_counts(pairs: Pairs) -> Counts:
     truth, predicted, weights, low, classes, _ = pairs
     if truth.ndim == 2:
         return binary_counts(tables_of(pairs)).at((..., None))
-    if pairs.suits_a_table:
+    if len(classes) ** 2 <= max(SMALL_TABLE, predicted.shape[1] // 4):
         return counts_of(tables_of(pairs))
     hit, codes = truth == predicted, (low, len(classes))
     fn, tp = count_tables(truth, hit, weights, codes, _TWO).T
@@ -148,12 +149,7 @@ def tally(pairs: Pairs) -> Tally:
     counts = class_counts(pairs)
     if pairs.is_multilabel:
         return Tally.numbered(counts)
-    return Tally(counts, pairs.classes, held_classes(pairs, counts), pairs.shape)
-
-
-def held_classes(pairs: Pairs, counts: Counts) -> Array:
-    held: Array = counts.tp + counts.fp + counts.fn > 0
-    if pairs.weights is None or held.all() or pairs.weights.all():
-        return held
-    unweighted = pairs._replace(weights=None)  # a class counts even if its rows have no weight
-    return held_classes(unweighted, class_counts(unweighted))
+    held = counts.tp + counts.fp + counts.fn > 0
+    if pairs.weights is not None and not held.all() and not pairs.weights.all():
+        held = tally(pairs._replace(weights=None)).held  # a class counts even with no weight
+    return Tally(counts, pairs.classes, held, pairs.shape)

@@ -14,15 +14,10 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from watermelon._base.arrays import Array, read_only
 from watermelon._base.errors import InputError
 from watermelon._base.frames import data_frame
-from watermelon._base.labels import (
-    implied_positive,
-    label_array,
-    listed_labels,
-    positive_label,
-    sorted_labels,
-)
+from watermelon._base.labels import label_array, listed_labels, sorted_labels
 from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of
+from watermelon._base.positive import implied_positive, positive_label
 from watermelon._base.text import listing, text_table
 from watermelon.measures.labels.attributes import CountMeasures
 from watermelon.measures.labels.cells import (

@@ -1,20 +1,25 @@
 """Measures that judge all classes together."""
 
+import re
 from typing import Any, Literal
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_floats
+from watermelon._base.arrays import Array, as_floats, same_index
 from watermelon._base.batches import unbatched
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.labels import listed_labels
 from watermelon._base.options import number_between, one_of
 from watermelon._base.text import listing
 from watermelon.measures.labels import formulas
+from watermelon.measures.labels.agreement import comparable, right_and_wrong
 from watermelon.measures.labels.averages import chosen_classes
 from watermelon.measures.labels.counting import Pairs, class_counts, read_pairs, row_counts, tally
+from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.matrix import confusion_matrix
 from watermelon.measures.undefined import ratio, told
+
+_RATERS = {"y_true": "y1", "y_pred": "y2"}
 
 
 def accuracy_score(
@@ -30,18 +35,15 @@ def accuracy_score(
     A multilabel row is right when all its labels are. With `axis`, the axis of samples in
     `y_pred`, every other slice is one model.
     """
-    pairs = _whole_rows(read_pairs(y_true, y_pred, sample_weight, axis))
-    counts = class_counts(pairs)
-    values = formulas.accuracy(counts) if normalize else counts.tp.sum(0, dtype=float)
-    return unbatched(values, pairs.shape)
+    counts = _right_as_found(y_true, y_pred, sample_weight, axis)
+    return formulas.recall(counts) if normalize else counts.tp * 1.0
 
 
 def error_rate(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, axis: int | None = None
 ) -> Any:
     """The share of rows predicted wrong (formula 2.4)."""
-    pairs = _whole_rows(read_pairs(y_true, y_pred, sample_weight, axis))
-    return unbatched(formulas.error_rate(class_counts(pairs)), pairs.shape)
+    return formulas.fnr(_right_as_found(y_true, y_pred, sample_weight, axis))
 
 
 def balanced_accuracy_score(
@@ -82,7 +84,11 @@ def cohen_kappa_score(
 ) -> Any:
     """Agreement beyond chance. With `weights`, a miss costs more the further apart the classes."""
     one_of("weights", weights, (None, "linear", "quadratic"))
-    matrix = confusion_matrix(y1, y2, labels=labels, sample_weight=sample_weight, axis=axis)
+    try:
+        matrix = confusion_matrix(y1, y2, labels=labels, sample_weight=sample_weight, axis=axis)
+    except (InputError, InputTypeError) as error:
+        message = re.sub(r"(?<!')\by_(true|pred)\b", lambda name: _RATERS[name[0]], str(error))
+        raise type(error)(message) from None
     if weights is None:
         values = formulas.kappa(matrix._per_class)
     else:
@@ -155,9 +161,12 @@ def _costs_of(found: list[Any], cost_matrix: Any, labels: Any) -> Array:
             f"cost_matrix has the shape {costs.shape}, but the classes are {listing(rows)}; "
             "name its classes by labels="
         )
-    if unpriced := [label for label in found if label not in rows or label not in columns]:
+    row_of, column_of = ({label: i for i, label in enumerate(side)} for side in (rows, columns))
+    if unpriced := [label for label in found if label not in row_of or label not in column_of]:
         raise InputError(f"cost_matrix has no costs for the labels {listing(unpriced)}")
-    return costs[np.ix_(list(map(rows.index, found)), list(map(columns.index, found)))]
+    if rows == columns == found:
+        return costs
+    return costs[np.ix_([row_of[label] for label in found], [column_of[label] for label in found])]
 
 
 def _one_label_per_row(pairs: Pairs) -> Pairs:
@@ -166,9 +175,18 @@ def _one_label_per_row(pairs: Pairs) -> Pairs:
     return pairs
 
 
-def _whole_rows(pairs: Pairs) -> Pairs:
-    if not pairs.is_multilabel:
-        return pairs
-    counts = row_counts(pairs, None)
-    right = (counts.fp + counts.fn == 0)[:, 0]
-    return pairs._replace(truth=np.ones_like(right), predicted=right[None])
+def _right_as_found(y_true: Any, y_pred: Any, sample_weight: Any, axis: int | None) -> Counts:
+    """The right rows as `tp` and the wrong ones as `fn`, in the caller's shape."""
+    if axis is None and getattr(y_true, "ndim", 1) == 1:
+        same_index(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
+        truth, predicted = columns = comparable(inputs := {"y_true": y_true, "y_pred": y_pred})
+        if type(truth) is not np.ndarray or truth.ndim == predicted.ndim == 1:
+            ((right, wrong),) = right_and_wrong(inputs, columns, sample_weight)[0].tolist()
+            return Counts(right, 0, wrong, 0)
+    pairs = read_pairs(y_true, y_pred, sample_weight, axis)
+    if pairs.is_multilabel:
+        counts = row_counts(pairs, None)
+        right = (counts.fp + counts.fn == 0)[:, 0]
+        pairs = pairs._replace(truth=np.ones_like(right), predicted=right[None])
+    tp, _, fn, _ = class_counts(pairs)
+    return Counts(unbatched(tp.sum(0), pairs.shape), 0, unbatched(fn.sum(0), pairs.shape), 0)

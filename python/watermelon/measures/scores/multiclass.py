@@ -7,8 +7,9 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_weights, refuse_length, same_index
 from watermelon._base.errors import InputError
-from watermelon._base.labels import code_labels, column_numbers, indicators, one_hot
+from watermelon._base.labels import code_labels, column_numbers, one_hot
 from watermelon._base.options import one_of
+from watermelon._base.positive import indicators
 from watermelon._base.text import listing
 from watermelon._base.threads import in_threads
 from watermelon.measures.scores.formulas import ROC_AUC, Ranked

@@ -15,7 +15,7 @@ from watermelon._base.arrays import (
 )
 from watermelon._base.batches import Shape, as_models
 from watermelon._base.errors import InputError
-from watermelon._base.labels import positives
+from watermelon._base.positive import positives
 from watermelon._base.threads import in_threads, slices
 from watermelon.measures.scores.stand_ins import Scale, as_rankable
 from wmcore.measures.ranking import curve_points, ranked_sum, ranked_sums

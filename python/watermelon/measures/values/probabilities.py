@@ -16,15 +16,9 @@ from watermelon._base.arrays import (
 )
 from watermelon._base.batches import Shape, as_models, unbatched
 from watermelon._base.errors import InputError, warn
-from watermelon._base.labels import (
-    code_labels,
-    column_numbers,
-    indicators,
-    one_hot,
-    positive_label,
-    positives,
-)
+from watermelon._base.labels import code_labels, column_numbers, one_hot
 from watermelon._base.options import one_of
+from watermelon._base.positive import indicators, positive_label, positives
 from watermelon.measures.values.losses import loss_sums, mean_loss, squared_error, surprise
 
 

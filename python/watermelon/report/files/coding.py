@@ -10,7 +10,8 @@ from watermelon._base.arrays import Array, is_missing
 from watermelon._base.distinct import distinct
 from watermelon._base.machine import thread_count
 from watermelon._base.threads import in_threads, slices
-from wmcore.columns.texts import distinct_texts
+from wmcore.columns.codes import translate
+from wmcore.columns.distinct import number_column
 
 _ROWS_PER_PIECE = 1 << 16
 
@@ -34,9 +35,9 @@ def coded_texts(cells: pl.Series) -> tuple[list[Piece], pl.Series]:
     # Each piece finds most texts again, so there are no more pieces than threads.
     step = max(-(-len(cells) // thread_count()), _ROWS_PER_PIECE)
     parts = [cells[rows] for rows in slices(len(cells), step)]
-    own_codes, firsts = zip(*in_threads(distinct_texts, parts), strict=True)
+    own_codes, firsts = zip(*in_threads(number_column, parts), strict=True)
     texts = pl.concat(part.gather(rows) for part, rows in zip(parts, firsts, strict=True))
-    places, first_rows = distinct_texts(texts)
+    places, first_rows = number_column(texts)
     meanings = np.split(places, list(accumulate(map(len, firsts[:-1]))))
     return list(map(Piece, own_codes, meanings)), texts.gather(first_rows)
 
@@ -51,9 +52,7 @@ def joined(pieces: list[Piece], n_meanings: int) -> Array:
 
     def fill(job: tuple[Piece, Array]) -> None:
         (codes, meanings), out = job
-        lookup = np.asarray(meanings, dtype)
-        for rows in slices(len(codes), _ROWS_PER_PIECE):  # NumPy first widens the codes to 64 bits
-            lookup.take(codes[rows], out=out[rows], mode="clip")
+        translate(codes, 0, np.ascontiguousarray(meanings, dtype), out)
 
     in_threads(fill, list(zip(pieces, np.split(found, ends[:-1]), strict=True)))
     return found

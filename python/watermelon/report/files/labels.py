@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
-from watermelon._base.labels import implied_positive
+from watermelon._base.positive import implied_positive
 from watermelon._base.text import listing
 from watermelon.report.files.header import tidy
 

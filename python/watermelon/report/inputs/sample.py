@@ -8,7 +8,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_weights
 from watermelon._base.errors import InputError
-from watermelon._base.labels import implied_positive, label_array
+from watermelon._base.labels import label_array
+from watermelon._base.positive import implied_positive
 from watermelon._base.text import listing
 from watermelon.inference.intervals import Outputs
 from watermelon.measures.catalogue import MEASURES, Measure

@@ -11,7 +11,7 @@ from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals.design import Design, Options
 from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Statistic, tallied
-from wmcore.columns.distinct import distinct_items
+from wmcore.columns.distinct import number_column
 from wmcore.inference.draws import BATCH, draw_counts
 
 _GROUPS = 128  # left out in turn; their noise in BCa's ends is well below that of 2,000 resamples
@@ -150,9 +150,9 @@ def _patterns(all_cells: list[Cells | None], design: Design) -> tuple[Array, Gro
     codes, repeats = known[0].codes, known[0].sizes
     columns = [(cells.codes, cells.size) for cells in known[1:]]
     if design.weights is not None:
-        if len(distinct_items(design.weights[: 4 * most])[1]) > most:  # a quick look settles most
+        if len(number_column(design.weights[: 4 * most])[1]) > most:  # a quick look settles most
             return None
-        kinds, weights = distinct_items(design.weights)
+        kinds, weights = number_column(design.weights)
         columns.append((kinds, len(weights)))
     strata = np.zeros(1, np.intp)
     if design.units is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.labels import positive_label
+from watermelon._base.positive import positive_label
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Statistic, group_sums
 from watermelon.inference.intervals.statistics.functions import quietly

@@ -1,0 +1,74 @@
+"""The rule that names the positive class, and the rows that are of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from watermelon._base.arrays import Array, as_column, plain
+from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.labels import Coded, code_labels
+from watermelon._base.text import listing
+
+_BOOL = np.dtype(bool)
+_FROM_ZERO, _SIGNS = frozenset([0, 1]), frozenset([-1, 1])
+
+
+def implied_positive(labels: Sequence[Any]) -> int | None:
+    """1 for bools, {0, 1} and {-1, +1}. Other labels imply no positive class."""
+    return 1 if _FROM_ZERO.issuperset(labels) or _SIGNS.issuperset(labels) else None
+
+
+def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
+    """The positive class. Data with a single class may lack it, as a fold of rare data does."""
+    if pos_label is None:
+        if (implied := implied_positive(labels)) is None:
+            raise InputError(
+                f"the labels are {listing(labels)}; name the positive one by pos_label"
+            )
+        return implied
+    if not np.isscalar(pos_label) and np.ndim(pos_label):
+        raise InputTypeError(f"pos_label must be one label, not {pos_label!r}")
+    if pos_label not in labels and (
+        len(labels) > 1 or isinstance(pos_label, str) != isinstance(labels[0], str)
+    ):
+        raise InputError(f"pos_label={pos_label!r} is not among the labels {listing(labels)}")
+    return pos_label
+
+
+def positives(name: str, values: Any, pos_label: Any, *, against_rest: bool = False) -> Array:
+    """Which rows are of the positive class. More than two classes need `against_rest`."""
+    is_bools = type(values) is np.ndarray and values.dtype is _BOOL and values.ndim == 1
+    if is_bools and pos_label is None and len(values):
+        return plain(values)
+    (codes,), low, classes = coded = code_labels(**{name: values})
+    codes = as_column(name, codes)
+    held = labels = classes.tolist()
+    if len(labels) > 2:  # the first and the last class are always held
+        held = classes[coded.held()].tolist()
+    if len(held) > 2 and (pos_label is None or not against_rest):
+        advice = "name the positive one by pos_label" if against_rest else "two are needed"
+        raise InputError(f"{name} has {len(held)} labels, {listing(held)}; {advice}")
+    return _rows_of(positive_label(held, pos_label), codes, low, labels)
+
+
+def indicators(codes: Array, low: int, classes: Array) -> Array:
+    """A coded multilabel table, of 0 and 1 or of -1 and +1, as bools."""
+    labels = classes.tolist()
+    if implied_positive(labels) is None:
+        held = classes[Coded([codes], low, classes).held()].tolist()
+        if implied_positive(held) is None:
+            raise InputError(
+                f"labels in several columns are multilabel, and must be 0 or 1, not {listing(held)}"
+            )
+    return _rows_of(1, codes, low, labels)
+
+
+def _rows_of(label: Any, codes: Array, low: int, labels: list[Any]) -> Array:
+    if label not in labels:
+        return np.zeros(codes.shape, bool)
+    code = low + labels.index(label)
+    if codes.dtype is _BOOL:
+        return plain(codes) if code else ~codes
+    rows: Array = codes == code
+    return rows

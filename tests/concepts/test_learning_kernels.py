@@ -2,13 +2,18 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from scipy.optimize import Bounds, milp
 
 from watermelon.concepts.examples.bitsets import full_set, packed
-from wmcore.concepts.conjunctions import best_conjunctions, irredundant_conjunctions
+from wmcore.concepts.best import best_conjunctions
 from wmcore.concepts.families import meet_all, minimal_sets, transposed
 from wmcore.concepts.few_rules import best_union
 from wmcore.concepts.hitting import HittingSets
+from wmcore.concepts.irredundant import irredundant_conjunctions
+from wmcore.concepts.literals import rows_covered, rows_holding
 from wmcore.concepts.members import Members
+from wmcore.concepts.small_cover import small_cover
+from wmcore.concepts.subset_counts import hitting_subsets
 
 pytestmark = pytest.mark.kernel
 
@@ -43,8 +48,56 @@ def test_minimal_sets_and_meet_all(n_items):
     assert met.tolist() == [all(a & b for b in sets[:4]) for a in sets]
 
 
+@pytest.mark.parametrize("density", [0.004, 0.5, 0.996])
+def test_minimal_sets_of_nearly_empty_and_nearly_full_sets(density):
+    rng = np.random.default_rng(4)
+    flags = rng.random((40, 700)) < density
+    flags = np.unique(np.vstack([flags, flags[:20] | flags[20:], flags[:9] & flags[9:18]]), axis=0)
+    flags = flags[flags.any(axis=1)]
+    n_inside = (flags[:, None] >= flags).all(axis=2).sum(axis=1)
+    assert sorted(minimal_sets(packed(flags), 100)) == np.flatnonzero(n_inside == 1).tolist()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int32])
+@pytest.mark.parametrize("n_rows", [0, 1, 64, 333])
+def test_rows_in_which_literals_and_conjunctions_hold(dtype, n_rows):
+    columns = np.random.default_rng(5).integers(0, [3, 256, 40], (n_rows, 3)).astype(dtype).T
+    literals = [(0, 2), (0, 0), (1, 255), *((2, code) for code in range(30, 5, -1))]
+    flags = np.array([columns[j] == code for j, code in literals])
+    holds = rows_holding(columns, literals, n_rows)
+    np.testing.assert_array_equal(holds, packed(flags))
+    rules = [(), (0,), (1, 4), (0, 1)]
+    expected = np.array([flags[list(rule)].all(axis=0) for rule in rules])
+    np.testing.assert_array_equal(rows_covered(holds, full_set(n_rows), rules), packed(expected))
+
+
+@pytest.mark.parametrize(("n_sets", "n_items"), [(0, 0), (0, 3), (4, 5), (3, 6), (9, 10)])
+def test_hitting_subsets_against_every_pair_of_sets(n_sets, n_items):
+    sets = packed(np.random.default_rng(n_items).random((n_sets, n_items)) < 0.6)
+    every = np.arange(2**n_items, dtype=np.uint64)
+    hitting = every[(every & sets).all(axis=0)]
+    expected = (every[:, None] & hitting == hitting).sum(axis=1)
+    np.testing.assert_array_equal(hitting_subsets(sets, n_items), expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_small_covers_against_the_integer_program(seed):
+    rng = np.random.default_rng(seed)
+    flags, costs = rng.random((14, 70)) < 0.1, rng.integers(1, 6, 128)
+    most, prices = 4 + seed % 4, costs[:70]
+    limits = [(flags, 1, np.inf), (np.ones(70), 0, most)]
+    best = milp(prices, integrality=1, bounds=Bounds(0, 1), constraints=limits).fun
+    chosen, proved = small_cover(packed(flags), costs, most, 1000, 10**9)
+    assert (proved, chosen is None) == (True, best is None)
+    if chosen is not None:
+        assert flags[:, chosen].any(axis=1).all()
+        assert (len(chosen) <= most, costs[chosen].sum()) == (True, round(best))
+        assert small_cover(packed(flags), costs, most, round(best), 10**9) == (None, True)
+        assert small_cover(packed(flags), costs, most, 1000, 0) == (None, False)
+
+
 def test_minimal_sets_gives_up_on_wide_sets_that_differ_late():
-    sets = np.zeros((1500, 400), np.uint64)
+    sets = np.full((1500, 400), 2**32 - 1, np.uint64)
     sets[:, -24:] = packed(np.eye(1500, dtype=bool))
     sets[[1, -1]] = sets[0]
     assert minimal_sets(sets, 1500).tolist() == [0, *range(2, 1500)]
@@ -125,6 +178,14 @@ def test_bad_arguments_raise():
         lambda: Members([(1, 0), (0, 0)], sets, sets[0], 2, 1),
         lambda: Members([], sets, sets[0], 0, 1),
         lambda: Members([], sets, sets[0], 1, 1).take(-1),
+        lambda: rows_holding([np.zeros(2, np.uint8)], [(0, 0)], 3),
+        lambda: rows_holding([np.zeros(2, np.int32)], [(0, 0)], 3),
+        lambda: rows_covered(sets, sets[0], [(2,)]),
+        lambda: rows_covered(sets, sets[0], [(-1,)]),
+        lambda: hitting_subsets(sets, 27),
+        lambda: hitting_subsets(sets.T, 2),
+        lambda: small_cover(sets, ones, 1, 1, 1),
+        lambda: small_cover(sets, -np.ones(64, np.int64), 1, 1, 1),
         lambda: best_union(sets, 0, ones, ones, 1, (0, 0, 0), [], ignore),
     ]:
         with pytest.raises((ValueError, TypeError)):

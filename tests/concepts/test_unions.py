@@ -169,7 +169,6 @@ def test_a_listing_too_long_to_sort_in_one_piece():
 
 def test_with_little_memory_listing_takes_the_method_that_fits(monkeypatch):
     expected = enumerate_dnf([2, 3, 4], 3)
-    monkeypatch.setattr("watermelon.concepts.unions.census._MOST_SORTED", 0)
     monkeypatch.setattr("watermelon._base.machine._total_memory", lambda: 2**19)
     with pytest.raises(LimitError):
         sparse.concepts(HypothesisSpace([2, 3, 4]), 3, False)

@@ -124,7 +124,7 @@ def best_union(
 
     Merit is (positives less negatives, number of rules, sum of their `lengths`): the first is
     better high, and the others low. `covers` has a set of rows per rule, and the rows and `spend`
-    are as in `wmcore.concepts.conjunctions`.
+    are as in search.pxi.
     """
     cdef Search search = Search()
     cdef Py_ssize_t i, n, words

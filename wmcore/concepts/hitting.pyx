@@ -7,7 +7,9 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from wmcore.arrays cimport readable
-from wmcore.concepts.wordsets cimport has, keep_minimal, lowest, meets, ones, size_of
+from wmcore.concepts.wordsets cimport (
+    has, keep_minimal, lowest, meets, ones, room, size_of, start_of,
+)
 
 cnp.import_array()
 
@@ -32,14 +34,6 @@ cdef enum:
     DEEPEST = 2000  # nested parts; more could overflow the stack
     CACHED_WORDS = 256
     CACHED_FAMILIES = 1 << 17
-
-
-cdef inline bytes room(Py_ssize_t words):
-    return PyBytes_FromStringAndSize(NULL, 8 * words + 8)
-
-
-cdef inline uint64_t* start_of(bytes block):
-    return <uint64_t*><char*>block
 
 
 cdef inline object power_of_two(object exponent):

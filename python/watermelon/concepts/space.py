@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -17,10 +17,11 @@ from watermelon._base.machine import require_memory
 from watermelon._base.options import whole_number
 from watermelon._base.text import listing, printable
 from wmcore.concepts.masks import conjunction_masks
+from wmcore.concepts.records import hypotheses
 
 ANY = -1  # the code of the book's `*`; a value's code is its position among its attribute's values
 _MOST_LISTED = 2**16  # values of an attribute that iteration holds at once
-_LITTLE_MEMORY = 2**16  # bytes that are quicker to take than to ask for
+LITTLE_MEMORY = 2**16  # bytes that are quicker to take than to ask for
 
 Attributes: TypeAlias = Mapping[Any, Iterable[Any] | int] | Iterable[int]
 SpaceLike: TypeAlias = "HypothesisSpace | Attributes"
@@ -77,7 +78,7 @@ class HypothesisSpace:
     def __iter__(self) -> Iterator[Hypothesis]:
         """Each hypothesis: `*` before the values, the last attribute fastest, the empty last."""
         choices = [range(ANY, count if count > 1 else 0) for count in self.shape]
-        yield from map(partial(Hypothesis, self), _lazy_product(choices))
+        yield from hypotheses(Hypothesis, self, _lazy_product(choices))
         yield Hypothesis(self, None)
 
     def __repr__(self) -> str:
@@ -177,7 +178,7 @@ def _lazy_product(choices: list[range]) -> Iterator[tuple[int, ...]]:
 
 def _require_room_for_masks(space: HypothesisSpace, n_masks: int) -> None:
     bytes_each = 64 + space.n_instances // 7  # a Python int keeps 30 bits in 4 bytes
-    if (n_bytes := 2 * n_masks * bytes_each) > _LITTLE_MEMORY:
+    if (n_bytes := 2 * n_masks * bytes_each) > LITTLE_MEMORY:
         require_memory(f"the masks of the space {listing(space.shape)}", n_bytes)
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import groupby
-from operator import itemgetter
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,13 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
 from watermelon.concepts.examples.table import Table
-from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace
+from watermelon.concepts.space import ANY, LITTLE_MEMORY, Hypothesis, HypothesisSpace
 from wmcore.concepts.families import minimal_sets
+from wmcore.concepts.literals import rows_holding
+from wmcore.concepts.records import hypotheses
 
 Literal = tuple[int, int]  # an attribute, and the code of the value asked for
 Conjunction = tuple[int, ...]  # positions in a list of literals
-
-_FEW_VALUES = 255  # up to here a pass for each value beats setting one bit for each row
 
 
 def n_words(n_items: int) -> int:
@@ -54,24 +53,11 @@ def all_literals(space: HypothesisSpace) -> list[Literal]:
     return [(j, code) for j, count in enumerate(space.shape) if count > 1 for code in range(count)]
 
 
-def holding(table: Table, literals: Sequence[Literal]) -> Array:
+def holding(table: Table, literals: list[Literal]) -> Array:
     """For each literal, the set of rows in which it holds."""
-    shape = len(literals), n_words(len(table))
-    require_memory(f"{len(literals):,} values over {len(table):,} rows", 8 * shape[0] * shape[1])
-    sets, start = np.zeros(shape, np.uint64), 0
-    for attribute, group in groupby(literals, itemgetter(0)):
-        codes, column = [code for _, code in group], table.codes[attribute]
-        if len(codes) <= _FEW_VALUES:
-            for place, code in enumerate(codes, start):
-                sets[place] = packed(column == code)
-        else:
-            places = np.full(table.space.shape[attribute] + 1, -1)
-            places[codes] = np.arange(start, start + len(codes))
-            rows = np.flatnonzero(places[column] >= 0)
-            bits = np.uint64(1) << (rows % 64).astype(np.uint64)
-            np.bitwise_or.at(sets, (places[column[rows]], rows // 64), bits)
-        start += len(codes)
-    return sets
+    if (n_bytes := len(literals) * len(table) // 8) > LITTLE_MEMORY:
+        require_memory(f"{len(literals):,} values over {len(table):,} rows", n_bytes)
+    return rows_holding(table.codes, literals, len(table))
 
 
 def covered(table: Table, hypothesis: Hypothesis) -> Array:
@@ -83,12 +69,25 @@ def covered(table: Table, hypothesis: Hypothesis) -> Array:
 
 
 def hypothesis_of(space: HypothesisSpace, literals: Iterable[Literal]) -> Hypothesis:
-    asked = dict(literals)
-    return Hypothesis(space, tuple(asked.get(j, ANY) for j in range(len(space.names))))
+    codes = [ANY] * len(space.names)
+    for attribute, code in literals:
+        codes[attribute] = code
+    return Hypothesis(space, tuple(codes))
+
+
+def hypotheses_of(space: HypothesisSpace, codes: Array) -> Iterator[Hypothesis]:
+    """One for each row of a matrix."""
+    return hypotheses(Hypothesis, space, zip(*codes.T.tolist(), strict=True))
 
 
 def literals_of(hypothesis: Hypothesis) -> list[Literal]:
     return [(j, code) for j, code in enumerate(hypothesis.codes or ()) if code != ANY]
+
+
+def shortest_first(hypothesis: Hypothesis) -> tuple[float, list[Literal]]:
+    """A key that sorts by the number of conditions, with the empty hypothesis last."""
+    literals = literals_of(hypothesis)
+    return math.inf if hypothesis.codes is None else len(literals), literals
 
 
 class Evidence(NamedTuple):

@@ -9,6 +9,9 @@ from watermelon.concepts.examples.bitsets import minimal_rows, packed, sizes, un
 from watermelon.concepts.rules.clock import Clock
 from watermelon.concepts.rules.programs import MOST_ENTRIES, Constraint, incidence, solve
 from wmcore.concepts.families import transposed
+from wmcore.concepts.small_cover import small_cover
+
+_BRANCHING_STEPS = 4_000_000  # about as long as the solver takes to start
 
 
 def cheapest_cover(
@@ -26,13 +29,16 @@ def cheapest_cover(
         return forced if room >= 0 else None, True
     costs = costs[open_sets]
     chosen: Array | None = _greedy(options, costs)
-    least_sets, least_cost = _lower_bounds(options, costs)
     if chosen is not None and len(chosen) > room:
         chosen = None
-    proved = least_sets > room or (chosen is not None and costs[chosen].sum() == least_cost)
+    to_beat = costs.sum() + 1 if chosen is None else costs[chosen].sum()
+    padded = np.zeros(64 * options.shape[1], np.int64)
+    padded[: len(costs)] = costs
+    better, proved = small_cover(options, padded, room, int(to_beat), _BRANCHING_STEPS)
+    chosen = chosen if better is None else np.array(better)
     if not proved:
         chosen, proved = _solved(options, costs, room, chosen, clock)
-    return None if chosen is None else np.concatenate([forced, open_sets[chosen]]), bool(proved)
+    return None if chosen is None else np.concatenate([forced, open_sets[chosen]]), proved
 
 
 def _reduced(options: Array, costs: Array) -> tuple[Array, Array, Array]:
@@ -40,12 +46,12 @@ def _reduced(options: Array, costs: Array) -> tuple[Array, Array, Array]:
     forced, open_sets = [], np.arange(len(costs))
     while True:
         before = len(options), len(open_sets)
-        options = options[minimal_rows(options)]  # an item is covered with one of fewer options
         needed = np.bitwise_or.reduce(options[sizes(options) == 1])
         forced.append(open_sets[unpacked(needed, len(open_sets))])
         options = options[~(options & needed).any(axis=1)]
         if len(options) == 0:
             break
+        options = options[minimal_rows(options)]  # an item is covered with one of fewer options
         sets = transposed(options, len(open_sets))
         useful = np.flatnonzero(sets.any(axis=1))
         useful = useful[np.argsort(costs[open_sets[useful]], kind="stable")]
@@ -71,15 +77,6 @@ def _greedy(options: Array, costs: Array) -> Array:
             times -= holders[i]
             del chosen[i]
     return np.array(chosen)
-
-
-def _lower_bounds(options: Array, costs: Array) -> tuple[int, int]:
-    """Items of which no two share a set each need a set of their own."""
-    count = total = 0
-    while len(options):
-        count, total = count + 1, total + int(costs[unpacked(options[0], len(costs))].min())
-        options = options[~(options & options[0]).any(axis=1)]
-    return count, total
 
 
 def _solved(

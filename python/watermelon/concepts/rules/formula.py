@@ -14,14 +14,16 @@ from watermelon._base.arrays import Array
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.text import printable
-from watermelon.concepts.examples.bitsets import literals_of
-from watermelon.concepts.space import Hypothesis, HypothesisSpace, spelled
+from watermelon._base.threads import in_threads
+from watermelon.concepts.examples.bitsets import literals_of, shortest_first
+from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace, spelled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 EMPTY = -2  # in a matrix of codes, every code of the empty hypothesis
 _RULES_DRAWN = 40
+_ROWS_WORTH_A_THREAD = 10_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,8 +95,8 @@ class Formula(Sequence[Hypothesis]):
 
 def formula_of(space: HypothesisSpace, terms: Iterable[Hypothesis]) -> Formula:
     """The non-empty terms, shortest first."""
-    kept = [term for term in terms if term.codes is not None]
-    return Formula(space, tuple(sorted(kept, key=lambda h: (len(literals_of(h)), literals_of(h)))))
+    kept = (term for term in terms if term.codes is not None)
+    return Formula(space, tuple(sorted(kept, key=shortest_first)))
 
 
 def conditions_of(hypothesis: Hypothesis) -> list[str]:
@@ -102,22 +104,29 @@ def conditions_of(hypothesis: Hypothesis) -> list[str]:
     return [printable(f"{space.names[j]}={spelled(space, j, code)}") for j, code in literals]
 
 
-def hypotheses_frame(space: HypothesisSpace, codes: Array, **more: Any) -> Any:
-    """Text for each column of `codes`, and then the columns in `more` under names that are free."""
+def hypotheses_frame(
+    space: HypothesisSpace, codes: Array, **more: tuple[Sequence[str], Array]
+) -> Any:
+    """Text for each column of `codes`, and then more columns, each given as texts and places.
 
-    def texts(attribute: int) -> Array:
-        places = codes[:, attribute] - np.intp(EMPTY)
-        used = np.flatnonzero(times := np.bincount(places))
-        spellings = np.empty(len(times), object)
-        spellings[used] = [
-            "∅" if code == EMPTY else spelled(space, attribute, code)
-            for code in (used + EMPTY).tolist()
-        ]
-        return np.asarray(spellings[places])
+    A name that is taken gets an underscore.
+    """
+    places: dict[str, Array] = {}
+    texts: list[str] = []
 
-    columns: dict[str, Any] = {}
-    for name, column in [*((str(n), texts(j)) for j, n in enumerate(space.names)), *more.items()]:
-        while name in columns:
+    def add(name: str, spellings: Iterable[str], column: Array) -> None:
+        while name in places:
             name += "_"
-        columns[name] = column
-    return data_frame(columns)
+        places[name] = column + len(texts)
+        texts.extend(spellings)
+
+    for j, column in enumerate(np.ascontiguousarray(codes.T)):
+        asked = (spelled(space, j, code) for code in range(ANY, column.max(initial=ANY) + 1))
+        add(str(space.names[j]), ["∅", *asked], column - EMPTY)
+    for name, marks in more.items():
+        add(name, *marks)
+    # The frame's library repeats its own strings far faster than it converts Python's.
+    pool = data_frame({"text": texts})["text"]
+    pick, wanted = getattr(pool, "array", pool).__getitem__, list(places.values())
+    columns = in_threads(pick, wanted) if len(codes) > _ROWS_WORTH_A_THREAD else map(pick, wanted)
+    return data_frame(dict(zip(places, columns, strict=True)))

@@ -22,7 +22,9 @@ from watermelon.concepts.examples.bitsets import (
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.rules.clock import Clock, finished
 from watermelon.concepts.space import Hypothesis
-from wmcore.concepts.conjunctions import best_conjunctions, irredundant_conjunctions
+from wmcore.concepts.best import best_conjunctions
+from wmcore.concepts.irredundant import irredundant_conjunctions
+from wmcore.concepts.literals import rows_covered
 
 _MOST_RULES = 500_000
 _MOST_WORDS = 2**24  # in the covers of all the rules kept: 128 MB
@@ -67,11 +69,7 @@ class Sample:
 
     def covers(self, rules: Sequence[Conjunction]) -> Array:
         """The set of rows that each rule covers."""
-        covers = np.tile(self.rows, (len(rules), 1))
-        for place in range(max(map(len, rules), default=0)):
-            longer = [i for i, rule in enumerate(rules) if len(rule) > place]
-            covers[longer] &= self.holds[[rules[i][place] for i in longer]]
-        return covers
+        return rows_covered(self.holds, self.rows, rules)
 
     def union(self, rules: Sequence[Conjunction]) -> Array:
         return np.asarray(np.bitwise_or.reduce(self.covers(rules)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from watermelon.concepts.examples.bitsets import (
     Literal,
     attributes_of,
     full_set,
+    hypotheses_of,
     hypothesis_of,
 )
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.space import Hypothesis, HypothesisSpace
-from wmcore.concepts.conjunctions import irredundant_conjunctions
 from wmcore.concepts.hitting import HittingSets
+from wmcore.concepts.irredundant import irredundant_conjunctions
 from wmcore.concepts.members import Members
 
 MOST_STEPS = 4_000_000_000  # of one count or one search; a few seconds
@@ -112,7 +113,7 @@ class Consistent(ABC):
         """Each member in turn, for each attribute a value before `*`."""
         yield from (hypothesis for hypothesis in self.specific if hypothesis.codes is None)
         for batch in self.member_codes(max_literals):
-            yield from map(partial(Hypothesis, self.space), zip(*batch.T.tolist(), strict=True))
+            yield from hypotheses_of(self.space, batch)
 
     def member_codes(self, max_literals: int) -> Iterator[Array]:
         """The same members but the empty one, as the rows of batches that start small."""

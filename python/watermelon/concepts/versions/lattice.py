@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from watermelon._base.errors import LimitError
 from watermelon._base.figures import drawing, figure_text
-from watermelon.concepts.examples.bitsets import literals_of
+from watermelon.concepts.examples.bitsets import literals_of, shortest_first
 from watermelon.concepts.rules.formula import conditions_of
 from watermelon.concepts.space import Hypothesis
 from watermelon.concepts.versions.consistent import Consistent
@@ -72,7 +72,8 @@ def draw_lattice(members: Consistent, ax: Axes | None) -> Axes:
 
 def in_layers(hypotheses: list[Hypothesis]) -> list[list[Hypothesis]]:
     """By their number of conditions, from general to specific."""
-    return [list(layer) for _, layer in groupby(sorted(hypotheses, key=_depth), _depth)]
+    layers = groupby(sorted(hypotheses, key=shortest_first), lambda h: shortest_first(h)[0])
+    return [list(layer) for _, layer in layers]
 
 
 def _chosen(members: Consistent) -> tuple[list[Hypothesis], tuple[Hypothesis, ...], str]:
@@ -85,13 +86,9 @@ def _chosen(members: Consistent) -> tuple[list[Hypothesis], tuple[Hypothesis, ..
     nodes = list(islice(members.members(len(members.space.names)), MOST_DRAWN + 1))
     title = f"Version space: {size_in_words(members)}"
     if len(nodes) <= MOST_DRAWN:
-        return sorted(nodes, key=lambda h: (_depth(h), literals_of(h))), general, title
+        return sorted(nodes, key=shortest_first), general, title
     part = "" if 0 < len(general) <= _GENERAL_DRAWN else "part of "
     return [*general[:_GENERAL_DRAWN], *members.specific], general, f"{title}\n{part}its boundaries"
-
-
-def _depth(hypothesis: Hypothesis) -> float:
-    return float("inf") if hypothesis.codes is None else len(literals_of(hypothesis))
 
 
 def _edges(nodes: list[Hypothesis]) -> list[tuple[Hypothesis, Hypothesis]]:

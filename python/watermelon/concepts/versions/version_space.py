@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -139,23 +139,22 @@ class VersionSpace:
         width = len(self.space.names)
         require_memory(f"a frame of {self.size:,} x {width:,} cells", 32 * self.size * width)
 
-        def codes_of(hypotheses: tuple[Hypothesis, ...]) -> Array:
+        def codes_of(hypotheses: Iterable[Hypothesis]) -> Array:
             rows = [hypothesis.codes or (EMPTY,) * width for hypothesis in hypotheses]
             return np.array(rows, np.int32).reshape(-1, width)
 
         def keys(codes: Array) -> Array:
-            """Bytes in the order of iteration: ∅, the values, `*`."""
-            return (
-                np.where(codes == EMPTY, 0, 2 * codes + 1).astype(">u4").view(f"S{4 * width}")[:, 0]
-            )
+            """Bytes that sort as the members come, with `*` after the values."""
+            return codes.astype(">u4").view(f"S{4 * width}")[:, 0]
 
-        empty = tuple(hypothesis for hypothesis in self.specific if hypothesis.codes is None)
-        codes = np.concatenate([codes_of(empty), *self._members.member_codes(width)])
-        marks = np.zeros(len(codes), np.intp)
-        marks[keys(codes).searchsorted(keys(codes_of(self.general)))] = 1
+        empty = codes_of(hypothesis for hypothesis in self.specific if hypothesis.codes is None)
+        codes = np.concatenate([empty, *self._members.member_codes(width)])
+        general = len(empty) + keys(codes[len(empty) :]).searchsorted(keys(codes_of(self.general)))
+        marks = np.zeros(len(codes), np.int32)
+        marks[np.minimum(general, len(codes) - 1)] = 1  # ∅ is general only where it is alone
         marks[:1] += 2
-        boundary = np.array(["", "general", "specific", "both"], object)[marks]
-        return hypotheses_frame(self.space, codes, boundary=boundary)
+        kinds = "", "general", "specific", "both"
+        return hypotheses_frame(self.space, codes, boundary=(kinds, marks))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the lattice, as in the book's figure 1.2; of a large one, only the boundaries."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -26,10 +26,12 @@ from watermelon.concepts.versions.without_positives import WithoutPositives
 from wmcore.columns.distinct import number_column
 from wmcore.concepts.families import meet_all, transposed
 from wmcore.concepts.hitting import HittingSets
+from wmcore.concepts.subset_counts import hitting_subsets
 
 _WORDS_AT_ONCE = 1024
 _GLANCE = 4096  # rows
 _STRIKES = 16
+_MOST_TABLE_STEPS = 2**31
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,12 @@ class WithPositives(Consistent):
         return counter.count(self.clauses, full_set(len(self.share)))
 
     def votes(self, table: Table) -> Array:
-        agreements, places = _distinct_sets(_agreements(table, self.share))
+        agreements, width = _agreements(table, self.share), len(self.share)
+        # A cell of the table of all subsets costs far less than a count for one row.
+        if (64 + len(self.clauses)) << width <= min(len(table) << 12, _MOST_TABLE_STEPS):
+            counts = hitting_subsets(self.clauses, width)
+            return counts.take(agreements.view(np.int64)[:, 0]).astype(np.int64)
+        agreements, places = _distinct_sets(agreements)
         return count_votes(zip(repeat(self.clauses), agreements), len(agreements))[places]
 
     def some_cover(self, table: Table) -> Array:
@@ -80,12 +87,17 @@ def consistent_with(table: Table, positive: Array) -> Consistent:
         return WithoutPositives(table.space, table)
     first = enumerate(table.row(int(positive.argmax())))
     literals = [(j, code) for j, code in first if table.space.shape[j] > 1]
-    early = np.flatnonzero(positive[:_GLANCE])  # these settle most attributes at little cost
-    literals = [(j, code) for j, code in literals if (table.codes[j][early] == code).all()]
-    differs, positives = ~holding(table, literals), packed(positive)
-    shared = [i for i, rows in enumerate(differs) if not (rows & positives).any()]
-    clauses = _clauses(differs[shared], packed(~positive))
-    return WithPositives(table.space, [literals[i] for i in shared], clauses)
+    if len(table) > _GLANCE:  # the first positives settle most attributes at little cost
+        literals, _ = _shared(table[:_GLANCE], packed(positive[:_GLANCE]), literals)
+    literals, differs = _shared(table, packed(positive), literals)
+    return WithPositives(table.space, literals, _clauses(differs, packed(~positive)))
+
+
+def _shared(table: Table, positives: Array, literals: list[Literal]) -> tuple[list[Literal], Array]:
+    """The literals that hold in every positive, and for each the rows in which it does not."""
+    differs = ~holding(table, literals)
+    is_shared: Array = np.bitwise_or.reduce(differs & positives, axis=1) == 0
+    return list(compress(literals, is_shared.tolist())), differs[is_shared]
 
 
 def _clauses(differs: Array, negatives: Array) -> Array:
@@ -97,7 +109,9 @@ def _clauses(differs: Array, negatives: Array) -> Array:
         return clauses[minimal_rows(clauses, comparisons=64 * len(clauses))]
 
     # The first few usually imply nearly all the others, which are struck out 64 at a time.
-    first = clauses_in(np.flatnonzero(negatives)[: _GLANCE // 64])
+    first = clauses_in(negatives.nonzero()[0][: _GLANCE // 64])
+    if len(negatives) <= _GLANCE // 64 and len(first) <= 64:  # so none was passed over
+        return first
     for clause in unpacked(first[:_STRIKES], len(differs)):
         negatives = negatives & ~np.bitwise_and.reduce(differs[clause])
     left = np.flatnonzero(negatives)

@@ -211,14 +211,14 @@ def test_steps(race, n_rows):
         for agreement, label in zip(agreements, y.tolist(), strict=True):
             members = [m for m in members if (m & agreement == m) == label]
             sizes.append(len(members))
-        return sizes
+        return pd.DataFrame({"size": sizes})
 
     race(
-        f"size after each step, {n_rows:,} x 10",
-        lambda: [step.size for step in version_space(X, y).steps],
+        f"steps.to_frame, {n_rows:,} x 10",
+        lambda: version_space(X, y).steps.to_frame(),
         list_then_eliminate,
         against="list, then eliminate",
-        agree=equal,
+        agree=lambda ours, theirs: equal(ours["size"], theirs["size"]),
     )
 
 

@@ -22,11 +22,11 @@ from watermelon.concepts.examples.columns import Column, read_columns
 from watermelon.concepts.examples.table import Table, new_table, training_table
 from watermelon.concepts.rules.bias import Bias, listed
 from watermelon.concepts.rules.clock import Clock, running_clock
-from watermelon.concepts.rules.formula import formula_of
+from watermelon.concepts.rules.formula import Formula, attributes_in, formula_of
 from watermelon.concepts.rules.rule_sets import best_rule_set
 from watermelon.concepts.rules.sample import Sample
 from watermelon.concepts.rules.ties import Ties, best_conjunctions, counted_rows
-from watermelon.concepts.space import Hypothesis
+from watermelon.concepts.space import Hypothesis, HypothesisSpace
 
 _MOST_FRACTIONAL_VALUES = 10
 _MOST_WHOLE_VALUES = 32
@@ -103,7 +103,7 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with running_clock(self.time_limit) as clock:
             terms, self.optimal_ = self._search(Sample.of(table, positive, net=not precise), clock)
         self.terms_ = formula_of(table.space, terms)
-        self.n_errors_ = int(np.count_nonzero(self._accepts(table) != positive))
+        self.n_errors_ = int(np.count_nonzero(_accepted(table, self.terms_) != positive))
         self.classes_, self.pos_label_, self.n_features_in_ = classes, pos_label, len(columns)
         self.__dict__.pop("feature_names_in_", None)
         if names and all(isinstance(name, str) for name in names):
@@ -113,9 +113,10 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The positive label where some rule holds, and the other label elsewhere."""
         check_is_fitted(self)
-        accepted = self._accepts(new_table(X, self.terms_.space, owner=type(self).__name__))
+        X, rules = _narrowed(X, self.terms_)
+        accepted = _accepted(new_table(X, rules.space, owner=type(self).__name__), rules)
         is_positive_last = self.classes_[1] == self.pos_label_
-        return np.asarray(self.classes_[(accepted == is_positive_last).astype(np.intp)])
+        return np.asarray(self.classes_.take((accepted == is_positive_last).view(np.uint8)))
 
     @property
     def ties_(self) -> tuple[Hypothesis, ...]:
@@ -151,11 +152,28 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             terms = [ties.favourite(bias, clock)[0] for ties in wordings]
         return terms, proved
 
-    def _accepts(self, table: Table) -> Array:
-        accepted = np.zeros(len(table), bool)
-        for term in self.terms_:
-            accepted |= covered(table, term)
-        return accepted
+
+def _accepted(table: Table, rules: Formula) -> Array:
+    accepted = np.zeros(len(table), bool)
+    for term in rules:
+        accepted |= covered(table, term)
+    return accepted
+
+
+def _narrowed(X: Any, rules: Formula) -> tuple[Any, Formula]:
+    """Only the columns that the rules ask about, if `X` is laid out as the training table was."""
+    space, used = rules.space, attributes_in(rules) or [0]
+    if getattr(X, "shape", ())[1:] != (len(space.names),):
+        return X, rules
+    if type(X) is np.ndarray and not X.dtype.names:
+        X = X.take(used, axis=1) if X.flags.c_contiguous else X[:, used]
+    elif tuple(getattr(X, "columns", ())) == space.names:
+        X = {space.names[j]: X[space.names[j]] for j in used}
+    else:
+        return X, rules
+    part = HypothesisSpace({space.names[j]: space.values[j] for j in used})
+    terms = (Hypothesis(part, tuple(term.codes[j] for j in used)) for term in rules if term.codes)
+    return X, Formula(part, tuple(terms))
 
 
 def require_few_numbers(column: Hashable, count: int, are_whole: bool, advice: str) -> None:

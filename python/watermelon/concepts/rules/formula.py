@@ -53,7 +53,7 @@ class Formula(Sequence[Hypothesis]):
         from rich.cells import cell_len
 
         terms = self.terms[:_RULES_DRAWN]
-        used = sorted({attribute for term in terms for attribute, _ in literals_of(term)})
+        used = attributes_in(terms)
         cells = [
             (used.index(attribute), row, figure_text(spelled(self.space, attribute, code)))
             for row, term in enumerate(terms)
@@ -97,6 +97,10 @@ def formula_of(space: HypothesisSpace, terms: Iterable[Hypothesis]) -> Formula:
     """The non-empty terms, shortest first."""
     kept = (term for term in terms if term.codes is not None)
     return Formula(space, tuple(sorted(kept, key=shortest_first)))
+
+
+def attributes_in(terms: Iterable[Hypothesis]) -> list[int]:
+    return sorted({attribute for term in terms for attribute, _ in literals_of(term)})
 
 
 def conditions_of(hypothesis: Hypothesis) -> list[str]:

@@ -25,6 +25,9 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "autotestdict": False,
+    "binding": False,  # only then does a method check the type of its `self`
+    "embedsignature": True,
+    "embedsignature.format": "clinic",  # for stubtest
 }
 HEADERS = [str(header) for header in Path("wmcore").rglob("*.h")]
 

@@ -16,6 +16,7 @@ Array = NDArray[Any]
 
 # Products of two sums of weights then stay far from both ends of float64.
 _WEIGHT_SCALE = 1e100
+_MANY = 1 << 24
 
 
 def as_array(name: str, values: Any) -> Array:
@@ -23,8 +24,11 @@ def as_array(name: str, values: Any) -> Array:
     array = values if type(values) is np.ndarray else _converted(name, values)
     if array.ndim == 0:
         raise InputTypeError(f"{name} must be an array or a list, not {type(values).__name__}")
-    if array.size == 0:
-        raise InputError(f"{name} is empty")
+    if not 0 < array.size < _MANY:
+        if array.size == 0:
+            raise InputError(f"{name} is empty")
+        if 0 in array.strides:  # a broadcast view takes no memory until it is copied
+            require_memory(f"{name} of the shape {array.shape}", array.nbytes)
     return array
 
 

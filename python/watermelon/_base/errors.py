@@ -3,6 +3,10 @@
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
 
 
 class InputError(ValueError):
@@ -22,6 +26,33 @@ class UndefinedMeasureWarning(UserWarning):
 
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_is_silenced = ContextVar("is_silenced", default=False)
+
+
+class _WhereSilenced(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _is_silenced.get()
+
+
+class _Silenced(Warning, metaclass=_WhereSilenced):
+    """A category that holds every warning inside `silenced`, and none elsewhere."""
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Ignore the warnings of this thread and its helpers.
+
+    `warnings.catch_warnings` would hide those of other threads too, and for good where two overlap.
+    """
+    filters: Any = warnings.filters
+    ours, token = ("ignore", None, _Silenced, None, 0), _is_silenced.set(True)
+    try:
+        filters.insert(0, ours)
+        yield
+    finally:
+        _is_silenced.reset(token)
+        with suppress(ValueError):  # the code inside may have reset the filters
+            filters.remove(ours)
 
 
 def warn(message: str, category: type[Warning] = UndefinedMeasureWarning) -> None:

@@ -5,6 +5,8 @@ import numbers
 from collections.abc import Collection
 from typing import Any, TypeVar
 
+import numpy as np
+
 from watermelon._base.errors import InputError, InputTypeError
 
 T = TypeVar("T")
@@ -14,6 +16,12 @@ def one_of(name: str, value: T, choices: Collection[Any]) -> T:
     if not isinstance(value, str | numbers.Number | None) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def switch(name: str, value: Any) -> bool:
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise InputTypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def whole_number(name: str, value: Any, *, minimum: int = 0) -> int:

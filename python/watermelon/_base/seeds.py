@@ -1,6 +1,7 @@
 """One whole number that stands for all the randomness of a call."""
 
 import numbers
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ def as_seed(rng: Any, name: str = "rng") -> int:
         return whole_number(name, rng)
     if isinstance(rng, np.random.RandomState):
         return int(rng.randint(2**32, dtype=np.int64))
-    try:
-        return int(np.random.default_rng(rng).integers(2**32))
-    except TypeError:
-        raise InputTypeError(f"{name} must be a seed or a NumPy generator, not {rng!r}") from None
+    with suppress(TypeError, ValueError):
+        if np.ndim(rng) < 2:
+            return int(np.random.default_rng(rng).integers(2**32))
+    raise InputTypeError(f"{name} must be a seed or a NumPy generator, not {rng!r}")

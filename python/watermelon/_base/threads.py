@@ -6,6 +6,7 @@ each piece short, so Ctrl-C is seen between pieces.
 
 import os
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -43,7 +44,7 @@ def in_threads(kernel: Callable[[Piece], Result], pieces: Sequence[Piece]) -> li
             waiting.clear()  # after an error or Ctrl-C the other threads stop too
 
     pool = _pool(threads - 1)
-    helpers = [pool.submit(work) for _ in range(min(threads, len(pieces)) - 1)]
+    helpers = [pool.submit(copy_context().run, work) for _ in range(min(threads, len(pieces)) - 1)]
     try:
         work()
     finally:

@@ -219,6 +219,14 @@ def test_missing_is_a_value_and_unseen_meets_no_condition():
     assert pickle.loads(pickle.dumps(model)).ties_ == model.ties_
 
 
+@pytest.mark.parametrize("kind", [np.array, np.asfortranarray, pd.DataFrame, list])
+def test_rules_that_ask_about_some_columns_or_none(kind):
+    X = np.random.default_rng(0).integers(0, 3, (300, 6))
+    for y in (X[:, 4] == 2) & (X[:, 1] == 0) | (X[:, 5] == 1), X[:, 0] < 0, X[:, 0] >= 0:
+        model = ConceptClassifier(max_terms=None).fit(kind(X.tolist()), y)
+        assert model.predict(kind(X.tolist())).tolist() == y.tolist()
+
+
 def test_measurements_must_be_binned(table):
     X, y = table("watermelon_3_0.csv")
     X = np.array([X["密度"], X["含糖率"]], float).T

@@ -2,7 +2,7 @@ import itertools
 import math
 import pickle
 import signal
-from collections import Counter
+from collections import Counter, deque
 from functools import cache, reduce
 from operator import or_
 
@@ -183,6 +183,7 @@ def test_with_little_memory_listing_takes_the_method_that_fits(monkeypatch):
         lambda: enumerate_dnf([2] * 5, 5),
         lambda: count_dnf([2] * 6, 3),
         lambda: union_counts([26], 9),
+        lambda: deque(HypothesisSpace([3] * 30), maxlen=0),
     ],
 )
 def test_ctrl_c_stops_long_work(call):

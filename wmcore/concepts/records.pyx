@@ -1,5 +1,6 @@
 """Frozen objects in bulk, at a fraction of what their constructor costs."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject_GenericSetAttr
 
 cdef extern from "Python.h":
@@ -19,4 +20,5 @@ def hypotheses(type kind not None, space, rows):
         PyObject_GenericSetAttr(record, "codes", codes)
         if PyObject_IS_GC(record):
             PyObject_GC_UnTrack(<void*>record)
+        PyErr_CheckSignals()  # a caller such as `list` never looks
         yield record

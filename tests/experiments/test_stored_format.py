@@ -6,9 +6,11 @@ depends on the module of any class or function of ours that a learner or scorer 
 
 import hashlib
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 
@@ -32,8 +34,8 @@ def _versions_of_then(monkeypatch):
     monkeypatch.setattr("sklearn.base.__version__", "1.9.1")
 
 
-def run(cache):
-    data = ROWS[:12, None] / 4, np.array(["no", "yes", "no"] * 4)
+def run(cache, column):
+    data = ROWS[:12, None] / 4, column(["no", "yes", "no"] * 4)
     result = wm.benchmark(
         {"guess": DummyClassifier(strategy="stratified")},
         {"rows": data},
@@ -47,10 +49,11 @@ def run(cache):
     return [[*cell.scores, *cell.train_scores, *cell.predictions] for cell in cells]
 
 
-def test_every_fit_is_found_and_read_whole(tmp_path, monkeypatch):
-    fresh = run(tmp_path / "fresh")
+@pytest.mark.parametrize("column", [list, np.array, partial(np.array, dtype="U9"), pd.Categorical])
+def test_every_fit_is_found_and_read_whole(tmp_path, monkeypatch, column):
+    fresh = run(tmp_path / "fresh", column)
     monkeypatch.setattr(DummyClassifier, "fit", pytest.fail)
-    assert run(shutil.copytree(RELEASED, tmp_path / "old")) == fresh
+    assert run(shutil.copytree(RELEASED, tmp_path / "old"), column) == fresh
     for path in RELEASED.glob("v1/*"):
         with np.load(path) as old, np.load(tmp_path / "fresh/v1" / path.name) as new:
             np.testing.assert_equal(dict(new), dict(old))

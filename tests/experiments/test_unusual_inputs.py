@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -6,7 +7,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn import model_selection as sk
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_iris, make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -196,3 +199,24 @@ def test_five_by_two_is_checked_on_few_rows():
 def test_mistakes_are_named(call, message):
     with pytest.raises((wm.InputError, wm.InputTypeError), match=message):
         call()
+
+
+def test_a_benchmark_of_a_lambda_is_pickled_with_its_test():
+    learners, metric = {"a": GaussianNB(), "b": SVC()}, lambda y, said: np.mean(y == said)
+    result = benchmark(learners, {"d": (X, y)}, cv=HoldOut(), metric=metric, rng=0)
+    restored = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(result))))
+    assert repr(restored.compare("a", "b")) == repr(result.compare("a", "b"))
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(), DummyClassifier(strategy="uniform")])
+def test_training_scores_are_those_of_a_call_of_their_own(learner):
+    learner = clone(learner).set_params(random_state=0)
+    expected = sk.cross_validate(learner, X, y, cv=CV, return_train_score=True)
+    np.testing.assert_allclose(assess(learner, X, y, cv=CV).train_scores, expected["train_score"])
+
+
+@pytest.mark.parametrize("names", [np.arange(9)[::-1], np.arange(9) * -1e9, list("ihgfedcba")])
+def test_the_names_of_groups_do_not_change_a_split(names):
+    groups = np.arange(90) * 4 % 9
+    found, expected = (list(CV.split(X, None, g)) for g in (np.array(names)[groups], groups))
+    np.testing.assert_equal(found, expected)

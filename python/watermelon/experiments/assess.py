@@ -4,9 +4,10 @@ from typing import Any
 
 from watermelon._base.options import number_between
 from watermelon.experiments.estimates.assessment import Assessments, summarise
-from watermelon.experiments.fitting.fits import read_learner
+from watermelon.experiments.fitting.failures import tell_of_failures
 from watermelon.experiments.fitting.splits import draw_splits, experiment_seed
-from watermelon.experiments.fitting.trials import Trial, run_trials, tell_of_failures
+from watermelon.experiments.fitting.trials import Trial, run_trials
+from watermelon.experiments.inputs.learners import read_learner
 from watermelon.experiments.inputs.scoring import is_several, read_problem
 
 

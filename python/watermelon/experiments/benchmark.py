@@ -1,27 +1,25 @@
 """Several learners on the same splits of several data sets, and the verdict on them."""
 
+import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import listing, text_table
 from watermelon.experiments.estimates import uncertainty
 from watermelon.experiments.estimates.assessment import Assessment, columns_of, joined, summarise
 from watermelon.experiments.fitting.cache import Cache
-from watermelon.experiments.fitting.fits import read_learner
-from watermelon.experiments.fitting.splits import draw_splits, experiment_seed, folds_per_repeat
-from watermelon.experiments.fitting.trials import (
+from watermelon.experiments.fitting.failures import (
     Failure,
-    Trial,
     failures_text,
     refuse_failures,
-    run_trials,
     tell_of_failures,
 )
+from watermelon.experiments.fitting.splits import draw_splits, experiment_seed, folds_per_repeat
+from watermelon.experiments.fitting.trials import Trial, run_trials
+from watermelon.experiments.inputs.learners import read_learner
 from watermelon.experiments.inputs.scoring import direction, read_problem
 from watermelon.inference.ranking.rank import Ranking, rank
 from watermelon.inference.results import DifferenceResult, as_alpha
@@ -61,8 +59,7 @@ class Benchmark:
             raise InputError(f"name one of {listing(self.datasets)} by on=, or use rank() for all")
         on, alpha = self.datasets[0] if on is None else on, as_alpha(alpha)
         keys = [self._key(learner, on, metric) for learner in (a, b)]
-        self._require(keys)
-        first, second = (self._cells[key] for key in keys)
+        first, second = self._judged(keys)
         if keys[0] in self._held_out:
             rows_a, rows_b = (self._held_out[key] for key in keys)
             if rows_a is None or rows_b is None:
@@ -84,13 +81,13 @@ class Benchmark:
         """Rank the `learners` over the data sets `on`; `options` are those of `rank`."""
         learners = self.learners if learners is None else learners
         on = self.datasets if on is None else [on] if isinstance(on, str) else on
-        self._require([self._key(learner, name, metric) for learner in learners for name in on])
         metric = metric or self.metrics[0]
+        cells = self._judged([self._key(one, name, metric) for one in learners for name in on])
         higher = self._directions[metric] if higher_is_better is None else higher_is_better
         table = {
             "learner": [learner for learner in learners for _ in on],
             "dataset": [name for _ in learners for name in on],
-            "score": [self[learner, name, metric].estimate for learner in learners for name in on],
+            "score": [cell.estimate for cell in cells],
         }
         options |= {column: column for column in table}
         return rank(table, higher_is_better=direction(metric, higher), **options)
@@ -115,18 +112,24 @@ class Benchmark:
 
     def _key(self, learner: Any, dataset: Any, metric: str | None = None) -> tuple[Any, ...]:
         key = learner, dataset, metric or self.metrics[0]
-        choices = {"learners": self.learners, "data sets": self.datasets, "metrics": self.metrics}
-        for name, (kind, names) in zip(key, choices.items(), strict=True):
+        choices = (
+            (self.learners, "learners"),
+            (self.datasets, "data sets"),
+            (self.metrics, "metrics"),
+        )
+        for name, (names, kind) in zip(key, choices, strict=True):
             if name not in names:
                 raise InputError(f"{name!r} is not among the {kind} {listing(names)}")
         return key
 
-    def _require(self, keys: list[tuple[Any, ...]]) -> None:
-        failures = [failure for key in keys for failure in self._cells[key].failures]
+    def _judged(self, keys: list[tuple[Any, ...]]) -> list[Assessment]:
+        cells = [self._cells[key] for key in keys]
+        failures = [failure for cell in cells for failure in cell.failures]
         refuse_failures(failures, "learners with failed fits cannot be judged; leave them out")
-        for key in keys:
-            if np.isnan(self._cells[key].estimate):
+        for key, cell in zip(keys, cells, strict=True):
+            if math.isnan(cell.estimate):
                 raise InputError("{2} of {0!r} is undefined on a split of {1!r}".format(*key))
+        return cells
 
 
 def benchmark(

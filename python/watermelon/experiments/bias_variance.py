@@ -13,15 +13,16 @@ from watermelon._base.options import one_of, whole_number
 from watermelon._base.progress import progress
 from watermelon._base.seeds import as_seed
 from watermelon._base.text import text_table
+from watermelon.experiments.curves import plot_sweep
 from watermelon.experiments.decomposition import LOSSES, TERMS, decompose
 from watermelon.experiments.estimates.assessment import frozen
-from watermelon.experiments.fitting.fits import Fault, Fit, Learner, run_fits
+from watermelon.experiments.fitting.failures import Failure, Fault, refuse_failures
+from watermelon.experiments.fitting.fits import Fit, run_fits
 from watermelon.experiments.fitting.splits import Split, require_fits
-from watermelon.experiments.fitting.trials import Failure, refuse_failures
 from watermelon.experiments.inputs.data import Data, all_finite, indexable, read_data, take
+from watermelon.experiments.inputs.learners import Learner, read_sweep
 from watermelon.experiments.inputs.units import common_rows
 from watermelon.experiments.splitters import HoldOut
-from watermelon.experiments.sweeps import plot_sweep, read_sweep
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -1,5 +1,6 @@
 """Section 2.1: training against validation error, to show over- and underfitting."""
 
+import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,16 +9,17 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.text import text_table
 from watermelon.experiments.estimates.assessment import frozen
-from watermelon.experiments.fitting.fits import read_learner
+from watermelon.experiments.fitting.failures import Failure, tell_of_failures
 from watermelon.experiments.fitting.splits import Design, draw_splits, experiment_seed
-from watermelon.experiments.fitting.trials import Failure, Trial, run_trials, tell_of_failures
+from watermelon.experiments.fitting.trials import Trial, run_trials
 from watermelon.experiments.inputs.data import Data
+from watermelon.experiments.inputs.learners import read_learner, read_sweep
 from watermelon.experiments.inputs.scoring import only, read_problem
 from watermelon.experiments.splitters import size_of
-from watermelon.experiments.sweeps import plot_sweep, read_sweep
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -99,6 +101,24 @@ def fit_curve(
         validation_scores=frozen([run.scores[name] for run in runs]),
         failures=tuple(failures),
     )
+
+
+def plot_sweep(ax: Any, parameter: str, values: Any, measure: str, lines: dict[str, Array]) -> Any:
+    is_numeric = all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
+    places = np.array(values, float) if is_numeric else np.arange(len(values))
+    order = places.argsort()
+    with drawing(ax, (5.5, 4)) as ax:
+        for name, line in lines.items():
+            ax.plot(places[order], line[order], "o-", markersize=4, label=name)
+        if not is_numeric:
+            ax.set_xticks(places, [figure_text(value) for value in values])
+        elif 0 < 100 * places.min() <= places.max():
+            ax.set_xscale("log")
+        elif all(isinstance(value, numbers.Integral) for value in values):
+            ax.locator_params(axis="x", integer=True)
+        ax.set(xlabel=figure_text(parameter), ylabel=figure_text(measure))
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(lines), frameon=False)
+    return ax
 
 
 def _shortened(design: Design, data: Data, sizes: Any, seed: int) -> tuple[Any, list[Design]]:

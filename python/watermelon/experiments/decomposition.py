@@ -1,20 +1,24 @@
 """Section 2.5: a loss as bias, variance and noise, from stored predictions."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_array, as_column, as_floats, same_index
+from watermelon._base.arrays import as_array, as_column, as_floats, as_numeric, plain, same_index
 from watermelon._base.errors import InputError
 from watermelon._base.frames import data_frame
-from watermelon._base.labels import class_codes
+from watermelon._base.labels import code_labels
 from watermelon._base.options import one_of
 from watermelon._base.threads import in_threads, slices
+from wmcore.experiments.terms import squared_terms, zero_one_terms
 
 LOSSES = ("squared", "zero_one", "0-1")
 TERMS = ("loss", "bias", "variance", "noise")
-_CELLS_PER_PIECE = 1 << 18
+_TO_CODES: Any = {"dtype": np.int32, "casting": "unsafe", "order": "C"}
+_CELLS_PER_PIECE = 1 << 17
+_FEWEST_SAMPLES = 16  # in a piece, so that it reads whole cache lines
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -62,10 +66,9 @@ def decompose(
     same_index(y=y if getattr(y, "ndim", 0) == 1 else None, truth=truth)
     given = {"predictions": predictions, "y": y} | ({} if truth is None else {"truth": truth})
     if is_squared:
-        arrays, n_classes = [as_floats(name, values) for name, values in given.items()], 0
+        arrays = [as_numeric(name, values) for name, values in given.items()]
     else:
-        arrays, classes = class_codes(**{name: as_array(name, v) for name, v in given.items()})
-        n_classes = len(classes)
+        arrays, low, classes = code_labels(**{name: as_array(name, v) for name, v in given.items()})
     fits, labels, *known = arrays
     if fits.ndim != 2:
         raise InputError(f"predictions must be (fits, samples), not of the shape {fits.shape}")
@@ -76,12 +79,20 @@ def decompose(
         if table.shape[1:] != (n_samples,):
             raise InputError(f"predictions has {n_samples} samples, but {name} is {table.shape}")
 
-    def sums(part: slice) -> Array:
-        pieces = [table[:, part] for table in tables]
-        return _squared(*pieces) if is_squared else _zero_one(n_classes, *pieces)
+    def sums(part: slice) -> tuple[float, ...]:
+        if is_squared:
+            return squared_terms(*[plain(table[:, part], np.float64) for table in tables])
+        codes = [np.subtract(table[:, part], low, **_TO_CODES).view(np.uint32) for table in tables]
+        return zero_one_terms(len(classes), *codes)
 
-    parts = slices(n_samples, _CELLS_PER_PIECE // max(len(fits), n_classes))
-    bias, variance, noise, observed = (np.sum(in_threads(sums, parts), 0) / n_samples).tolist()
+    parts = slices(n_samples, max(_CELLS_PER_PIECE // len(fits), _FEWEST_SAMPLES))
+    bias, variance, noise, observed = [
+        sum(term) / n_samples for term in zip(*in_threads(sums, parts), strict=True)
+    ]
+    if not math.isfinite(bias + noise + observed):  # only now is NaN or infinity searched for
+        for name, values in zip(given, arrays, strict=True):
+            as_floats(name, values)
+        raise InputError("the errors are too large for float64; rescale predictions and y")
     return Decomposition(
         loss=bias + variance + noise,
         bias=bias,
@@ -90,42 +101,3 @@ def decompose(
         observed_loss=observed,
         bias_includes_noise=truth is None and len(labels) == 1,
     )
-
-
-def _squared(fits: Array, labels: Array, truth: Array | None = None) -> Array:
-    mean = fits.mean(0)
-    variance, miss = _squares(fits - mean), _squares(labels - mean)
-    if truth is not None:
-        bias, noise = _squares(truth - mean), _squares(labels - truth)
-    else:  # the labels' own mean is noisy too, which the divisor of repeats - 1 allows for
-        noise = _squares(labels - labels.mean(0)) * len(labels) / max(len(labels) - 1, 1)
-        bias = miss - noise
-    return np.array([bias, variance, noise, miss + variance])
-
-
-def _squares(table: Array) -> float:
-    """Each sample's mean square, summed over the samples."""
-    return float(np.einsum("ij,ij->", table, table)) / len(table)
-
-
-def _zero_one(n_classes: int, fits: Array, labels: Array, truth: Array | None = None) -> Array:
-    said, seen = _shares(fits, n_classes), _shares(labels, n_classes)
-    right = _modes(seen) if truth is None else _shares(truth, n_classes)
-    bias, without_noise, loss = (
-        len(said) - np.einsum("ij,ij->", a, b)
-        for a, b in ((_modes(said), right), (said, right), (said, seen))
-    )
-    return np.array([bias, without_noise - bias, loss - without_noise, loss])
-
-
-def _shares(codes: Array, n_classes: int) -> Array:
-    """(samples, classes): how often each class occurs in each column."""
-    n_samples = codes.shape[1]
-    cells = (codes + np.arange(n_samples) * n_classes).ravel()
-    return np.bincount(cells, minlength=n_samples * n_classes).reshape(n_samples, -1) / len(codes)
-
-
-def _modes(shares: Array) -> Array:
-    """Tied classes share the vote, so that the result does not depend on their names."""
-    is_mode = shares == shares.max(1, keepdims=True)
-    return np.asarray(is_mode / is_mode.sum(1, keepdims=True))

@@ -2,12 +2,11 @@
 
 import math
 import numbers
-import warnings
 from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator, KFold, StratifiedKFold
+from sklearn.model_selection import BaseCrossValidator
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, warn
@@ -16,13 +15,13 @@ from watermelon._base.seeds import as_seed
 from watermelon._base.text import listing
 from watermelon.experiments.inputs.data import indexable, take
 from watermelon.experiments.inputs.units import Units, common_rows, read_units
+from wmcore.experiments.dealing import permutation, sides, times_drawn
 
 Stratify = bool | Literal["auto"]
-Sides = Iterator[tuple[Array, Array]]
 
 
 class Splitter(BaseCrossValidator):  # type: ignore[misc]
-    """Subclasses say how often each unit is on each side; this turns that into rows."""
+    """Subclasses say how often each unit trains, and the others test; this turns that into rows."""
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012
 
@@ -31,22 +30,25 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         self.stratify = one_of("stratify", stratify, ("auto", True, False))
         self.random_state = random_state
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Sides:
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
         """Yield the training rows and the test rows of each split, both in rising order."""
         units = read_units(X, y, groups, self.stratify)
         if len(units.strata) < 2:
             raise InputError(f"a split needs at least two {units.noun}, but there is one")
         is_told = units.class_of is None
-        for train, test in self._sides(units, as_seed(self.random_state, "random_state")):
-            rows = units.rows(train), units.rows(test)
-            is_told = is_told or _tell_of_absent_classes(units, training=rows[0], test=rows[1])
-            yield rows
+        for times in self._times(units, as_seed(self.random_state, "random_state")):
+            train, test = sides(units.by_row(times).view(np.uint8))
+            if not is_told:
+                tested = units.classes_among(test)
+                trained = units.class_sizes - tested
+                is_told = _tell_of_absent_classes(units, training=trained, test=tested)
+            yield train, test
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """How many splits `split` yields."""
         return self.n_repeats
 
-    def _sides(self, units: Units, seed: int) -> Sides:
+    def _times(self, units: Units, seed: int) -> Iterator[Array]:
         raise NotImplementedError
 
 
@@ -69,17 +71,17 @@ class HoldOut(Splitter):
         self.test_size = test_size
         size_of("test_size", test_size, 1)
 
-    def _sides(self, units: Units, seed: int) -> Sides:
+    def _times(self, units: Units, seed: int) -> Iterator[Array]:
         rng = np.random.default_rng(seed)
         for _ in range(self.n_repeats):
-            test = _parts(units, rng, test_size=self.test_size) == 1
-            yield ~test, test
+            yield _parts(units, rng, test_size=self.test_size) == 0
 
 
 class CrossValidation(Splitter):
     """`n_repeats` times `n_splits`-fold cross-validation, shuffled afresh for each repeat.
 
-    Class labels are stratified. With `groups`, the folds are made of whole groups.
+    Class labels are stratified. With `groups`, the folds are made of whole groups. Otherwise a seed
+    gives the folds of scikit-learn's `RepeatedKFold` or `RepeatedStratifiedKFold`.
     """
 
     def __init__(
@@ -97,23 +99,25 @@ class CrossValidation(Splitter):
         """How many splits `split` yields: folds times repeats."""
         return self.n_splits * self.n_repeats
 
-    def _sides(self, units: Units, seed: int) -> Sides:
-        strata, k = units.strata, self.n_splits
-        if k > len(strata):
-            raise InputError(f"{k} folds need {k} {units.noun}, but there are {len(strata)}")
-        state, sizes = np.random.RandomState(seed % 2**32), np.bincount(strata)
-        fold_of = np.empty(len(strata), np.min_scalar_type(k))
+    def _times(self, units: Units, seed: int) -> Iterator[Array]:
+        n_units, k = len(units.strata), self.n_splits
+        if k > n_units:
+            raise InputError(f"{k} folds need {k} {units.noun}, but there are {n_units}")
+        state = np.random.RandomState(bits := np.random.MT19937(0))
+        state.seed(seed % 2**32)
+        fold_of = np.empty(n_units, np.min_scalar_type(k))
+        strata = list(_folds_by_stratum(units, k)) if units.sizes.max() >= k else []
         for _ in range(self.n_repeats):
-            if sizes.max() < k:  # scikit-learn refuses these
-                order = units.shuffled(np.random.default_rng(as_seed(state)))
-                fold_of[order] = np.arange(len(order)) % k
+            if not strata:
+                fold_of[units.shuffled(np.random.default_rng(as_seed(state)))] = (
+                    np.arange(n_units) % k
+                )
+            elif len(strata) == 1:
+                fold_of[permutation(n_units, bits)] = strata[0][1]
             else:
-                kind = StratifiedKFold if len(sizes) > 1 else KFold
-                with warnings.catch_warnings(action="ignore"):  # ours names the rare class
-                    folds = kind(k, shuffle=True, random_state=state).split(strata, strata)
-                    for fold, (_, test) in enumerate(folds):
-                        fold_of[test] = fold
-            yield from ((fold_of != fold, fold_of == fold) for fold in range(k))
+                for members, folds in strata:
+                    fold_of[members] = folds.take(permutation(len(folds), bits))
+            yield from (fold_of != fold for fold in range(k))
 
 
 class LeaveOneOut(Splitter):
@@ -126,9 +130,11 @@ class LeaveOneOut(Splitter):
         """How many splits `split` yields: one for each row or group."""
         return len(read_units(X, y, groups, False).strata)
 
-    def _sides(self, units: Units, seed: int) -> Sides:
-        numbers = np.arange(len(units.strata))
-        return ((numbers != unit, numbers == unit) for unit in numbers)
+    def _times(self, units: Units, seed: int) -> Iterator[Array]:
+        trains = np.ones(len(units.strata), np.uint8)
+        for unit in range(len(trains)):
+            trains[unit - 1], trains[unit] = 1, 0
+            yield trains
 
 
 class Bootstrap(Splitter):
@@ -143,19 +149,18 @@ class Bootstrap(Splitter):
     ) -> None:
         super().__init__(n_repeats, stratify, random_state)
 
-    def _sides(self, units: Units, seed: int) -> Sides:
-        rng, strata = np.random.default_rng(seed), units.strata
-        if np.bincount(strata).max() < 2:
-            strata = np.zeros_like(strata)
-        order, sizes = strata.argsort(kind="stable"), np.bincount(strata)
-        members = np.split(order, sizes.cumsum()[:-1])
+    def _times(self, units: Units, seed: int) -> Iterator[Array]:
+        bits = np.random.PCG64(seed)
+        if units.sizes.max() < 2:
+            units = units._replace(sizes=np.array([len(units.strata)]))
+        strata = list(zip(units.members(), units.sizes.tolist(), strict=True))
+        times = np.empty(len(units.strata), np.uint8)
         for _ in range(self.n_repeats):
-            times = np.ones(len(strata), np.intp)
-            for stratum in members:
-                n = len(stratum)
-                while n > 1 and times[stratum].all():
-                    times[stratum] = np.bincount(rng.integers(n, size=n), minlength=n)
-            yield times, times == 0
+            for members, size in strata:
+                while np.count_nonzero(drawn := times_drawn(size, bits)) == size > 1:
+                    continue
+                times[members] = drawn
+            yield times
 
 
 def train_validation_test_split(
@@ -181,8 +186,9 @@ def train_validation_test_split(
     generator = np.random.default_rng(as_seed(rng))
     part_of = _parts(units, generator, validation_size=validation_size, test_size=test_size)
     names = ("training", "validation", "test")
-    parts = {name: units.rows(part_of == part) for part, name in enumerate(names)}
-    _tell_of_absent_classes(units, **parts)
+    parts = {name: np.flatnonzero(units.by_row(part_of == i)) for i, name in enumerate(names)}
+    if units.class_of is not None:
+        _tell_of_absent_classes(units, **{name: units.classes_among(parts[name]) for name in names})
     return [take(array, rows) for array in map(indexable, arrays) for rows in parts.values()]
 
 
@@ -194,6 +200,16 @@ def size_of(name: str, size: Any, total: int) -> int:
     return max(1, math.ceil(round(share * total, 9)))  # 0.07 * 100 is a little over 7
 
 
+def _folds_by_stratum(units: Units, k: int) -> Iterator[tuple[Any, Array]]:
+    """In order of first appearance, each stratum's units and the folds that its turns fall on."""
+    strata, folds, dealt = units.members(), np.arange(k), 0
+    for stratum in np.argsort([own[0] for own in strata]) if len(strata) > 1 else [0]:
+        size = units.sizes[stratum]
+        shares = size // k + ((folds - dealt) % k < size % k)
+        yield strata[stratum], folds.astype(np.min_scalar_type(k)).repeat(shares)
+        dealt += size
+
+
 def _parts(units: Units, rng: np.random.Generator, **sizes: Any) -> Array:
     """For each unit, 0 if it trains, or the place from 1 of the part in `sizes` that it joins."""
     total = len(units.strata)
@@ -201,14 +217,18 @@ def _parts(units: Units, rng: np.random.Generator, **sizes: Any) -> Array:
     if sum(wanted) >= total:
         asked = " and ".join(f"{name}={size}" for name, size in sizes.items())
         raise InputError(f"{asked} would leave none of the {total} {units.noun} for training")
-    left = np.bincount(units.strata)
-    shares: list[Array] = []
+    part_of = np.zeros(total, np.uint8)
+    if len(units.sizes) == 1:  # the same as below, without ordering the units that train
+        rng.random(len(wanted))
+        chosen = permutation(total, rng.bit_generator, total - sum(wanted))
+        part_of[chosen] = np.arange(1, len(wanted) + 1, dtype=np.uint8).repeat(wanted)
+        return part_of
+    left, shares = units.sizes, list[Array]()
     for part in range(len(wanted), 0, -1):
         shares.insert(0, _apportion(wanted[part - 1], left, part, rng))
         left = left - shares[0]
-    counts = np.column_stack([left, *shares])
-    part_of = np.empty(total, np.uint8)
-    part_of[units.shuffled(rng)] = np.indices(counts.shape)[1].ravel().repeat(counts.ravel())
+    parts = np.tile(np.arange(len(wanted) + 1, dtype=np.uint8), len(left))
+    part_of[units.shuffled(rng)] = parts.repeat(np.transpose([left, *shares]).ravel())
     return part_of
 
 
@@ -227,16 +247,13 @@ def _apportion(wanted: int, sizes: Array, reserved: int, rng: np.random.Generato
     return taken
 
 
-def _tell_of_absent_classes(units: Units, **sides: Array) -> bool:
-    if units.class_of is None:
-        return False
-    for side, rows in sides.items():
-        absent = np.bincount(units.class_of[rows], minlength=len(units.classes)) == 0
-        if absent.any():
+def _tell_of_absent_classes(units: Units, **class_sizes: Array) -> bool:
+    for side, sizes in class_sizes.items():
+        if np.count_nonzero(sizes) < len(sizes):
             warn(
-                f"a {side} set has no row of the class {listing(units.classes[absent])}, which "
-                f"is in too few {units.noun} for this split; use fewer folds or larger parts, or "
-                "merge rare classes",
+                f"a {side} set has no row of the class {listing(units.classes[sizes == 0])}, "
+                f"which is in too few {units.noun} for this split; use fewer folds or larger "
+                "parts, or merge rare classes",
                 UserWarning,
             )
             return True

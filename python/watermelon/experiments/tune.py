@@ -13,7 +13,7 @@ from watermelon._base.machine import require_memory
 from watermelon._base.options import number_between
 from watermelon._base.text import printable
 from watermelon.experiments.estimates.assessment import Assessment, frozen, summarise
-from watermelon.experiments.fitting.fits import fitted, read_learner
+from watermelon.experiments.fitting.failures import Failure, refuse_failures, tell_of_failures
 from watermelon.experiments.fitting.splits import (
     Design,
     Split,
@@ -21,14 +21,9 @@ from watermelon.experiments.fitting.splits import (
     experiment_seed,
     require_fits,
 )
-from watermelon.experiments.fitting.trials import (
-    Failure,
-    Trial,
-    refuse_failures,
-    run_trials,
-    tell_of_failures,
-)
+from watermelon.experiments.fitting.trials import Trial, run_trials
 from watermelon.experiments.inputs.data import Data, take
+from watermelon.experiments.inputs.learners import fitted, read_learner
 from watermelon.experiments.inputs.scoring import direction, only, read_problem
 
 

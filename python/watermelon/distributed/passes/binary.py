@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array, as_column, plain
-from watermelon._base.distinct import distinct
 from watermelon._base.labels import code_labels, label_array, sorted_labels
 from watermelon._base.positive import positives
 
@@ -26,11 +25,9 @@ class Labels:
 
 def read_truth(y_true: Any, pos_label: Any) -> tuple[Array, Labels]:
     """Which rows are positive, if the labels pass their check in the end."""
-    (codes,), low, classes = code_labels(y_true=y_true)
-    codes = as_column("y_true", codes)
-    labels = classes.tolist()
-    held = range(2) if codes.dtype == np.bool_ else distinct("y_true", codes)[1]
-    seen = Labels([labels[int(code) - low] for code in sorted(set(held))])
+    (codes,), low, classes = coded = code_labels(y_true=y_true)
+    codes, labels = as_column("y_true", codes), classes.tolist()
+    seen = Labels(labels if codes.dtype == np.bool_ else classes[coded.held()].tolist())
     wanted = 1 if pos_label is None else pos_label
     if np.ndim(wanted) or wanted not in seen.seen:
         return np.zeros(len(codes), bool), seen

@@ -12,8 +12,9 @@ from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.text import printable
 from watermelon.experiments.estimates import point632, uncertainty
+from watermelon.experiments.fitting.failures import Failure, failures_text
 from watermelon.experiments.fitting.splits import folds_per_repeat
-from watermelon.experiments.fitting.trials import Failure, Run, failures_text
+from watermelon.experiments.fitting.trials import Run
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

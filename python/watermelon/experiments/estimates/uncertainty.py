@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import wrap_non_picklable_objects
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, warn
@@ -27,6 +28,10 @@ class HeldOut(NamedTuple):
     output: Array
     options: dict[str, Any]
     widened_for: str | None
+
+    def __reduce__(self) -> Any:
+        """A lambda, which pickle cannot name, goes as its code."""
+        return HeldOut, (wrap_non_picklable_objects(self.measure, keep_wrapper=False), *self[1:])
 
 
 def overlap(scores: Array, train_scores: Array | None, test_per_train: float) -> float:

@@ -1,8 +1,6 @@
 """One fit, as a worker does it, and many of them through joblib."""
 
-import copy
 import numbers
-import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
@@ -11,33 +9,18 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.errors import InputError
 from watermelon._base.labels import label_array
-from watermelon._base.text import listing, printable
+from watermelon._base.text import listing
+from watermelon.experiments.fitting.failures import Fault
 from watermelon.experiments.fitting.splits import Split
-from watermelon.experiments.inputs.data import Data, take
+from watermelon.experiments.inputs.data import Data
+from watermelon.experiments.inputs.learners import Learner, fitted, inputs_of
 
 Outputs = dict[str, Array]
-_SCALAR = bool | int | float | str | None
-
-
-class Learner(NamedTuple):
-    """A private copy of the user's estimator, and the names of its parameters that need a seed.
-
-    `is_plain` marks one of scikit-learn's own that holds nothing but numbers and words. A shallow
-    copy of it is a clone, and no code of the user's runs between its checks.
-    """
-
-    template: Any
-    unseeded: tuple[str, ...]
-    is_pairwise: bool
-    is_classifier: bool
-    is_plain: bool = False
 
 
 class Fit(NamedTuple):
@@ -49,51 +32,6 @@ class Fit(NamedTuple):
     classes: Array | None
     wanted: dict[str, Any]
     sides: tuple[str, ...]
-
-
-class Fault(NamedTuple):
-    """An exception as text, which unlike the exception can always leave a worker."""
-
-    error: str
-    traceback: str
-
-    @classmethod
-    def of(cls, error: Exception) -> "Fault":
-        first_line = str(error).strip().partition("\n")[0]
-        return cls(printable(f"{type(error).__name__}: {first_line}"), traceback.format_exc())
-
-
-def read_learner(learner: Any, setting: dict[str, Any] | None = None) -> Learner:
-    if isinstance(learner, type) or not hasattr(learner, "fit"):
-        raise InputTypeError(f"a learner must be an estimator object with fit(), not {learner!r}")
-    template = clone(learner, safe=False)
-    if setting:
-        template.set_params(**clone(setting, safe=False))
-    parameters = template.get_params() if hasattr(template, "get_params") else {}
-    unseeded = tuple(
-        name
-        for name, value in parameters.items()
-        if (value is None and name.rpartition("__")[2] == "random_state")
-        or (hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None)
-    )
-    if not isinstance(template, BaseEstimator):
-        return Learner(template, unseeded, False, hasattr(template, "predict_proba"))
-    tags = get_tags(template)
-    is_classifier = tags.estimator_type == "classifier"
-    is_plain = type(template).__module__.startswith("sklearn.") and all(
-        isinstance(value, _SCALAR) for value in vars(template).values()
-    )
-    return Learner(template, unseeded, tags.input_tags.pairwise, is_classifier, is_plain)
-
-
-def fitted(learner: Learner, X: Any, y: Array, train: Array, seed: int) -> Any:
-    """A new model, trained on copies of the rows."""
-    model = copy.copy(learner.template) if learner.is_plain else clone(learner.template, safe=False)
-    if learner.unseeded:
-        parameters, seeds = model.get_params(), np.random.default_rng(seed)
-        model.set_params(**{name: _seeded(parameters[name], seeds) for name in learner.unseeded})
-    model.fit(_inputs(learner, X, train, train), y[train])
-    return model
 
 
 def run_fits(
@@ -120,31 +58,37 @@ def run_fits(
 def _attempt(
     tag: Any, fit: Fit, X: Any, y: Array, X_test: Any, is_finite: bool
 ) -> tuple[Any, Outputs | Fault]:
-    is_checked = is_finite and fit.learner.is_plain and not any(fit.wanted.values())
+    is_plain = fit.learner.is_plain and not any(fit.wanted.values())
     try:
-        with config_context(assume_finite=True) if is_checked else nullcontext():
-            return tag, _outputs(fit, X, y, X_test)
+        with config_context(assume_finite=True) if is_plain and is_finite else nullcontext():
+            return tag, _outputs(fit, X, y, X_test, is_plain)
     except Exception as error:
         return tag, Fault.of(error)
 
 
-def _outputs(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
-    train = fit.split.train
-    model, outputs = fitted(fit.learner, X, y, train, fit.seed), {}
-    for side in fit.sides:
-        table, rows = (X, train) if side == "train" else (X_test, fit.split.test)
+def _outputs(fit: Fit, X: Any, y: Array, X_test: Any, is_plain: bool) -> Outputs:
+    train, test = fit.split.train, fit.split.test
+    model = fitted(fit.learner, X, y, train, fit.seed)
+
+    def on(table: Any, rows: Array) -> Iterator[tuple[str, Array]]:
         answers: Outputs = {}
         for name, scorer in fit.wanted.items():
             method = name if scorer else _method(model, name, fit.classes)
             if method not in answers:
-                inputs = _inputs(fit.learner, table, rows, train)  # anew: a model may write on them
+                inputs = inputs_of(fit.learner, table, rows, train)  # a model may write on them
                 answers[method] = (
                     np.asarray(float(scorer(model, inputs, y[rows])))
                     if scorer
                     else _answer(model, method, inputs, len(rows), fit.classes)
                 )
-            outputs[f"{side} {name}"] = answers[method]
-    return outputs
+            yield name, answers[method]
+
+    if is_plain and "train" in fit.sides:  # one call for both sides pays for its checks once
+        both, n = dict(on(X, np.concatenate([test, train]))), len(test)
+        tested = {f"test {name}": output[:n].copy() for name, output in both.items()}
+        return tested | {f"train {name}": output[n:] for name, output in both.items()}
+    sides = {"test": (X_test, test), "train": (X, train)}
+    return {f"{side} {name}": output for side in fit.sides for name, output in on(*sides[side])}
 
 
 def _method(model: Any, output: str, classes: Array | None) -> str:
@@ -190,20 +134,3 @@ def _scores_pairs(model: Any) -> bool:
     model = getattr(model, "best_estimator_", model)
     parameters = model.get_params() if hasattr(model, "get_params") else {}
     return any(n.endswith("decision_function_shape") and v == "ovo" for n, v in parameters.items())
-
-
-def _inputs(learner: Learner, X: Any, rows: Array, train: Array) -> Any:
-    if not learner.is_pairwise:
-        return take(X, rows)
-    kernel = X if hasattr(type(X), "tocsr") else np.asarray(X)
-    return kernel[np.ix_(rows, train)]
-
-
-def _seeded(value: Any, seeds: np.random.Generator) -> Any:
-    """A seed in place of None, or a seeded copy of a splitter."""
-    seed = int(seeds.integers(2**31))
-    if value is None:
-        return seed
-    splitter = copy.copy(value)
-    splitter.random_state = seed
-    return splitter

@@ -2,38 +2,22 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError, warn
+from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
 from watermelon.experiments.fitting.cache import Cache, load, store
+from watermelon.experiments.fitting.failures import Failure, Fault
 from watermelon.experiments.fitting.fingerprint import fingerprint
-from watermelon.experiments.fitting.fits import Fault, Fit, Learner, Outputs, run_fits
+from watermelon.experiments.fitting.fits import Fit, Outputs, run_fits
 from watermelon.experiments.fitting.splits import Design, Split, require_fits
 from watermelon.experiments.inputs.data import Data
+from watermelon.experiments.inputs.learners import Learner
 from watermelon.experiments.inputs.scoring import Scoring
-
-_FAILURES_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A fit that raised, or whose output could not be scored. `split` counts from 0."""
-
-    learner: Any
-    dataset: Any
-    split: int
-    error: str
-    traceback: str = field(repr=False)
-
-    def __str__(self) -> str:
-        on = "" if self.dataset is None else f" on {self.dataset!r}"
-        return f"{self.learner!r}{on}, split {self.split}: {self.error}"
 
 
 class Trial(NamedTuple):
@@ -169,31 +153,6 @@ def run_trials(
             advance(1)
             if not run.waiting:
                 yield place, runs.pop(place)
-
-
-def tell_of_failures(failures: Sequence[Failure], n_fits: int, outcome: str) -> None:
-    """Warn of failed fits; raise if there is no other result to lose."""
-    if failures and len(failures) >= n_fits:
-        refuse_failures(failures, "every fit failed")
-    if failures:
-        warn(f"{len(failures)} of {n_fits} fits failed, so {outcome}: {failures_text(failures)}")
-
-
-def refuse_failures(failures: Sequence[Failure], why: str) -> None:
-    if failures:
-        error = InputError(f"{why}: {failures_text(failures)}")
-        error.add_note(f"\nThe first of them:\n{failures[0].traceback}")
-        raise error
-
-
-def failures_text(failures: Sequence[Failure]) -> str:
-    """The first failure of each learner on each data set, for the first few of those."""
-    firsts: dict[Any, Failure] = {}
-    for failure in failures:
-        firsts.setdefault((failure.learner, failure.dataset), failure)
-    shown = list(firsts.values())[:_FAILURES_SHOWN]
-    more = len(failures) - len(shown)
-    return "; ".join(map(str, shown)) + f"; and {more} more" * (more > 0)
 
 
 def _paths(trials: Sequence[Trial], cache: Cache) -> dict[tuple[int, int], Path]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_array, as_floats
 from watermelon._base.errors import InputTypeError
-from watermelon._base.labels import class_codes
+from watermelon._base.labels import class_codes, label_array
 from watermelon.experiments.inputs.units import common_rows, group_codes
 
 
@@ -41,6 +41,8 @@ def read_data(X: Any, y: Any, groups: Any, *, is_labels: bool) -> Data:
     if is_labels and is_flat:
         (codes,), classes = class_codes(y=y)
         codes = codes.ravel()
+        if classes.dtype.kind in "SU":  # no wider than needed: the cache's digest sees the dtype
+            classes = label_array(classes.tolist())
         return Data(X, classes[codes], groups, classes, np.bincount(codes), X, all_finite(X))
     if not is_labels:
         target = as_floats("y", target)
@@ -63,7 +65,7 @@ def indexable(table: Any) -> Any:
 def take(table: Any, rows: Array) -> Any:
     """A copy of some rows, as the same kind of table."""
     if type(table) is np.ndarray:
-        return table[rows]
+        return table.take(rows, 0) if table.flags.c_contiguous else table[rows]
     from sklearn.utils import _safe_indexing  # public, despite its name
 
     return _safe_indexing(table, rows)

@@ -13,8 +13,8 @@ from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.options import one_of
 from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
-from watermelon.experiments.fitting.fits import Learner
 from watermelon.experiments.inputs.data import Data, read_data
+from watermelon.experiments.inputs.learners import Learner
 from watermelon.measures.catalogue import Measure, as_measure
 
 _BY_WORD: dict[str, Any] = {"prob": "probabilities", "score": "scores", "decision": "scores"}

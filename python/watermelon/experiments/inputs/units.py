@@ -1,5 +1,6 @@
 """What a splitter deals out: rows, or whole groups of rows, each in a stratum."""
 
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ from watermelon._base.arrays import (
     refuse_where,
     same_index,
 )
-from watermelon._base.distinct import distinct
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.distinct import distinct, distinct_items
+from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.labels import class_codes
+from wmcore.experiments.dealing import permutation
 
+_MOST_ROWS = 2**32 - 1
 _FEW_LABELS = 20
 _ROWS_PER_LABEL = 5
 
@@ -25,43 +28,54 @@ class Units(NamedTuple):
     """`strata` has a number per unit. `unit_of` and `class_of` have one per row, if they apply."""
 
     strata: Array
+    sizes: Array  # of the strata
     unit_of: Array | None
-    class_of: Array | None
-    classes: Array
+    class_of: Any = None
+    classes: Any = None
+    class_sizes: Any = None
 
     @property
     def noun(self) -> str:
         return "rows" if self.unit_of is None else "groups"
 
-    def rows(self, times: Array) -> Array:
-        """The rows of the units, each as often as `times` says of its unit."""
-        times = times if self.unit_of is None else times[self.unit_of]
-        if times.dtype == np.bool_:
-            return np.flatnonzero(times)
-        return np.repeat(np.arange(len(times)), times)
+    def by_row(self, values: Array) -> Array:
+        return values if self.unit_of is None else values.take(self.unit_of)
+
+    def members(self) -> list[Any]:
+        """An index of each stratum's units."""
+        if len(self.sizes) == 1:
+            return [slice(None)]
+        order, ends = self.strata.argsort(kind="stable"), accumulate(self.sizes.tolist(), initial=0)
+        return [order[start:stop] for start, stop in pairwise(ends)]
 
     def shuffled(self, rng: np.random.Generator) -> Array:
         """The units by stratum, and in random order within each."""
-        order = rng.permutation(len(self.strata))
-        return order[self.strata[order].argsort(kind="stable")]
+        order = permutation(len(self.strata), rng.bit_generator)
+        return order.take(self.strata.take(order).argsort(kind="stable"))
+
+    def classes_among(self, rows: Array) -> Array:
+        """How many of the rows each class has."""
+        return np.bincount(self.class_of.take(rows), minlength=len(self.classes))
 
 
 def read_units(X: Any, y: Any, groups: Any, stratify: Any) -> Units:
-    n_rows = common_rows(X=X, y=y, groups=groups)
+    if (n_rows := common_rows(X=X, y=y, groups=groups)) > _MOST_ROWS:
+        raise LimitError(f"there are {n_rows:,} rows to split; the limit is {_MOST_ROWS:,}")
     unit_of = None if groups is None else group_codes(groups)
     n_units = n_rows if unit_of is None else int(unit_of.max()) + 1
     if stratify is True and y is None:
         raise InputError("stratify=True needs the class labels, y")
     if y is None or not (holds_classes(y) if stratify == "auto" else stratify):
-        return Units(np.zeros(n_units, np.uint8), unit_of, None, np.empty(0))
+        return Units(np.zeros(n_units, np.uint8), np.array([n_units]), unit_of)
     (codes,), classes = class_codes(y=y)
-    strata = class_of = as_column("y", codes)
+    sizes = class_sizes = np.bincount(as_column("y", codes))
+    strata = class_of = codes.ravel().astype(np.min_scalar_type(len(classes)))
     if unit_of is not None:  # a group stands for its rarest class, which most needs spreading
-        rarity = np.bincount(class_of).argsort(kind="stable").argsort()
+        rarity = class_sizes.argsort(kind="stable").argsort()
         rarest = np.full(n_units, len(classes))
         np.minimum.at(rarest, unit_of, rarity[class_of])
-        strata = np.unique(rarest, return_inverse=True)[1]
-    return Units(strata.astype(np.min_scalar_type(len(classes))), unit_of, class_of, classes)
+        _, strata, sizes = np.unique(rarest, return_inverse=True, return_counts=True)
+    return Units(strata, sizes, unit_of, class_of, classes, class_sizes)
 
 
 def holds_classes(y: Any) -> bool:
@@ -75,19 +89,33 @@ def holds_classes(y: Any) -> bool:
         )
     if values.dtype.kind == "f" and (values != np.trunc(values)).any():
         return False
-    n_labels = len(distinct("y", values)[1])
+    n_labels = len(distinct_items("y", values)[1])
     return n_labels <= max(min(_FEW_LABELS, len(values) - 1), len(values) / _ROWS_PER_LABEL)
 
 
 def group_codes(groups: Any) -> Array:
     """Each row's group as a number from 0, in order of first appearance."""
+    codes = as_column("groups", _any_codes(groups))
+    n_rows = len(codes)
+    first_rows = np.full(int(codes.max()) + 1, n_rows)
+    np.minimum.at(first_rows, codes, np.arange(n_rows))
+    in_order = codes.take(np.sort(first_rows[first_rows < n_rows]))
+    numbers = np.empty(len(first_rows), np.intp)
+    numbers[in_order] = np.arange(len(in_order))
+    return numbers.take(codes)
+
+
+def _any_codes(groups: Any) -> Array:
+    is_whole = type(groups) is np.ndarray and groups.dtype.kind == "i"
+    if is_whole and 0 <= groups.min() <= groups.max() <= len(groups):
+        return np.asarray(groups)
     codes, values = distinct("groups", groups)
-    codes = as_column("groups", codes)
-    refuse_where("groups", np.array([is_missing(value) for value in values])[codes], "is missing")
+    if set(map(type, values)) <= {int, str}:
+        return codes
+    missing = np.array(list(map(is_missing, values)))
+    refuse_where("groups", as_column("groups", missing[codes]), "is missing")
     code_of = {value: code for code, value in enumerate(values)}  # 0.0 and -0.0 are one group
-    codes = np.array([code_of[value] for value in values])[codes]
-    _, first_rows, codes = np.unique(codes, return_index=True, return_inverse=True)
-    return first_rows.argsort().argsort()[codes]
+    return np.array([code_of[value] for value in values]).take(codes)
 
 
 def common_rows(**inputs: Any) -> int:

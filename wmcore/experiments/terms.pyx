@@ -1,0 +1,155 @@
+"""Bias, variance, noise and the observed loss, each summed over the samples.
+
+`fits` is (fits, samples), `labels` is (repeats, samples), and `truth` is (1, samples) or None.
+"""
+
+cimport numpy as cnp
+from libc.stdint cimport uint32_t
+from libc.string cimport memset
+
+import numpy as np
+
+from wmcore.arrays cimport readable, writable
+
+cnp.import_array()
+
+cdef enum:
+    CACHED_VOTES = 4096
+
+cdef struct Table:
+    const void* cells
+    Py_ssize_t n_rows
+    Py_ssize_t n  # samples
+
+
+cdef Table table_of(array, int dtype, fits) except *:
+    cdef const void* cells = readable(array, dtype, 1)
+    if array.ndim != 2 or array.shape[1:] != fits.shape[1:]:
+        raise ValueError("expected tables with a column for each sample")
+    return Table(cells, array.shape[0], array.shape[1])
+
+
+cdef void moments(Table table, double* means, double* spreads) noexcept nogil:
+    cdef const double* cells = <const double*>table.cells
+    cdef Py_ssize_t row, j
+    for row in range(table.n_rows):
+        for j in range(table.n):
+            means[j] += cells[row * table.n + j]
+    for j in range(table.n):
+        means[j] /= table.n_rows
+    for row in range(table.n_rows):
+        for j in range(table.n):
+            spreads[j] += square(cells[row * table.n + j] - means[j])
+    for j in range(table.n):
+        spreads[j] /= table.n_rows
+
+
+cdef inline double square(double value) noexcept nogil:
+    return value * value
+
+
+def squared_terms(fits, labels, truth=None):
+    cdef Table said = table_of(fits, cnp.NPY_FLOAT64, fits)
+    cdef Table seen = table_of(labels, cnp.NPY_FLOAT64, fits)
+    cdef const double* right = NULL
+    if truth is not None:
+        right = <const double*>table_of(truth, cnp.NPY_FLOAT64, fits).cells
+    cdef Py_ssize_t n = said.n, j
+    scratch = np.zeros(4 * n)
+    cdef double* guess = <double*>writable(scratch, cnp.NPY_FLOAT64, 0)
+    cdef double* label = guess + 2 * n  # each mean has its spread n places on
+    cdef double bias = 0, variance = 0, noise = 0, miss = 0
+    with nogil:
+        moments(said, guess, guess + n)
+        moments(seen, label, label + n)
+        for j in range(n):
+            variance += guess[n + j]
+            miss += label[n + j] + square(label[j] - guess[j])
+            noise += label[n + j]
+            if right:
+                bias += square(right[j] - guess[j])
+                noise += square(right[j] - label[j])
+    if not right:  # the labels' own mean is noisy too, which the divisor of repeats - 1 allows for
+        noise *= <double>seen.n_rows / max(seen.n_rows - 1, 1)
+        bias = miss - noise
+    return bias, variance, noise, miss + variance
+
+
+cdef inline uint32_t code_at(Table table, Py_ssize_t row, Py_ssize_t j) noexcept nogil:
+    return (<const uint32_t*>table.cells)[row * table.n + j]
+
+
+cdef struct Votes:
+    # For each sample from `start` to `stop`: the largest count, how many classes have it, and the
+    # count of each class.
+    uint32_t* cells
+    Py_ssize_t width
+    Py_ssize_t start
+    Py_ssize_t stop
+
+
+cdef bint count(Table table, Votes votes) noexcept nogil:
+    cdef Py_ssize_t row, j, place
+    cdef uint32_t n_votes, top
+    cdef uint32_t* own
+    for row in range(table.n_rows):
+        for j in range(votes.start, votes.stop):
+            place, own = code_at(table, row, j) + 2LL, votes.cells + (j - votes.start) * votes.width
+            if place >= votes.width:
+                return False
+            n_votes, top = own[place] + 1, own[0]
+            own[place], own[0] = n_votes, max(n_votes, top)
+            own[1] = own[1] * (n_votes <= top) + (n_votes >= top)
+    return True
+
+
+cdef void clear(Table table, Votes votes) noexcept nogil:
+    """Among many classes, only the cells in use."""
+    cdef Py_ssize_t row, j
+    cdef uint32_t* own
+    if votes.width < 16 * table.n_rows:
+        memset(votes.cells, 0, 4 * (votes.stop - votes.start) * votes.width)
+        return
+    for j in range(votes.start, votes.stop):
+        own = votes.cells + (j - votes.start) * votes.width
+        own[0] = own[1] = 0
+        for row in range(table.n_rows):
+            own[code_at(table, row, j) + 2LL] = 0
+
+
+def zero_one_terms(int n_classes, fits, labels, truth=None):
+    """Of codes from 0. Tied classes share the vote, so that their names do not matter."""
+    cdef Table said = table_of(fits, cnp.NPY_UINT32, fits)
+    cdef Table seen = table_of(labels, cnp.NPY_UINT32, fits)
+    cdef Table right = seen if truth is None else table_of(truth, cnp.NPY_UINT32, fits)
+    if n_classes < 1 or (truth is not None and labels.max() >= n_classes):
+        raise ValueError("expected codes below the number of classes")
+    cdef Py_ssize_t n = said.n, width = n_classes + 2LL, row, j
+    cdef Py_ssize_t step = min(max(CACHED_VOTES // width, 4), n)
+    scratch = np.zeros(2 * step * width, np.uint32)
+    cdef Votes ours = Votes(<uint32_t*>writable(scratch, cnp.NPY_UINT32, 0), width, 0, 0)
+    cdef Votes theirs = Votes(ours.cells + step * width, width, 0, 0)
+    cdef const uint32_t* own
+    cdef const uint32_t* true
+    cdef uint32_t place
+    cdef double mode_hits = 0, hits = 0, agreed = 0, share
+    with nogil:
+        while ours.stop < n:
+            ours.start = theirs.start = ours.stop
+            ours.stop = theirs.stop = min(ours.start + step, n)
+            if not (count(said, ours) and count(right, theirs)):
+                raise ValueError("expected codes below the number of classes")
+            for j in range(ours.start, ours.stop):
+                own = ours.cells + (j - ours.start) * width
+                true = own + step * width
+                for row in range(seen.n_rows):
+                    agreed += own[code_at(seen, row, j) + 2]
+                for row in range(right.n_rows):
+                    place = code_at(right, row, j) + 2
+                    share = (true[place] == true[0]) / (<double>true[0] * true[1])
+                    hits += share * own[place]
+                    mode_hits += share * (own[place] == own[0]) / own[1]
+            clear(said, ours)
+            clear(right, theirs)
+    hits, agreed = hits / said.n_rows, agreed / said.n_rows / seen.n_rows
+    return n - mode_hits, mode_hits - hits, hits - agreed, n - agreed

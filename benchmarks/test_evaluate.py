@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+import timeit
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,25 @@ for _ in range(int(sys.argv[2])):
     rows = rng.integers(len(y), size=len(y))
     measured(y[rows], [s[rows] for s in scores])
 print(json.dumps({"estimates": estimates, "loop": time.perf_counter() - started}))
+"""
+FAST_SCRIPT = """
+import json, sys
+import polars as pl, scors
+
+data = pl.read_csv(sys.argv[1], schema_overrides={"y": pl.UInt8})
+y, *scores = (column.to_numpy() for column in data)
+measures = scors.roc_auc, scors.average_precision
+print(json.dumps({"estimates": [f(y, s) for s in scores for f in measures]}))
+"""
+RANK_SCRIPT = """
+import itertools, json, sys
+import polars as pl
+from scipy import stats
+
+scores = pl.read_csv(sys.argv[1])[:, 1:].to_numpy()
+stats.friedmanchisquare(*scores.T)
+[stats.wilcoxon(a, b) for a, b in itertools.combinations(scores.T, 2)]
+print(json.dumps(sorted(stats.rankdata(-scores, axis=1).mean(0))))
 """
 # The command, which then tells its peak memory. On Linux ru_maxrss would include the parent's.
 COMMAND = """
@@ -145,6 +165,177 @@ def test_regression_by_group(race):
     )
 
 
+def case(kind, n):
+    """A frame, the options of `evaluate`, and the quickest way to its estimates without it."""
+    r = np.random.default_rng(0)
+    if kind == "regression":
+        y = r.gamma(3, 10, n)
+        p = y + r.normal(size=n)
+
+        def of_values():
+            errors = p - y
+            mse = errors @ errors / n
+            return [mse**0.5, mse, np.abs(errors).mean(), 1 - mse / y.var()]
+
+        return pl.DataFrame({"y": y, "p": p}), {"predictions": "p"}, of_values, "NumPy"
+    if kind == "ten classes":
+        y = r.integers(10, size=n)
+        p = np.where(r.random(n) < 0.7, y, r.integers(10, size=n))
+
+        def of_classes():
+            counts = np.bincount(10 * y + p, minlength=100).reshape(10, 10) / n
+            hits, true, said = counts.diagonal(), counts.sum(1), counts.sum(0)
+            mcc = (hits.sum() - true @ said) / ((1 - true @ true) * (1 - said @ said)) ** 0.5
+            return [hits.sum(), (hits / true).mean(), (2 * hits / (true + said)).mean(), mcc]
+
+        return pl.DataFrame({"y": y, "p": p}), {"predictions": "p"}, of_classes, "np.bincount"
+    scors = pytest.importorskip("scors")
+    data = table(n).with_columns(w=r.uniform(0.2, 3, n), customer=r.integers(n // 3, size=n))
+    y, weights = data["y"].to_numpy(), data["w"].to_numpy() if kind == "weights" else None
+    options = {"weights": {"weight": "w"}, "clusters": {"cluster": "customer"}}.get(kind, {})
+
+    def of_scores():
+        measures = scors.roc_auc, scors.average_precision
+        return [f(y, data[m].to_numpy(), weights=weights) for m in MODELS for f in measures]
+
+    return data, {"scores": MODELS, **options}, of_scores, "scors"
+
+
+@pytest.mark.parametrize("power", [3, 6])
+@pytest.mark.parametrize("kind", ["scores", "weights", "clusters", "ten classes", "regression"])
+def test_estimates(race, kind, power):
+    data, options, baseline, against = case(kind, 10**power)
+    race(
+        f"evaluate a frame, estimates alone, {kind}, 10^{power} rows",
+        lambda: evaluate(data, label="y", confidence_level=None, **options),
+        baseline,
+        against=against,
+        agree=lambda ours, theirs: np.testing.assert_allclose(ours.to_frame()["estimate"], theirs),
+        rounds=5 if power == 6 else 50,
+    )
+
+
+@pytest.mark.parametrize("power", [3, 5])
+@pytest.mark.parametrize("kind", ["scores", "weights", "clusters", "ten classes", "regression"])
+def test_intervals(race, kind, power):
+    data, options, baseline, against = case(kind, 10**power)
+    race(
+        f"evaluate a frame, with intervals, {kind}, 10^{power} rows",
+        lambda: evaluate(data, label="y", rng=0, **options),
+        baseline,
+        against=f"{against} 2,000 times, not counting the resampling",
+        agree=lambda ours, theirs: np.testing.assert_allclose(ours.to_frame()["estimate"], theirs),
+        scale=2000,
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize("power", [3, 6])
+def test_threshold(race, power):
+    data = table(10**power)
+    y, scores = data["y"].to_numpy(), data["a"].to_numpy()
+    options = {"costs": (5, 1), "metrics": "cost", "confidence_level": None}
+
+    def with_numpy():
+        order = scores.argsort()[::-1]
+        changes, ranked = np.where(y[order], -5, 1), scores[order]
+        folds = np.random.default_rng(0).integers(10, size=len(y), dtype=np.uint8)
+        *chosen, best = (ranked[(changes * (folds != f)).cumsum().argmin()] for f in range(11))
+        return best, changes @ (ranked >= np.take(chosen, folds))
+
+    race(
+        f"evaluate(costs=).threshold(), cross-fitted, 10^{power} rows",
+        lambda: evaluate(data, label="y", scores="a", **options).threshold("a"),
+        with_numpy,
+        against="NumPy, one sort and a running sum for each fold",
+        agree=lambda ours, theirs: np.testing.assert_equal(float(ours), theirs[0]),
+        rounds=5,
+    )
+
+
+@pytest.mark.parametrize("power", [3, 4])
+def test_compare(race, power):
+    pauc = pytest.importorskip("pauc")
+    data = table(10**power)
+    y, a, b = (data[name].to_numpy() for name in "yab")
+    race(
+        f"evaluate().compare() of two AUCs, 10^{power} rows",
+        lambda: evaluate(data, label="y", scores=["a", "b"], metrics="roc_auc").compare("a", "b"),
+        lambda: pauc.compare(pauc.ROC(y, a), pauc.ROC(y, b)),
+        against="pauc",
+        agree=lambda ours, theirs: np.testing.assert_allclose(ours.pvalue, theirs.p_value),
+    )
+
+
+@pytest.mark.parametrize("output", ["frame", "csv", "json"])
+@pytest.mark.parametrize("n_groups", [10, 1000])
+def test_output(race, tmp_path, output, n_groups):
+    pds = pytest.importorskip("polars_ds")
+    data, path = table(100 * n_groups, n_groups), tmp_path / f"groups.{output}"
+    numbered = data.with_columns(pl.col("y").cast(pl.UInt32))
+
+    def ours():
+        options = {"by": "group", "metrics": "roc_auc", "confidence_level": None}
+        result = evaluate(data, label="y", scores="a", **options)
+        result.to_frame() if output == "frame" else result.save(path)
+        return result
+
+    def theirs():
+        frame = numbered.group_by("group").agg(pds.query_roc_auc("y", "a")).sort("group")
+        if output != "frame":
+            getattr(frame, f"write_{output}")(path)
+        return frame[:, 1]
+
+    race(
+        f"evaluate(by=) and then {'.to_frame()' if output == 'frame' else f'.save() as {output}'}"
+        f", {n_groups:,} groups of 100 rows",
+        ours,
+        theirs,
+        against="polars-ds",
+        agree=lambda ours, theirs: np.testing.assert_allclose(by_segment(ours)[:, 0], theirs),
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize("power", [2, 6])
+def test_command_against_the_fastest_script(race, csv_of, power):
+    pytest.importorskip("scors")
+    path = csv_of(power)
+    race(
+        f"watermelon evaluate --no-intervals, CSV of 10^{power} rows, whole process",
+        lambda: command(path, "--no-intervals"),
+        lambda: python(FAST_SCRIPT, path),
+        against="polars and scors script",
+        agree=same_estimates,
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize(("n_datasets", "n_learners"), [(20, 4), (200, 40)])
+def test_rank_command(race, tmp_path, n_datasets, n_learners):
+    scores = pl.DataFrame(np.random.default_rng(0).random((n_datasets, n_learners)))
+    scores.with_row_index("dataset").write_csv(path := tmp_path / "scores.csv")
+    race(
+        f"watermelon rank, {n_learners} learners on {n_datasets} data sets, whole process",
+        lambda: python(COMMAND, "rank", path, "--higher-is-better", "--json"),
+        lambda: python(RANK_SCRIPT, path),
+        against="polars and SciPy script",
+        agree=lambda ours, theirs: np.testing.assert_allclose(
+            list(json.loads(ours.stdout)["mean_ranks"].values()), json.loads(theirs.stdout)
+        ),
+        rounds=2,
+    )
+
+
+@pytest.mark.parametrize(
+    "line", ["--help", "dnf 2 2", "nfl", "concepts {} --label y", "evaluate {} --label y --score a"]
+)
+def test_start_up(note, tmp_path, line):
+    (path := tmp_path / "tiny.csv").write_text("y,a\n1,2\n0,1\n1,2\n0,1\n")
+    seconds = min(timeit.repeat(lambda: python(COMMAND, *line.format(path).split()), number=1, repeat=2))
+    note(f"watermelon {line.split()[0]} on tiny input, whole process: {seconds * 1000:.0f} ms")
+
+
 def test_command_for_estimates(race, csv_of):
     path = csv_of(6)
     race(
@@ -154,7 +345,7 @@ def test_command_for_estimates(race, csv_of):
         against="pandas and scikit-learn script",
         target=3,
         agree=same_estimates,
-        rounds=3,
+        rounds=2,
     )
 
 
@@ -162,14 +353,14 @@ def test_command_for_the_report(race, request, csv_of, tmp_path):
     path, scale = csv_of(6), 1
     if not is_ours(request):  # only the loop grows with the resamples
         started = time.perf_counter()
-        loop = json.loads(python(SCRIPT, path, 3).stdout)["loop"]
+        loop = json.loads(python(SCRIPT, path, 2).stdout)["loop"]
         whole = time.perf_counter() - started
-        scale = (whole - loop + loop / 3 * 2000) / whole
+        scale = (whole - loop + loop / 2 * 2000) / whole
     race(
         "watermelon evaluate -o report.html, the same, 2,000 resamples",
         lambda: command(path, "-o", tmp_path / "report.html"),
-        lambda: python(SCRIPT, path, 3),
-        against="that script with a bootstrap loop, scaled from 3 resamples",
+        lambda: python(SCRIPT, path, 2),
+        against="that script with a bootstrap loop, scaled from 2 resamples",
         target=100,
         agree=same_estimates,
         scale=scale,

@@ -1,61 +1,105 @@
-"""The reader, with all its checks, against the bare library calls."""
+"""From a file to numbers, against polars alone and against the fastest script on top of it."""
 
 import numpy as np
 import polars as pl
 import pytest
 
+from watermelon import evaluate
 from watermelon.report.files.table import read_table
 
 SCORES = ["a", "b", "c"]
+READERS = {"csv": pl.read_csv, "parquet": pl.read_parquet, "xlsx": pl.read_excel}
+FILES = [("csv", 3), ("csv", 6), ("parquet", 3), ("parquet", 6), ("xlsx", 3), ("xlsx", 5)]
 
 
-@pytest.fixture(scope="module", params=[10**6, 10**7], ids=["1e6", "1e7"])
-def predictions(request, tmp_path_factory):
-    n, rng = request.param, np.random.default_rng(0)
-    path = tmp_path_factory.mktemp("files") / "predictions.csv"
-    pl.DataFrame(
-        {
-            "id": np.arange(n),
-            "y": rng.integers(0, 2, n),
-            **{name: rng.random(n).round(6) for name in SCORES},
-            "region": pl.Series(["north", "south", "华东", "NA"])[rng.integers(0, 4, n)],
-        }
-    ).write_csv(path)
-    yield path, n
-    path.unlink()
+@pytest.fixture(scope="module")
+def file_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def written(kind, power, **options):
+        if not (path := folder / f"{power}{len(options)}.{kind}").exists():
+            n, rng = 10**power, np.random.default_rng(0)
+            y = rng.random(n) < 0.3
+            columns = {name: (rng.normal(size=n) + y).round(6) for name in SCORES}
+            region = pl.Series(["north", "south", "华东", "NA"])[rng.integers(0, 4, n)]
+            frame = pl.DataFrame({"id": np.arange(n), "y": y * 1, **columns, "region": region})
+            getattr(frame, f"write_{kind.replace('xlsx', 'excel')}")(path, **options)
+        return path
+
+    yield written
+    for path in folder.iterdir():
+        path.unlink()
 
 
 def checked(path):
-    table = read_table(path, numbers=SCORES, texts=["y"])
+    table = read_table(path, numbers=SCORES, labels=["y"])
     return [table.labels("y").codes[0], *map(table.numbers, SCORES)]
 
 
-def same(ours, theirs):
-    for column, expected in zip(ours, theirs, strict=True):
-        np.testing.assert_array_equal(column, expected)
+def unchecked(path, **options):
+    frame = READERS[path.suffix[1:]](path, columns=["y", *SCORES], **options)
+    return [column.to_numpy() for column in frame]
 
 
-def test_against_polars(race, predictions):
-    path, n = predictions
+def rounds_for(kind, power):
+    return 3 if power == 7 or (kind, power) == ("xlsx", 5) else 9
+
+
+@pytest.mark.parametrize(("kind", "power"), [*FILES, ("csv", 7)])
+def test_reading(race, file_of, kind, power):
+    path = file_of(kind, power)
     race(
-        f"read labels and three scores from CSV, {n:,} rows",
+        f"read labels and three scores from {kind}, 10^{power} rows",
         lambda: checked(path),
-        lambda: [column.to_numpy() for column in pl.read_csv(path, columns=["y", *SCORES])],
-        against="polars.read_csv of those columns, unchecked",
+        lambda: unchecked(path),
+        against="polars on those columns, unchecked",
         target=0.8,
-        agree=same,
-        rounds=9 if n < 10**7 else 3,
+        agree=lambda ours, theirs: list(map(np.testing.assert_array_equal, ours, theirs)),
+        rounds=rounds_for(kind, power),
     )
 
 
-def test_against_pandas(race, predictions):
-    pd = pytest.importorskip("pandas")
-    path, n = predictions
+def test_reading_decimal_commas(race, file_of):
+    form = {"separator": ";", "decimal_comma": True}
+    path = file_of("csv", 6, **form)
     race(
-        f"read labels and three scores from CSV, {n:,} rows (pandas)",
+        "read labels and three scores from csv with decimal commas, 10^6 rows",
+        lambda: checked(path),
+        lambda: unchecked(path, **form),
+        against="polars, told the form and unchecked",
+        target=0.8,
+        rounds=3,
+    )
+
+
+def test_reading_against_pandas(race, file_of):
+    pd = pytest.importorskip("pandas")
+    path = file_of("csv", 6)
+    race(
+        "read labels and three scores from csv, 10^6 rows (pandas)",
         lambda: checked(path),
         lambda: [c.to_numpy() for _, c in pd.read_csv(path, usecols=["y", *SCORES]).items()],
         against="pandas.read_csv of those columns",
         target=1,
-        rounds=3 if n < 10**7 else 1,
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize(("kind", "power"), FILES)
+def test_from_a_file_to_the_estimates(race, file_of, kind, power):
+    scors = pytest.importorskip("scors")
+    path = file_of(kind, power)
+
+    def script():
+        y, *scores = unchecked(path)
+        y = y.astype(np.uint8)
+        return [f(y, s) for s in scores for f in (scors.roc_auc, scors.average_precision)]
+
+    race(
+        f"AUC and AP of three models from {kind}, 10^{power} rows",
+        lambda: evaluate(path, label="y", scores=SCORES, confidence_level=None),
+        script,
+        against="polars and scors",
+        agree=lambda ours, theirs: np.testing.assert_allclose(ours.to_frame()["estimate"], theirs),
+        rounds=rounds_for(kind, power),
     )

@@ -31,6 +31,7 @@ def rank(command, tmp_path):
         ("\n".join(f"{i or ''},{line}" for i, line in enumerate(WIDE.splitlines())), []),
         (WIDE.replace("\n", ",note\n"), ["--ignore", "note"]),
         (WIDE.replace("\n", ",note\n"), ["--ignore", "NOTE", "--dataset", "Dataset"]),
+        ("\n".join(",".join(row[::-1]) for row in [HEADER, *ROWS]), []),
         (WIDE, ["--control", "a"]),
         ("\n".join(["m,d,e", *RUNS]), ["--learner", "M", "--dataset", "D", "--score", "E"]),
         ("\n".join(["model,dataset,error", *RUNS, *RUNS]), []),

@@ -456,6 +456,13 @@ def test_the_positive_class(cells, typed, expected):
     assert (found.codes[0] == found.positive(typed)).tolist() == expected
 
 
+@pytest.mark.parametrize("dtype", [np.int16, np.int64])
+@pytest.mark.parametrize("cells", [[-1, 1], [7], [300, 301], [-200, 0, 90], [-9000, 5, 9000]])
+def test_whole_numbers_keep_their_classes(cells, dtype):
+    table = read_table({"y": np.array(cells * 1000, dtype)})
+    assert (labels(table, "y"), table.labels("y").classes) == (cells * 1000, cells)
+
+
 def test_the_positive_class_is_never_guessed():
     found = read_table({"y": [1, 2]}).labels("y")
     with pytest.raises(InputError, match="are 1, 2; name the positive one by --positive"):

@@ -1,6 +1,5 @@
 """From a table of labels and models' outputs to an `Evaluation`."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
@@ -116,12 +115,12 @@ def _findings(data: Any, sheet: str | None, request: Request, asked: list[Measur
         sample, borders = Segmented.by(sample, groups)
         parts.append(Segmented(sample.as_seen_by(asked), borders))
         by_part.append(estimates(parts[1], request, measures))
-    elif not isinstance(data, str | os.PathLike):
-        sample = sample.mapped(np.copy)  # the page is drawn later, when the frame may have changed
     values = {key: np.concatenate([found[key] for found in by_part]) for key in by_part[0]}
     known = Uncertainty({}, {}, [])
     if request.confidence_level:
         known = uncertainty(parts, names, request, measures, values, thresholds)
+    if not groups and source is None:  # the page is drawn later, when the frame may have changed
+        sample = sample.mapped(lambda column: column if column.flags.owndata else column.copy())
     numbers = {
         key: np.vstack([row, known.ends.get(key, np.full((2, len(row)), np.nan))])
         for key, row in values.items()

@@ -92,6 +92,7 @@ def rank(
         if dataset and learner and score
         else table.columns_but(ignore or ())
     )
+    dataset = dataset or next((c for c in kept if _DATA_SET.fullmatch(c) and c not in (learner, score)), None)
     if control and not learner and len(places_of(kept, control)) == 1:
         control = table.name_of(control)
     try:
@@ -121,8 +122,8 @@ def _results(
     import numpy as np
 
     named = [column for column in (dataset, learner) if column]
-    is_titled = named or _ID.fullmatch(kept[0]) or _DATA_SET.fullmatch(kept[0]) if kept else True
-    if not is_titled and all(re.fullmatch(r"-?[\d.,]+%?", column) for column in kept[1:] or [""]):
+    is_numbered = kept[1:] and all(re.fullmatch(r"-?[\d.,]+%?", column) for column in kept[1:])
+    if is_numbered and not named and not _ID.fullmatch(kept[0]):
         raise InputError(
             f"the first row, {listing(kept)}, looks like data; add a header, "
             "or if it is one, name its first column by --dataset"

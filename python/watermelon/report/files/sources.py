@@ -4,7 +4,7 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +35,9 @@ def read_file(path: Path | None, wanted: Wanted, sheet: str | None) -> Cells:
 
 def read_frame(data: Any, wanted: Wanted) -> Cells:
     """From a data frame of any library, or `{name: column}`."""
-    columns = _columns_of(data)
-    header, values = header_names(list(columns)), list(columns.values())
-    chosen = {name: values[place_of(header, name)] for name in wanted.among(header)}
+    keys, column_at = _columns_of(data)
+    header = header_names(keys)
+    chosen = {name: column_at(keys[place_of(header, name)]) for name in wanted.among(header)}
     same_index(**chosen)
     series = {name: _series(f"column {name!r}", column) for name, column in chosen.items()}
     if len(lengths := set(map(len, series.values()))) > 1:
@@ -80,9 +80,12 @@ def _read_parquet(source: Path | bytes, wanted: Wanted) -> Cells:
     return Cells(header, frame, range(1, frame.height + 1))
 
 
-def _columns_of(data: Any) -> Mapping[Any, Any]:
+def _columns_of(data: Any) -> tuple[list[Any], Callable[[Any], Any]]:
+    """Their names, and a way to fetch one."""
+    if isinstance(data, pl.DataFrame):
+        return data.columns, data.get_column
     if isinstance(data, Mapping):
-        return data
+        return list(data), data.__getitem__
     import narwhals as nw
 
     refuse_lazy("data", data)
@@ -94,7 +97,7 @@ def _columns_of(data: Any) -> Mapping[Any, Any]:
         frame = frame.collect()
     if not isinstance(frame, nw.DataFrame):
         raise InputTypeError(f"data must be a path or a data frame, not {type(data).__name__}")
-    return dict(zip(frame.columns, (c.to_native() for c in frame.iter_columns()), strict=True))
+    return frame.columns, lambda name: frame.get_column(name).to_native()
 
 
 def _series(name: str, column: Any) -> pl.Series:

@@ -12,19 +12,21 @@ import polars as pl
 from watermelon._base.arrays import Array, plain
 from watermelon._base.distinct import distinct
 from watermelon._base.errors import InputError
-from watermelon._base.labels import class_codes, code_labels
+from watermelon._base.labels import code_labels
 from watermelon.report.files.coding import Piece, coded_texts, joined
 from watermelon.report.files.header import Cells, Wanted, place_of, tidy
 from watermelon.report.files.labels import Labels, meanings, misfits
 from watermelon.report.files.numerals import OTHER_MARK, parsed, plain_signs, proven_marks
 from watermelon.report.files.sources import read_file, read_frame
+from wmcore.columns.grouping import group_sizes
 
 __all__ = ["Labels", "Names", "Table", "read_table"]
 
 _CELLS_SAMPLED = 1000
 _LONGEST_SHOWN = 60
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*")
-_FAILED_FORMULA = r"^#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|UNCALCULATED)$"
+_PLAIN_NAME = r"^[0-9A-Za-z]([ -~]*[!-~])?$"
+_GAP = r"^$|^#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|UNCALCULATED)$"
 
 
 class Names(NamedTuple):
@@ -95,12 +97,7 @@ class Table:
         """Class labels in one code for all `columns`, in which 1, 1.0 and TRUE are one class."""
         stored = {f"column {i}": self.stored_integers(name) for i, name in enumerate(columns)}
         if all(values is not None for values in stored.values()):
-            own_codes, low, found = code_labels(**stored)
-            if low == 0 and len(found) == 2:  # 0 and 1 are their own codes
-                narrow = [c.view(np.uint8) if c.dtype == bool else c for c in own_codes]
-                return Labels(narrow, found.tolist())
-            own_codes, found = class_codes(**stored)
-            return Labels(own_codes, found.tolist())
+            return _of_integers(*code_labels(**stored))
         named = [self.names(column) for column in columns]
         texts = {name for _, names in named for name in names}
         odd, fault = misfits(texts)
@@ -120,24 +117,25 @@ class Table:
         With `gaps`, an empty cell has the name "", and a failed formula that of its error.
         """
         pieces, found = coded_texts(self._cells(column))
-        if found.str.contains("[^[:ascii:]]").any():
-            found = found.str.normalize("NFC")
-        found = found.str.strip_chars().str.strip_chars("\ufeff\u200b")
-        if found.str.contains("(?i)^(true|false|)$").all():
+        if not (is_plain := found.str.contains(_PLAIN_NAME).all()):
+            found = found.str.normalize("NFC").str.strip_chars().str.strip_chars("\ufeff\u200b")
+        if all(name.lower() in ("true", "false", "") for name in found):
             found = found.str.to_lowercase()
         places = found.rank("dense").to_numpy() - 1
         spellings = np.empty(places.max() + 1, np.intp)
         spellings[places] = np.arange(len(places))
         names = found.gather(spellings)
         codes = joined([Piece(own, places[texts]) for own, texts in pieces], len(names))
-        if not gaps and (is_gap := (names == "") | names.str.contains(_FAILED_FORMULA)).any():
+        if not (gaps or is_plain) and (is_gap := names.str.contains(_GAP)).any():
             self.refuse(column, is_gap.to_numpy()[codes], "is a formula with no value")
         return Names(codes, names.to_list())
 
     def identities(self, column: str) -> Array:
         """A whole number for each row, equal where the names are."""
-        stored = self.stored_integers(column)
-        return self.names(column).codes if stored is None else distinct(column, stored)[0]
+        if (stored := self.stored_integers(column)) is None:
+            return self.names(column).codes
+        is_dense = stored.min() >= 0 and stored.max() < 2 * len(stored)
+        return stored.astype(np.intp) if is_dense else distinct(column, stored)[0]
 
     def row_number(self, position: int) -> int:
         """The number that a spreadsheet shows beside a row; of a data frame, its position."""
@@ -200,6 +198,19 @@ class Table:
                 column, mixed.to_numpy(), f"is among numbers with the decimal mark {mark!r}"
             )
         return values
+
+
+def _of_integers(columns: list[Array], low: int, classes: Array) -> Labels:
+    """Narrow codes from 0, of the classes that some row holds."""
+    dtype = np.min_scalar_type(len(classes))
+    codes = [column.astype(dtype) for column in columns]  # a wrap here is undone below
+    if low:
+        codes = [own - np.array(low).astype(dtype) for own in codes]
+    if len(classes) > 2:
+        held = np.any([group_sizes(own, 0, len(classes)) for own in codes], 0)
+        if not held.all():
+            codes, classes = [(held.cumsum() - 1).astype(dtype)[c] for c in codes], classes[held]
+    return Labels(codes, classes.tolist())
 
 
 def read_table(

@@ -8,6 +8,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon.report.files.table import Labels, Table
+from wmcore.columns.grouping import group_sizes
 
 _FEWEST_TOTALLED = 5
 _FEWEST_RENAMED = 5
@@ -54,7 +55,7 @@ def refuse_scores_as_amounts(table: Table, label: str) -> None:
 def refuse_odd_classes(table: Table, columns: list[str], labels: Labels) -> None:
     """Predictions of 0 and 1 for labels of yes and no, or of 1 and 2, would pass as wrong."""
     codes, classes = labels
-    true, *predicted = (np.bincount(own, minlength=len(classes)) for own in codes)
+    true, *predicted = (group_sizes(own, 0, len(classes)) for own in codes)
     if type(classes[0]) is int and classes[-1] >= 10 and true[-1] <= 1:
         refuse_totals(table, columns[0], [np.array(classes, float)[own] for own in codes])
     for column, own, held in zip(columns[1:], codes[1:], predicted, strict=True):

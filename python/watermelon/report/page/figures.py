@@ -137,8 +137,8 @@ def _picture(
     outputs: dict[Pen, Array],
     guide: float | None = None,
 ) -> Picture:
-    figure = Figure(figsize=(3.6, 3.4), layout="constrained")
-    ax, legend = figure.subplots(), []
+    figure = Figure(figsize=(3.6, 3.4))
+    ax, legend = figure.add_axes((0.19, 0.15, 0.77, 0.79)), []  # a layout engine would draw twice
     for pen, output in outputs.items():
         ax.set_prop_cycle(color=[pen.colour], dashes=[pen.dashes])
         legend.append((pen, draw(ax, output)))

@@ -41,7 +41,7 @@ def matrices(findings: Findings, models: list[str]) -> list[Matrix]:
     found = []
     for model in models:
         predicted, remark = _decisions(findings, sample, model)
-        truth, predicted = places.take(sample.truth), places.take(predicted)
+        truth, predicted = (places.astype(np.uint8).take(c) for c in (sample.truth, predicted))
         table = np.asarray(
             confusion_matrix(
                 truth, predicted, labels=np.arange(len(classes)), sample_weight=sample.weights

@@ -332,7 +332,9 @@ def test_rank_command(race, tmp_path, n_datasets, n_learners):
 )
 def test_start_up(note, tmp_path, line):
     (path := tmp_path / "tiny.csv").write_text("y,a\n1,2\n0,1\n1,2\n0,1\n")
-    seconds = min(timeit.repeat(lambda: python(COMMAND, *line.format(path).split()), number=1, repeat=2))
+    seconds = min(
+        timeit.repeat(lambda: python(COMMAND, *line.format(path).split()), number=1, repeat=2)
+    )
     note(f"watermelon {line.split()[0]} on tiny input, whole process: {seconds * 1000:.0f} ms")
 
 

@@ -51,6 +51,7 @@ FORMS = {
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     "bools": CLEAN.replace(",1,", ",TRUE,").replace(",0,", ",false,"),
     "labels as floats": CLEAN.replace(",1,", ",1.0,").replace(",0,", ",0.000e+00,"),
+    "full-width labels": CLEAN.replace(",1,", ",１,"),
     "margins": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "trailing commas": "\n".join([HEADER, *(f"{line}," for line in BODY)]),
     "other minus and digits": CLEAN.replace("-1.5", "−１.５"),
@@ -164,6 +165,11 @@ def test_the_first_rows_do_not_fix_a_type(read, last, expected):
 def test_decimal_commas_in_a_column_not_in_use_raise_doubt(read):
     with pytest.raises(InputError, match="could be a fraction or thousands"):
         read("x;s\n1.234;0,5\n", numbers=["x"]).numbers("x")
+
+
+def test_a_late_point_among_decimal_commas_marks_thousands(read):
+    table = read("x;y\n" + "0,5;1\n" * 300 + "1.234;0\n", numbers=["x"])
+    assert table.numbers("x").tolist() == [0.5] * 300 + [1234]
 
 
 def test_rows_of_spaces_among_text_are_empty(read):

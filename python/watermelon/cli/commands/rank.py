@@ -92,7 +92,9 @@ def rank(
         if dataset and learner and score
         else table.columns_but(ignore or ())
     )
-    dataset = dataset or next((c for c in kept if _DATA_SET.fullmatch(c) and c not in (learner, score)), None)
+    dataset = dataset or next(
+        (c for c in kept if _DATA_SET.fullmatch(c) and c not in (learner, score)), None
+    )
     if control and not learner and len(places_of(kept, control)) == 1:
         control = table.name_of(control)
     try:

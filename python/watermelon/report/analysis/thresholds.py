@@ -13,13 +13,15 @@ from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
 from watermelon.inference.intervals import Outputs, read_design
 from watermelon.measures.labels.overall import cost_sensitive_error
-from watermelon.measures.scores.thresholds import threshold_sweep
+from watermelon.measures.scores.curves import ROUNDING
+from watermelon.measures.scores.thresholds import flagging_nobody
 from watermelon.report.inputs.request import Costs, Request
 from watermelon.report.inputs.sample import Sample
+from wmcore.columns.grouping import group_sizes, grouped
 from wmcore.measures.binning import thresholds_reached
 
 N_FOLDS = 10
-_N_BINS = 1000
+_N_BINS = 4000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,15 +82,20 @@ def _cross_fitted(
 ) -> tuple[Array, Threshold]:
     n_folds = int(folds.max()) + 1
     near = _near_the_least_cost(sample, scores, folds, n_folds, costs)
-    truth, near_scores, near_folds = sample.truth[near], scores[near], folds[near]
+    order = near[scores[near].argsort()[::-1]]
+    ranked, own_folds = scores[order], folds[order]
+    weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
+    changes = np.where(sample.truth[order], -costs.fn_cost, costs.fp_cost) * weights
+    ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))  # of each run of ties
+    slack = ROUNDING * np.abs(changes).sum()
 
     def cheapest_without(fold: int) -> float:
-        rows = near_folds != fold
-        weights = None if sample.weights is None else sample.weights[near[rows]]
-        if not (rows if weights is None else weights).any():
-            return math.inf
-        sweep = threshold_sweep(truth[rows], near_scores[rows], sample_weight=weights)
-        return float(sweep.least_cost(**costs._asdict()).threshold)
+        """Of equally cheap thresholds the highest, as in `ThresholdSweep.least_cost`."""
+        is_used = own_folds != fold
+        running = (changes * is_used).cumsum()[ends]
+        if (least := running.min()) < -slack:
+            return float(ranked[ends[(running <= least + slack).argmax()]])
+        return float(flagging_nobody(ranked[is_used & (weights > 0)].max(initial=0)))
 
     *chosen, best = map(cheapest_without, range(n_folds + 1))  # the last fold has no rows
     apparent = cost_sensitive_error(
@@ -105,7 +112,7 @@ def _near_the_least_cost(
 
     The other rows cost the same at every threshold in that range, so they need no ordering.
     """
-    edges = np.unique(scores[:: 1 + len(scores) // _N_BINS])
+    edges = np.unique(scores[:: 64 + len(scores) // _N_BINS])
     bins = thresholds_reached(plain(scores), edges)
     assert bins is not None  # the scores have no NaN
     shape = len(edges) + 1, n_folds + 1, 2
@@ -141,5 +148,6 @@ def _folds(sample: Sample, seed: int | None) -> Array:
     # A stream of its own, apart from that of the resamples.
     order = np.random.default_rng(seed).spawn(1)[0].permutation(design.n_units)
     folds = np.empty(design.n_units, np.uint8)
-    folds[order[kinds[order].argsort(kind="stable")]] = np.arange(design.n_units) % N_FOLDS
+    turns = np.tile(np.arange(N_FOLDS, dtype=np.uint8), 1 + len(order) // N_FOLDS)
+    folds[grouped(order, kinds[order], 0, group_sizes(kinds, 0, 3))] = turns[: len(order)]
     return folds if design.units is None else folds[design.units]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -32,9 +32,10 @@ from watermelon.report.files.header import (
 LARGE_BYTES = 1 << 18
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas are also found inside numbers
 _CELLS_AT_ONCE = 1 << 16
-_DECIMAL_COMMA = re.compile(r"\d,\d")
+_COMMA = re.compile(r"\d,\d")
+_DECIMAL_COMMA = re.compile(r"(?:-?\d+(?:,\d+)?\n){0,20}?-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))\n")
 _SHORT_INTEGERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,5})\n)+")
-_DECIMALS = re.compile(r"(?=[^.]*\.)(?:-?\d+(?:\.\d+)?(?:e[-+]?\d+)?\n)+")
+_DECIMALS = re.compile(r"(?=[^.,]*[.,])(?:-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?\n)+")
 
 
 class _Layout(NamedTuple):
@@ -42,6 +43,7 @@ class _Layout(NamedTuple):
     first_rows: list[list[str]]
     header_at: int
     lines_to_body: int
+    decimal_comma: bool = False
 
     @property
     def header(self) -> list[str]:
@@ -64,9 +66,9 @@ def read_delimited(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells:
             body = pl.concat(_split_row_by_row(data, layout))
         cells = under_header(layout.first_rows, layout.header_at, body)
     if doubt:  # which matters only in the columns in use
-        used = cells.frame.select(wanted.among(cells.header))
+        used = list(map(cells.frame.get_column, wanted.among(cells.header)))
         has_others = (c.dtype == pl.String and c.str.contains("[^[:ascii:]]").any() for c in used)
-        if not "".join(used.columns).isascii() or any(has_others):
+        if not "".join(c.name for c in used).isascii() or any(has_others):
             raise InputError(doubt)
     return cells
 
@@ -78,7 +80,13 @@ def _read_clean(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells | No
         return None
     layout = _layout(head, wanted.names)
     header = header_names(layout.header)
-    types = _column_types(layout, header, wanted)
+    rows = filter(None, layout.first_rows[layout.header_at + 1 :])
+    tops = ["\n".join(column) + "\n" for column in zip(*rows, strict=False)]
+    # Commas bear on how every column is read, which `Table.numbers` weighs unless it is plain.
+    with_commas = [n for n, top in zip(header, tops, strict=False) if _COMMA.search(top)]
+    if with_commas and any(map(_DECIMAL_COMMA.match, tops)) and not _has_points(source):
+        layout, with_commas = layout._replace(decimal_comma=True), []
+    types = _column_types(header, tops, wanted, with_commas)
     if not types or (body := _split_at_once(source, layout, types)) is None:
         return None
     if n_empty := _empty_lines_at_end(source):
@@ -94,12 +102,10 @@ def _read_clean(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells | No
     return Cells(header, body, range(layout.header_at + 2, layout.header_at + 2 + body.height))
 
 
-def _column_types(layout: _Layout, header: list[str], wanted: Wanted) -> dict[int, Any]:
-    """By place, as the first rows suggest; none unless each name is that of one column."""
-    rows = filter(None, layout.first_rows[layout.header_at + 1 :])
-    tops = ["\n".join(column) + "\n" for column in zip(*rows, strict=False)]
-    # Decimal commas bear on how every column is read, which `Table.numbers` weighs.
-    with_commas = [n for n, top in zip(header, tops, strict=False) if _DECIMAL_COMMA.search(top)]
+def _column_types(
+    header: list[str], tops: list[str], wanted: Wanted, with_commas: list[str]
+) -> dict[int, Any]:
+    """By place, as each column's first lines suggest; none unless each name is of one column."""
     types: dict[int, Any] = {}
     for name in *wanted.names, *with_commas:  # those of text come first, and win
         if len(places := places_of(header, name)) != 1 or places[0] >= len(tops):
@@ -112,8 +118,18 @@ def _column_types(layout: _Layout, header: list[str], wanted: Wanted) -> dict[in
     return types
 
 
+def _opened(source: Path | bytes) -> BinaryIO:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
+def _has_points(source: Path | bytes) -> bool:
+    """Among decimal commas, polars would take 1.234 for a fraction."""
+    with _opened(source) as file:
+        return any(b"." in block for block in iter(lambda: file.read(LARGE_BYTES), b""))
+
+
 def _empty_lines_at_end(source: Path | bytes) -> int:
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+    with _opened(source) as file:
         file.seek(max(file.seek(0, io.SEEK_END) - 1024, 0))
         tail = file.read()
     return max(tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1, 0)
@@ -163,6 +179,7 @@ def _split_at_once(
         body = pl.read_csv(
             source,
             separator=layout.separator,
+            decimal_comma=layout.decimal_comma,
             has_header=False,
             skip_lines=layout.lines_to_body,
             schema=schema | {str(width): pl.Boolean},

@@ -1,6 +1,7 @@
 """What the text of class labels means: 1, 1.0 and TRUE are one class."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -45,6 +46,7 @@ class Labels(NamedTuple):
 
 def value_of(text: str) -> int | None:
     """The bool or whole number that `text` spells, if any."""
+    text = unicodedata.normalize("NFKC", text) if text.isdecimal() else text  # full-width digits
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     if whole := _WHOLE.fullmatch(text.replace("−", "-")):

@@ -59,7 +59,8 @@ def _opened(path: Path | None) -> tuple[Path | bytes, bytes]:
             data += file.read()
     if data.startswith(b"\x1f\x8b"):
         try:
-            data = gzip.decompress(data)
+            with gzip.open(io.BytesIO(data)) as packed:  # which sees Ctrl-C between pieces
+                data = packed.read()
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"the file cannot be unpacked: {error}") from None
     return data, data[:LARGE_BYTES]

@@ -5,17 +5,17 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from threading import Thread
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fastexcel
 import polars as pl
 
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
-from watermelon._base.threads import in_threads
 from watermelon.report.files.header import (
     ROWS_SEARCHED,
     Cells,
@@ -25,6 +25,8 @@ from watermelon.report.files.header import (
     tidy,
     under_header,
 )
+
+T = TypeVar("T")
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _ERROR_TYPE = re.compile(rb"""(<(?:\w+:)?c\s[^>]*?\bt=["'])e(?=["'])""")
@@ -41,19 +43,16 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it remarks o
 def read_workbook(source: Path | bytes, wanted: Wanted, sheet: str | None) -> Cells:
     content = source if isinstance(source, bytes) else source.read_bytes()
     try:
-        jobs: tuple[Any, ...] = (
-            partial(_read_clean, content, wanted, sheet),
-            partial(_with_failures_as_text, content),
-        )
-        found = in_threads(lambda job: job(), jobs)
-        cells: Cells | None = found[0]
-        if (spelled_out := found[1]) is content and cells:
+        clean = _aside(_read_clean, content, wanted, sheet)
+        spelled_out = _aside(_with_failures_as_text, content).result()
+        if (cells := clean.result()) and spelled_out is content:
             return cells
         book = fastexcel.read_excel(spelled_out or content)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"there is no sheet {sheet!r}; there are {listing(book.sheet_names)}")
-        name, texts = _chosen(book, book.sheet_names if sheet is None else [sheet], wanted.names)
-        floats = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        names = book.sheet_names if sheet is None else [sheet]
+        name, texts = _aside(_chosen, book, names, wanted.names).result()
+        floats = _aside(lambda: _loaded(book, name, "float").to_polars()).result()
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"the file cannot be read as a workbook: {cause}") from None
@@ -67,6 +66,24 @@ def read_workbook(source: Path | bytes, wanted: Wanted, sheet: str | None) -> Ce
             "or save the file as xlsx, in which the two can be told apart"
         )
     return cells
+
+
+def _aside(work: Callable[..., T], *arguments: Any) -> Future[T]:
+    """fastexcel is deaf to Ctrl-C for a whole sheet, but a thread that waits for it is not."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+def _loaded(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
 def _read_clean(content: bytes, wanted: Wanted, sheet: str | None) -> Cells | None:
@@ -126,7 +143,7 @@ def _chosen(
     book: fastexcel.ExcelReader, names: list[str], wanted: Collection[str]
 ) -> tuple[str, pl.DataFrame]:
     """The only sheet that can be meant: it is visible, and holds the wanted columns or a table."""
-    sheets = (book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in names)
+    sheets = (_loaded(book, n, "string") for n in names)
     grids = {s.name: s.to_polars() for s in sheets if s.visible == "visible" or len(names) == 1}
     found = (
         [n for n, grid in grids.items() if any(names_all(r, wanted) for r in _first_rows(grid))]

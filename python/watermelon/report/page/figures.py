@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubplotParams
 
 from watermelon._base.arrays import Array
 from watermelon._base.text import printable
@@ -125,8 +125,14 @@ def _of_values(sample: Sample, outputs: dict[Pen, Array]) -> list[Picture]:
         return f"median {number(sizes[100])}"
 
     return [
-        _picture("Truth against prediction", f"In {_N_BINS} bins of predictions.", means, outputs),
-        _picture("Size of the errors", "Higher is better.", errors, outputs),
+        _picture(
+            "Truth against prediction",
+            f"In {_N_BINS} bins of predictions.",
+            means,
+            outputs,
+            layout="constrained",
+        ),
+        _picture("Size of the errors", "Higher is better.", errors, outputs, layout="constrained"),
     ]
 
 
@@ -136,9 +142,13 @@ def _picture(
     draw: Callable[[Axes, Array], str],
     outputs: dict[Pen, Array],
     guide: float | None = None,
+    layout: Any = None,
 ) -> Picture:
-    figure = Figure(figsize=(3.6, 3.4))
-    ax, legend = figure.add_axes((0.19, 0.15, 0.77, 0.79)), []  # a layout engine would draw twice
+    """Only ticks of unknown width need a `layout`, which draws everything twice."""
+    figure = Figure(
+        figsize=(3.6, 3.4), layout=layout, subplotpars=SubplotParams(0.16, 0.14, 0.97, 0.97)
+    )
+    ax, legend = figure.subplots(), []
     for pen, output in outputs.items():
         ax.set_prop_cycle(color=[pen.colour], dashes=[pen.dashes])
         legend.append((pen, draw(ax, output)))

@@ -58,3 +58,16 @@ def test_the_command(command):
     assert str(Decimal(3**10_000)) in command("dnf", *WIDE, "-k", 1)[1]
     found = json.loads(command("dnf", *WIDE, "-k", 1, "--json")[1], parse_int=Decimal)
     assert found["at_most"] == [1, CONJUNCTIONS + 1]
+
+
+def test_the_size_of_a_version_space_in_json(command, tmp_path):
+    """At Python's lowest limit, so that the table can be narrow."""
+    rows = [[*(f"a{j}" for j in range(2200)), "y"], [*"p" * 2200, "1"], [*"q" * 2200, "0"]]
+    (tmp_path / "wide.csv").write_text("\n".join(map(",".join, rows)))
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(640)
+    try:
+        status, out, _ = command("concepts", tmp_path / "wide.csv", "--label", "y", "--json")
+    finally:
+        sys.set_int_max_str_digits(limit)
+    assert (status, json.loads(out)["size"]) == (0, 2**2200 - 1)

@@ -216,6 +216,14 @@ def test_negatives_far_down_the_table_count():
     assert version_space(X, np.arange(len(X)) == 0).size == 3**20
 
 
+def test_a_general_boundary_too_wide_for_memory_is_refused(monkeypatch):
+    found = version_space([[0] * 500, [1] * 500], [1, 0])
+    monkeypatch.setattr("watermelon._base.machine._total_memory", lambda: 2**20)
+    with pytest.raises(LimitError, match="boundary of 500 hypotheses would need"):
+        found.general  # noqa: B018
+    assert "too many to list" in str(found)
+
+
 def test_counts_pass_64_bits():
     found = version_space(np.repeat([[0], [1]], 200, axis=1), [1, 0])
     assert found.size == 2**200 - 1

@@ -56,9 +56,9 @@ class HypothesisSpace:
         if not names:
             raise InputError("a hypothesis space needs at least one attribute")
         shape = tuple(map(len, values))
-        size = math.prod([count + 1 for count in shape if count > 1]) + 1
+        size = _product([count + 1 for count in shape if count > 1]) + 1
         self.__dict__.update(
-            names=names, values=values, shape=shape, n_instances=math.prod(shape), size=size
+            names=names, values=values, shape=shape, n_instances=_product(shape), size=size
         )
 
     @cached_property
@@ -78,7 +78,7 @@ class HypothesisSpace:
     def __iter__(self) -> Iterator[Hypothesis]:
         """Each hypothesis: `*` before the values, the last attribute fastest, the empty last."""
         choices = [range(ANY, count if count > 1 else 0) for count in self.shape]
-        yield from hypotheses(Hypothesis, self, _lazy_product(choices))
+        yield from hypotheses(Hypothesis, self, _combined(choices))
         yield Hypothesis(self, None)
 
     def __repr__(self) -> str:
@@ -165,7 +165,13 @@ def as_space(space: SpaceLike) -> HypothesisSpace:
     return space if isinstance(space, HypothesisSpace) else HypothesisSpace(space)
 
 
-def _lazy_product(choices: list[range]) -> Iterator[tuple[int, ...]]:
+def _product(factors: Sequence[int]) -> int:
+    """By halves, as one factor at a time takes quadratic time."""
+    half = len(factors) // 2
+    return _product(factors[:half]) * _product(factors[half:]) if half > 64 else math.prod(factors)
+
+
+def _combined(choices: list[range]) -> Iterator[tuple[int, ...]]:
     """`itertools.product` would list every value before its first result."""
     cut = max((j + 1 for j, codes in enumerate(choices) if len(codes) > _MOST_LISTED), default=0)
     for rank in range(math.prod(map(len, choices[:cut]))):

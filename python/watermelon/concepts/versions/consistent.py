@@ -10,6 +10,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import LimitError
+from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
 from watermelon.concepts.examples.bitsets import (
     Conjunction,
@@ -21,7 +22,7 @@ from watermelon.concepts.examples.bitsets import (
     hypothesis_of,
 )
 from watermelon.concepts.examples.table import Table
-from watermelon.concepts.space import Hypothesis, HypothesisSpace
+from watermelon.concepts.space import LITTLE_MEMORY, Hypothesis, HypothesisSpace
 from wmcore.concepts.hitting import HittingSets
 from wmcore.concepts.irredundant import irredundant_conjunctions
 from wmcore.concepts.members import Members
@@ -93,8 +94,10 @@ class Consistent(ABC):
                     f"the general boundary has more than the limit of {MOST_GENERAL:,} hypotheses"
                 )
 
-        self.find_general(len(self.space.names), found, spend)
+        self.find_general(width := len(self.space.names), found, spend)
         spend(0)
+        if (n_bytes := 8 * len(found) * width) > LITTLE_MEMORY:
+            require_memory(f"a general boundary of {len(found):,} hypotheses", n_bytes)
         found.sort(key=lambda conjunction: (len(conjunction), conjunction))
         return tuple(map(self.hypothesis, found)) or self.specific
 

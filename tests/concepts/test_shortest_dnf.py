@@ -44,6 +44,16 @@ def test_then_the_fewest_conditions():
         assert (0, len(formula), formula.n_conditions) == slow.least_cost([2, 2, 3], rows, labels)
 
 
+def test_branching_and_the_integer_program_agree(monkeypatch):
+    masks = [int.from_bytes(np.random.default_rng(seed).bytes(32)) for seed in range(8)]
+    branched = [shortest_dnf([2] * 8, mask) for mask in masks]
+    monkeypatch.setattr("watermelon.concepts.rules.cover._BRANCHING_STEPS", 0)
+    for mask, first in zip(masks, branched, strict=True):
+        second = shortest_dnf([2] * 8, mask)
+        assert (len(first), first.n_conditions) == (len(second), second.n_conditions)
+        assert first.mask == second.mask == mask
+
+
 def test_larger_spaces():
     parity = sum((i.bit_count() & 1) << i for i in range(2**10))
     assert len(shortest_dnf([2] * 10, parity)) == 2**9

@@ -7,8 +7,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from threading import Thread
 from pathlib import Path
+from threading import Thread
 from typing import Any, TypeVar
 
 import fastexcel

@@ -141,7 +141,7 @@ def test_classes_by_group(race):
         lambda: [[f(rows.y, rows.a) for f in measures] for _, rows in data.groupby("group")],
         against="pandas and scikit-learn",
         agree=lambda ours, theirs: np.testing.assert_allclose(by_segment(ours), theirs),
-        rounds=3,
+        rounds=2,
     )
 
 

@@ -42,7 +42,7 @@ def unchecked(path, **options):
 
 
 def rounds_for(kind, power):
-    return 3 if power == 7 or (kind, power) == ("xlsx", 5) else 9
+    return 2 if power == 7 or (kind, power) == ("xlsx", 5) else 9
 
 
 @pytest.mark.parametrize(("kind", "power"), [*FILES, ("csv", 7)])

@@ -191,6 +191,14 @@ def test_names_stay_text():
             assert f">{cell}</t" in html
 
 
+def test_latex_keeps_what_its_fonts_would_change_or_lack():
+    table = {"ε-SVR, Λ≥λ": [-1, -2], "a,,b--''c\"": [-3, -4], "αβ 决策树": [-5, -6]}
+    latex = rank(table, higher_is_better=True).to_latex()
+    assert r"$\epsilon$-SVR, $\Lambda$$\ge$$\lambda$ & 1.000 & $-$1.500" in latex
+    assert r"a,{},b-{}-\textquotesingle{}\textquotesingle{}c\texttt{\char34}" in latex
+    assert "αβ 决策树" in latex
+
+
 def test_tables():
     assert "| 1 | forest | 1.000 |" in ranked().to_markdown()
     assert r"& 2-4 \\" in ranked().to_latex()

@@ -1,6 +1,7 @@
 """A ranking in words, and in tables for LaTeX and Markdown."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import compress, groupby
 from typing import Any
@@ -23,8 +24,14 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
+        "'": r"\textquotesingle{}",
+        '"': r"\texttt{\char34}",  # the default roman font has no straight one
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
     }
 )
+# A Greek letter on its own is a symbol, as in the names of kernels, and needs no Greek font.
+_SYMBOL = re.compile(r"(?<![\u0386-\u03ce])[αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ](?![\u0386-\u03ce])")
 
 
 class Bold(str):
@@ -58,7 +65,9 @@ def latex_table(rows: Sequence[Sequence[Any]], left: int, note: str) -> str:
     """A `tabular` that needs no package. The first `left` columns are aligned left."""
 
     def cell(value: Any) -> str:
-        text = re.sub(r"-(?=-)", "-{}", printable(value).translate(_LATEX))
+        text = _SYMBOL.sub(_in_math, printable(value).translate(_LATEX))
+        text = re.sub(r"([-,])(?=\1)", r"\1{}", text)  # fonts join such pairs
+        text = re.sub(r"^-(?=\d|inf$)", "$-$", text)
         return rf"\textbf{{{text}}}" if isinstance(value, Bold) else text
 
     header, *body = (" & ".join(map(cell, row)) + r" \\" for row in rows)
@@ -78,6 +87,11 @@ def markdown_table(rows: Sequence[Sequence[Any]], left: int, note: str) -> str:
     header, *body = (f"| {' | '.join(map(cell, row))} |" for row in rows)
     rule = "|" + ":--|" * left + "--:|" * (len(rows[0]) - left)
     return "\n".join([header, rule, *body, "", cell(note), ""])
+
+
+def _in_math(letter: re.Match[str]) -> str:
+    name = unicodedata.name(letter[0]).split()[-1].lower().replace("lamda", "lambda")
+    return rf"$\{name.title() if letter[0].isupper() else name}$"
 
 
 def _series(names: Iterable[Any]) -> str:

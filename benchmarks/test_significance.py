@@ -11,7 +11,7 @@ from watermelon.inference.ranking.posthoc import nemenyi_test
 from watermelon.inference.ranking.rank import rank
 from watermelon.inference.t_tests import corrected_t_test, five_by_two_test, paired_t_test, t_test
 
-pytestmark = pytest.mark.benchmark(max_time=0.2)
+pytestmark = pytest.mark.benchmark(max_time=0.1)
 
 
 def scores(*shape):
@@ -22,15 +22,18 @@ def near(ours, theirs):
     np.testing.assert_allclose(ours, theirs, atol=1e-7)
 
 
-def test_binomial(race):
+@pytest.mark.parametrize("n", [100, 10**9])
+def test_binomial(race, n):
+    errors = round(0.3 * n + n**0.5)
+
     def ours():
-        result = binomial_test(330, 1000, 0.3)
+        result = binomial_test(errors, n, 0.3)
         return result.pvalue, result.critical_error_rate
 
     race(
-        "binomial_test",
+        f"binomial_test, {n:,} rows",
         ours,
-        lambda: (stats.binom.sf(329, 1000, 0.3), stats.binom.ppf(0.95, 1000, 0.3) / 1000),
+        lambda: (stats.binom.sf(errors - 1, n, 0.3), stats.binom.ppf(0.95, n, 0.3) / n),
         against="scipy.stats.binom",
     )
 
@@ -57,15 +60,16 @@ def test_paired_t(race, n):
     )
 
 
-def test_corrected_t(race):
-    a, b = scores(2, 100)
+@pytest.mark.parametrize("n", [100, 10**6])
+def test_corrected_t(race, n):
+    a, b = scores(2, n)
 
     def formula():
         d = a - b
-        return 2 * stats.t.sf(abs(d.mean()) / np.sqrt((1 / 100 + 1 / 9) * d.var(ddof=1)), 99)
+        return 2 * stats.t.sf(abs(d.mean()) / np.sqrt((1 / n + 1 / 9) * d.var(ddof=1)), n - 1)
 
     race(
-        "corrected_t_test, 10 x 10 folds",
+        f"corrected_t_test, {n:,} splits",
         lambda: corrected_t_test(a, b, n_train=900, n_test=100).pvalue,
         formula,
         against="the formula in NumPy and SciPy",
@@ -87,11 +91,17 @@ def test_five_by_two(race):
     )
 
 
-@pytest.mark.parametrize("shape", [(8, 4), (30, 5), (128, 40), (10**5, 5)])
-def test_friedman(race, shape):
-    table = scores(*shape).round(3)
+# The first six are the largest tables of each width that are exact by default.
+@pytest.mark.parametrize("ties", [False, True])
+@pytest.mark.parametrize(
+    "shape", [(20, 3), (8, 4), (5, 5), (3, 6), (3, 7), (2, 8), (30, 5), (128, 40), (10**5, 5)]
+)
+def test_friedman(race, shape, ties):
+    table = scores(*shape)
+    if ties:
+        table[::2, 0] = table[::2, 1]
     race(
-        "friedman_test, {:,} x {}".format(*shape),
+        "friedman_test, {:,} x {}".format(*shape) + ties * ", a tie in every other row",
         lambda: friedman_test(table).statistic,
         lambda: stats.friedmanchisquare(*table.T).statistic,
         against="SciPy, which is never exact",
@@ -118,7 +128,7 @@ def test_exact_friedman(race):
     )
 
 
-@pytest.mark.parametrize("shape", [(14, 4), (128, 40)])
+@pytest.mark.parametrize("shape", [(14, 4), (128, 40), (10**5, 5)])
 def test_nemenyi(race, shape):
     (n, k), table = shape, scores(*shape)
     first, second = np.triu_indices(k, 1)
@@ -132,7 +142,7 @@ def test_nemenyi(race, shape):
         pvalues = stats.studentized_range.sf(abs(ranks[first] - ranks[second]) / error, k, np.inf)
         return [stats.studentized_range.ppf(0.95, k, np.inf) * error, *pvalues]
 
-    race(f"nemenyi_test, {n} x {k}", ours, with_scipy, against="SciPy", agree=near)
+    race(f"nemenyi_test, {n:,} x {k}", ours, with_scipy, against="SciPy", agree=near)
 
 
 def ranked_by_scipy(table):

@@ -11,7 +11,8 @@ from watermelon.inference.ranking.friedman import friedman_test
 from watermelon.inference.ranking.posthoc import nemenyi_test, pairs_of, wilcoxon
 from watermelon.inference.ranking.studentized import range_quantile, range_tail
 from watermelon.inference.ranking.table import read_table
-from wmcore.inference.rank_tests import friedman_tail, rank_rows, signed_ranks
+from wmcore.inference.friedman import friedman_tail
+from wmcore.inference.rank_tests import rank_rows, signed_ranks
 
 TABLE_2_5 = [[1, 2, 3], [1, 2.5, 2.5], [1, 2, 3], [1, 2, 3]]
 
@@ -82,6 +83,21 @@ def test_exact_pvalue_counts_every_shuffle(n, k, levels):
             sums = (sums[:, None] + list(itertools.permutations(row))).reshape(-1, k)
         expected = np.mean((sums**2).sum(axis=1) >= (ranks.sum(axis=0) ** 2).sum())
         assert friedman_test(table).pvalue == pytest.approx(expected)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("levels", [4, 10**9])
+@pytest.mark.parametrize(("n", "k"), [(20, 3), (6, 4), (2, 8)])
+def test_exact_pvalue_of_many_states_follows_their_counts(n, k, levels):
+    ranks = stats.rankdata(table := random_table(n, k, levels), axis=1)
+    sums, ways = ranks[:1], np.ones(1)
+    for row in ranks[1:]:
+        orders = np.array(list(itertools.permutations(row)))
+        reached = np.sort(sums[:, None] + orders).reshape(-1, k)
+        sums, places = np.unique(reached, axis=0, return_inverse=True)
+        ways = np.bincount(places.ravel(), ways.repeat(len(orders)))
+    expected = np.average((sums**2).sum(1) >= (ranks.sum(0) ** 2).sum(), weights=ways)
+    assert friedman_test(table).pvalue == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize(("n", "k"), [(100, 3), (20, 4), (8, 5)])

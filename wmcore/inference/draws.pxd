@@ -11,7 +11,9 @@ cdef extern from "inference/lanes.h" nogil:
     ctypedef cnp.int16_t shorts
     ctypedef double doubles
     doubles widened(const cnp.uint8_t* counts)
-    shorts counted_above(shorts counts, words bits, cnp.int16_t bar)
+    shorts counted_above(shorts counts, shorts values, shorts bars)
+    shorts lesser(shorts a, shorts b)
+    shorts greater(shorts a, shorts b)
     shorts no_counts()
     void store_bytes(cnp.uint8_t* out, shorts counts)
 

@@ -10,7 +10,9 @@ from libc.math cimport exp, sqrt
 from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
-from wmcore.arrays cimport readable, writable
+import numpy as np
+
+from wmcore.arrays cimport readable, strided, writable
 from wmcore.inference.draws cimport (
     LANES, VECTOR_BYTES, counted_above, no_counts, rising, shorts, store_bytes, units_of, words
 )
@@ -21,6 +23,7 @@ cdef enum:
     STREAMS = LANES // 4  # of 64 bits, so 16 bits to a lane
     LEVELS = 8  # a higher Poisson count is rarer than 16 bits can tell
     BLOCK = 2048  # units whose counts add up within 15 bits
+    USUAL = 4  # few counts are higher
 
 BATCH = LANES
 
@@ -66,7 +69,7 @@ cdef void draw_poisson(
             for i in range(LANES // width):
                 bits, drawn = next_bits(<words*>first + i, <words*>second + i), no_counts()
                 for level in range(LEVELS):
-                    drawn = counted_above(drawn, bits, bars[level])
+                    drawn = counted_above(drawn, <shorts>bits, no_counts() + bars[level])
                 store_bytes(counts + unit * LANES + i * width, drawn)
                 (<shorts*>subtotals)[i] += drawn
         for i in range(LANES):
@@ -108,3 +111,20 @@ def draw_counts(counts, strata, keys):
                 draw_stratum(
                     table + (batch * n_units + ends[i]) * LANES, ends[i + 1] - ends[i], &state
                 )
+
+
+def held_rows(counts):
+    """Each place of a uint8 array, as often as it says: `repeat`, less its mispredicted loop."""
+    cdef Py_ssize_t step, row, i, total = 0, n = len(counts)
+    cdef const uint8_t* times = <const uint8_t*>strided(counts, cnp.NPY_UINT8, n, &step)
+    for row in range(n):
+        total += times[row * step]
+    rows = np.empty(total + USUAL, np.int64)
+    cdef int64_t* out = <int64_t*>writable(rows, cnp.NPY_INT64, 0)
+    for row in range(n):
+        for i in range(USUAL):
+            out[i] = row
+        for i in range(USUAL, times[row * step]):
+            out[i] = row
+        out += times[row * step]
+    return rows[:total]

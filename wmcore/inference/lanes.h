@@ -32,16 +32,20 @@ static inline doubles widened(const uint8_t *counts) {
 #endif
 }
 
-/* The counts, with one more wherever the 16 bits of a lane lie above the bar. */
-static inline shorts counted_above(shorts counts, words bits, int16_t bar) {
+/* The counts, with one more wherever the value lies above the bar. */
+static inline shorts counted_above(shorts counts, shorts values, shorts bars) {
 #if defined(__AVX512F__)
-    __mmask32 above = _mm512_cmpgt_epi16_mask((__m512i)bits, _mm512_set1_epi16(bar));
+    __mmask32 above = _mm512_cmpgt_epi16_mask((__m512i)values, (__m512i)bars);
     return (shorts)_mm512_mask_sub_epi16(
         (__m512i)counts, above, (__m512i)counts, _mm512_set1_epi16(-1));
 #else
-    return counts - ((shorts)bits > bar);
+    return counts - (values > bars);
 #endif
 }
+
+static inline shorts lesser(shorts a, shorts b) { return b ^ ((a ^ b) & (a < b)); }
+
+static inline shorts greater(shorts a, shorts b) { return a ^ b ^ lesser(a, b); }
 
 static inline shorts no_counts(void) { return (shorts){0}; }
 

@@ -2,8 +2,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+SHORT_ROW: int
+
 def rank_rows(
-    table: NDArray[Any], order: NDArray[Any], noise: float, grain: float
+    table: NDArray[Any], order: NDArray[Any] | None, noise: float, grain: float
 ) -> tuple[NDArray[Any], NDArray[Any], float, float, float]: ...
 def signed_ranks(
     columns: NDArray[Any],
@@ -13,4 +15,3 @@ def signed_ranks(
     noise: float,
     grain: float,
 ) -> NDArray[Any]: ...
-def friedman_tail(rows: NDArray[Any], least: int) -> float: ...

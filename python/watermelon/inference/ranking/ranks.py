@@ -10,7 +10,7 @@ from watermelon._base.errors import InputTypeError
 from watermelon.inference.binomial import sign_test
 from watermelon.inference.ranking.table import Table
 from watermelon.inference.rounding import grain
-from wmcore.inference.rank_tests import rank_rows
+from wmcore.inference.rank_tests import SHORT_ROW, rank_rows
 
 
 class Ranks(NamedTuple):
@@ -45,8 +45,9 @@ def as_losses(table: Table, higher_is_better: Any) -> Table:
 def ranks_of(table: Table) -> Ranks:
     """Rank 1 goes to the lowest score."""
     scores, (n, k) = table.scores, table.scores.shape
+    order = scores.argsort(axis=1) if k > SHORT_ROW else None
     doubled, totals, ties, repeats, fewest = rank_rows(
-        scores, scores.argsort(axis=1), table.noise, grain(table.noise)
+        scores, order, table.noise, grain(table.noise)
     )
     # Each row has k! / repeats distinct orders; the row with the most may be held still.
     log_chance = repeats - fewest - (n - 1) * math.lgamma(k + 1)

@@ -1,18 +1,19 @@
-"""Intervals, comparisons and bands, against rapidstats, pauc and SciPy."""
+"""Intervals, comparisons and bands, against rapidstats, scors, pauc, SciPy and NumPy."""
 
 from functools import cache, partial
 
 import numpy as np
 import pytest
-from scipy import stats
-from sklearn import metrics
+from scipy import special, stats
+from statsmodels.stats.proportion import proportion_confint
 
-from watermelon.inference.intervals.bands import confidence_band
-from watermelon.inference.intervals.calls import compare, confidence_interval, delong_test
+from watermelon import compare, confidence_band, confidence_interval, delong_test
 
-pytestmark = pytest.mark.benchmark(max_time=0.2)
+pytestmark = pytest.mark.benchmark(max_time=0.1)
 RESAMPLES = 1000
 CASES = [("roc_auc", 10**5), ("average_precision", 10**4), ("f1", 10**5)]
+SIZES = [100, 10**5]
+interval = partial(confidence_interval, n_resamples=RESAMPLES, rng=0)
 
 
 @cache
@@ -30,6 +31,32 @@ def ends(result):
 def alike(ours, theirs):
     """Within the noise of different resamples."""
     np.testing.assert_allclose(ours, theirs, atol=0.2 * (ours[1] - ours[0]))
+
+
+def resampling_race(race, name, n, ours, of_rows, against, is_vectorised=False):
+    """Against `of_rows` on each resample of `n` units, of which a long loop times only some.
+
+    A loop spares itself BCa's jackknife, so only the standard errors can be compared. On few
+    units, where SciPy can afford the jackknife, it runs a vectorised function.
+    """
+    rng, count = np.random.default_rng(0), RESAMPLES if n <= 100 else 40
+    by_scipy = is_vectorised and n <= 100
+
+    def baseline():
+        if by_scipy:
+            return stats.bootstrap(
+                [np.arange(n)], lambda rows, axis: of_rows(rows), n_resamples=count, rng=rng
+            ).standard_error
+        return np.std([of_rows(rng.integers(n, size=n)) for _ in range(count)])
+
+    race(
+        f"{name}, {RESAMPLES:,} resamples",
+        ours,
+        baseline,
+        against="scipy.stats.bootstrap, vectorised" if by_scipy else against,
+        agree=partial(np.testing.assert_allclose, rtol=0.4),
+        scale=RESAMPLES / count,
+    )
 
 
 def by_rapidstats(metric, y, output):
@@ -85,7 +112,32 @@ def test_against_the_plain_case(race, metric, n, kind):
     )
 
 
-@pytest.mark.parametrize("n", [100, 10**4])
+@pytest.mark.parametrize("shape", ["tied", "sorted", "rare", "near 0", "near 1"])
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_hard_scores(race, metric, shape):
+    y, a, _ = data(metric, 10**5)
+    truth, scores = {
+        "tied": (y, a.round()),
+        "sorted": (y[a.argsort()], np.sort(a)),
+        "rare": (np.arange(10**5) % 10**4 == 0, a),
+        "near 0": (y, np.exp(10 * a - 60)),
+        "near 1": (y, 1 - 1e-9 * special.expit(-a)),
+    }[shape]
+
+    def agree(ours, _):
+        assert ours.low < ours.estimate < ours.high
+
+    race(
+        f"default interval, {metric}, 100,000 rows, {shape}",
+        lambda: interval(metric, truth, scores),
+        lambda: interval(metric, y, a),
+        against="our usual case",
+        target=1 / 3,
+        agree=agree,
+    )
+
+
+@pytest.mark.parametrize("n", [100, 10**4, 10**6])
 def test_delong(race, n):
     pauc = pytest.importorskip("pauc")
     y, a, b = data("roc_auc", n)
@@ -95,43 +147,155 @@ def test_delong(race, n):
         lambda: pauc.compare(pauc.ROC(y, a), pauc.ROC(y, b)).p_value,
         against="pauc",
         target=10 if n == 10**4 else 2,
+        rounds=3 if n == 10**6 else None,
+    )
+
+
+@pytest.mark.parametrize("n", SIZES)
+def test_delong_interval(race, n):
+    pauc = pytest.importorskip("pauc")
+    y, a, _ = data("roc_auc", n)
+    race(
+        f"DeLong interval, {n:,} rows",
+        lambda: ends(confidence_interval("roc_auc", y, a, method="delong")),
+        lambda: pauc.ci_auc(pauc.ROC(y, a)),
+        against="pauc",
+    )
+
+
+@pytest.mark.parametrize(("n", "kind"), [(100, bool), (10**6, bool), (10**6, int)])
+def test_wilson(race, n, kind):
+    y, a, _ = (column.astype(kind) for column in data("f1", n))
+    race(
+        f"Wilson interval, accuracy, {n:,} rows, {kind.__name__}",
+        lambda: ends(confidence_interval("accuracy", y, a)),
+        lambda: proportion_confint(np.count_nonzero(y == a), n, method="wilson"),
+        against="np.count_nonzero and statsmodels",
+    )
+
+
+@pytest.mark.parametrize("n", SIZES)
+@pytest.mark.parametrize("metric", ["mse", "r2", "log_loss", "mse of 10 outputs"])
+def test_losses(race, metric, n):
+    y, a, b = data(metric, n)
+    truth, output = (y, special.expit(a)) if metric == "log_loss" else (a, a + b / 2)
+    losses = -np.log(np.where(y, output, 1 - output)) if metric == "log_loss" else b * b / 4
+    if metric.endswith("outputs"):
+        truth, output = np.random.default_rng(0).normal(size=(2, n, 10))
+        losses = ((truth - output) ** 2).mean(1)
+    resampling_race(
+        race,
+        f"bca interval, {metric}, {n:,} rows",
+        n,
+        lambda: interval(metric.split()[0], truth, output).standard_error,
+        lambda rows: losses.take(rows).mean(-1) / (a.take(rows).var(-1) if metric == "r2" else 1),
+        "NumPy on each row's loss",
+        is_vectorised=True,
+    )
+
+
+@pytest.mark.parametrize("n", SIZES)
+@pytest.mark.parametrize("kind", ["weights", "clusters of about 5", "clusters of 2"])
+def test_sampled_f1(race, kind, n):
+    (y, a, _), rng = data("f1", n), np.random.default_rng(1)
+    weights = rng.lognormal(0, 0.7, n) if kind == "weights" else None
+    cluster = rng.integers(n // 5, size=n) if kind.endswith("5") else np.arange(n) // 2
+    options = {"cluster": cluster} if weights is None else {"sample_weight": weights}
+    hits, flags = (
+        np.bincount(cluster, own) if weights is None else own * weights
+        for own in (2.0 * (y & a), 1.0 * y + a)
+    )
+    resampling_race(
+        race,
+        f"bca interval, f1, {n:,} rows, {kind}",
+        len(hits),
+        lambda: interval("f1", y, a, **options).standard_error,
+        lambda rows: hits.take(rows).sum(-1) / flags.take(rows).sum(-1),
+        "NumPy on each unit's sums",
+        is_vectorised=True,
     )
 
 
 @pytest.mark.parametrize("n", [100, 10**4])
-def test_regression(race, n):
+@pytest.mark.parametrize("metric", ["f1_macro", "roc_auc_ovr"])
+def test_five_classes(race, metric, n):
+    scors, y = pytest.importorskip("scors"), np.arange(n) % 5
+    truth = np.eye(5, dtype=bool)[y]
+    scores = truth + np.random.default_rng(0).normal(size=(n, 5))
+    output = scores.argmax(1) if metric == "f1_macro" else scores
+    cells, columns = 5 * y + scores.argmax(1), [truth.T.copy(), scores.T.copy()]
+
+    def f1_macro(rows):
+        table = np.bincount(cells.take(rows), minlength=25).reshape(5, 5)
+        return (table.diagonal() / (table.sum(0) + table.sum(1))).sum() * 0.4
+
+    def roc_auc_ovr(rows):
+        return sum(map(scors.roc_auc, *(own.take(rows, 1) for own in columns))) / 5
+
+    resampling_race(
+        race,
+        f"bca interval, {metric}, 5 classes, {n:,} rows",
+        n,
+        lambda: interval(metric, y, output).standard_error,
+        *((f1_macro, "np.bincount loop") if metric == "f1_macro" else (roc_auc_ovr, "scors loop")),
+    )
+
+
+@pytest.mark.parametrize("n", [100, 10**4])
+def test_callable(race, n):
     _, a, b = data("mse", n)
+
+    def bias(truth, predicted):
+        return (predicted - truth).mean()
+
     race(
-        f"percentile interval, mse, {n:,} rows, 2,000 resamples",
-        lambda: ends(confidence_interval("mse", a, b, method="percentile", rng=0)),
+        f"percentile interval, a user's function, {n:,} rows, {RESAMPLES:,} resamples",
+        lambda: ends(interval(bias, a, b, method="percentile")),
         lambda: (
             stats.bootstrap(
-                [(a - b) ** 2], np.mean, method="percentile", n_resamples=2000, batch=50, rng=0
+                (a, b), bias, paired=True, method="percentile", n_resamples=RESAMPLES, batch=50
             ).confidence_interval
         ),
-        against="scipy.stats.bootstrap, percentile",
+        against="scipy.stats.bootstrap",
         agree=alike,
     )
 
 
-def test_band(race):
-    y, a, _ = data("roc_auc", 10**4)
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("n", SIZES)
+def test_compare(race, n):
+    precision = pytest.importorskip("scors").average_precision
+    y, a, b = data("average_precision", n)
+    resampling_race(
+        race,
+        f"compare, average_precision, {n:,} rows",
+        n,
+        lambda: compare("average_precision", y, a, b, n_resamples=RESAMPLES, rng=0).standard_error,
+        lambda rows: precision(own := y.take(rows), a.take(rows)) - precision(own, b.take(rows)),
+        "scors loop",
+    )
+
+
+@pytest.mark.parametrize("n", [100, 10**4])
+@pytest.mark.parametrize("curve", ["roc", "precision_recall", "cost"])
+def test_band(race, curve, n):
+    y, a, _ = data("roc_auc", n)
+    ranked, grid = y[np.argsort(-a)], np.linspace(0, 1, 101)
+    is_corner = np.append(ranked[:-1] > ranked[1:], True)
 
     def ours():
-        band = confidence_band("roc", y, a, rng=0)
-        return band.low[30], band.high[30]
+        band = confidence_band(curve, y, a, n_resamples=RESAMPLES, rng=0)
+        return (band.high[40] - band.low[40]) / 3.92
 
-    def loop():
-        resamples = rng.integers(len(y), size=(200, len(y)))
-        rates = [np.interp(0.3, *metrics.roc_curve(y[rows], a[rows])[:2]) for rows in resamples]
-        return np.quantile(rates, [0.025, 0.975])
+    def height(rows):
+        counts = np.bincount(rows, minlength=n)
+        tp, flagged = (counts * ranked).cumsum(), counts.cumsum()
+        if curve == "precision_recall":
+            places = tp.searchsorted(np.maximum(grid * tp[-1], 1))
+            return (tp[places] / flagged[places])[40]
+        fpr, tpr = (flagged - tp) / (n - tp[-1]), tp / tp[-1]
+        if curve == "roc":
+            return np.interp(grid, fpr, tpr)[40]
+        return (np.stack([1 - grid, grid], 1) @ [fpr[is_corner], 1 - tpr[is_corner]]).min(1)[40]
 
-    race(
-        "ROC band, 10,000 rows, 2,000 resamples",
-        ours,
-        loop,
-        against="scikit-learn loop",
-        agree=alike,
-        scale=10,
-    )
+    name = f"{curve} band, {n:,} rows"
+    resampling_race(race, name, n, ours, height, "NumPy loop on rows sorted once")

@@ -91,6 +91,21 @@ def test_the_cost_curve_area_is_corrected_for_its_optimism():
     assert sum(ends(plain)) / 2 < bca.estimate < sum(ends(bca)) / 2
 
 
+def test_the_cost_of_a_good_model_is_covered_on_few_weighted_rows():
+    rng, x = np.random.default_rng(0), np.linspace(0, 1, 2001)[1:-1]
+    threshold = 1.2 + np.log((1 - x) / x) / 2.4
+    truth = np.mean(x * stats.norm.cdf(threshold - 2.4) + (1 - x) * stats.norm.sf(threshold))
+    covered = []
+    for _ in range(1000):
+        y, weights = rng.random(200) < 0.3, rng.lognormal(0, 0.7, 200)
+        scores = 2.4 * y + rng.normal(size=200)
+        found = confidence_interval(
+            "cost_curve_area", y, scores, sample_weight=weights, n_resamples=256, rng=rng
+        )
+        covered.append(found.low <= truth <= found.high)
+    assert 0.93 <= np.mean(covered) <= 0.97
+
+
 def test_a_callable_that_fails_on_every_resample_is_reported():
     def of_different_rows(y, scores):
         if len(set(scores)) < len(scores):
@@ -138,11 +153,14 @@ def test_bootstrap_matches_scipy_on_skewed_losses(method):
 
 
 @pytest.mark.parametrize("stratify", [False, True])
-@pytest.mark.parametrize("weights", [None, np.tile([1, 1, 1, 9.5], 5000)])
+@pytest.mark.parametrize(
+    "weights", [None, np.tile([1, 1, 1, 9.5], 5000), np.linspace(0, 3, 20_000)]
+)
 def test_counting_patterns_agrees_with_resampling_rows(stratify, weights):
     y, a, b = scored(20_000)
     call = partial(compare, "f1", y, a > 2, b > 2, n_resamples=10_000, stratify=stratify, rng=0)
-    patterns, rows = call(sample_weight=weights), call(sample_weight=weights, cluster=range(20_000))
+    ones = np.ones(20_000) if weights is None else weights  # weighted clusters are each drawn
+    patterns, rows = call(sample_weight=weights), call(sample_weight=ones, cluster=range(20_000))
     assert ends(patterns) == pytest.approx(ends(rows), abs=0.15 * rows.standard_error)
 
 
@@ -176,6 +194,14 @@ def test_a_callable_sees_the_same_resamples():
 
     fast, slow = call("average_precision", **options), call(unknown, **options)
     assert ends(slow) == pytest.approx(ends(fast))
+
+
+def test_the_accuracy_of_multilabel_rows_is_a_proportion():
+    y, predicted = np.random.default_rng(0).random((2, 60, 2)) < 0.5
+    right = (y == predicted).all(1)
+    expected = confidence_interval("accuracy", np.ones(60, bool), right)
+    assert confidence_interval("accuracy", y, predicted) == expected
+    assert compare("accuracy", y, y, predicted, n_resamples=64, rng=0).significant
 
 
 def test_multilabel_and_several_outputs():
@@ -216,6 +242,21 @@ def test_identical_models_give_p_of_one(metric):
     result = compare(metric, y, a > 0, a > 0, sample_weight=np.arange(50) / 7)
     assert (result.estimate, result.pvalue) == (0, 1)
     assert "others might" in result.conclusion
+
+
+@pytest.mark.parametrize("n", [30, 100, 1000])
+def test_a_plain_difference_is_found_however_skewed(n):
+    y = np.ones(n, bool)
+    found = compare("accuracy", y, np.arange(n) > 0, ~y, rng=0)
+    assert found.pvalue < 0.005
+    assert found.low > 0.5
+
+
+def test_a_difference_that_is_not_significant_has_zero_in_its_interval():
+    for seed in range(20):
+        errors = np.random.default_rng(seed).lognormal(0, 2, 200)
+        found = compare("mse", 0 * errors, errors, errors / 2, rng=0)
+        assert found.significant == (found.low > 0)
 
 
 def test_a_difference_that_never_varies():

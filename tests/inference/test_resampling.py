@@ -1,6 +1,7 @@
 """The resampling kernels, and every measure on them, against calls on the resampled rows."""
 
 import warnings
+from collections import Counter
 from functools import partial
 from itertools import pairwise
 
@@ -11,11 +12,13 @@ from sklearn import metrics as sk
 
 import watermelon as wm
 from watermelon.inference.intervals.design import read_design
+from watermelon.inference.intervals.resampling.patterns import find_patterns
 from watermelon.inference.intervals.resampling.sums import Resamples
 from watermelon.inference.intervals.statistics.models import Model
 from watermelon.inference.intervals.statistics.values import Totals
 from watermelon.measures.catalogue import MEASURES, as_measure
-from wmcore.inference.draws import BATCH, draw_counts
+from wmcore.inference.curves import heights, running_totals
+from wmcore.inference.draws import BATCH, draw_counts, held_rows
 from wmcore.inference.resampled import curve_sums, run_sums
 from wmcore.inference.steps import rivals_above, step_runs
 from wmcore.measures.ranking import ranked_rows
@@ -83,6 +86,30 @@ def test_sums_match_scikit_learn(weighted):
     np.testing.assert_allclose(found, (beats @ weights + 1 + y) * (3 + y))
 
 
+@pytest.mark.kernel
+def test_held_rows_repeat_as_numpy_does():
+    counts = np.random.default_rng(0).choice(np.uint8([0, 1, 4, 5, 255]), (50, 3))
+    for column in (counts[:, 0], counts[::-1, 1], counts[:0, 2], 0 * counts[:, 2]):
+        assert held_rows(column).tolist() == np.arange(len(column)).repeat(column).tolist()
+
+
+@pytest.mark.kernel
+def test_curves_have_numpys_totals_and_heights():
+    rng, grid = np.random.default_rng(0), np.linspace(0, 1, 11)
+    used = np.flatnonzero((rng.random(60) < 0.7) & (np.arange(60) % 30 > 0))
+    dense = np.zeros((60, 19))
+    dense[used] = rng.integers(3, size=(len(used), 19))
+    dense[:30, -1] = 0
+    points = running_totals(dense[used], used, 30)
+    np.testing.assert_array_equal(points, dense.T.reshape(19, 2, 30).cumsum(-1))
+    rates, precisions = heights(points, grid, True), heights(points, grid, False)
+    assert np.isnan([rates[-1], precisions[-1]]).all()
+    for (tp, fp), rate, precision in zip(points[:-1], rates, precisions, strict=False):
+        np.testing.assert_allclose(rate, np.interp(grid * fp[-1], fp, tp) / tp[-1])
+        first = tp.searchsorted(np.maximum(grid * tp[-1] - 1e-9, 1e-9))
+        np.testing.assert_allclose(precision, tp[first] / (tp + fp)[first])
+
+
 def test_kernels_refuse_bad_arguments():
     counts, units, borders = drawn([0, 5]), np.arange(5, dtype=np.uint32), np.array([0, 2, 5])
     y = np.array([True, False, True])
@@ -96,6 +123,9 @@ def test_kernels_refuse_bad_arguments():
         lambda: run_sums(counts, units, None, np.array([0, 4, 3])),
         lambda: curve_sums(counts, units, None, np.array([-1, 2, 5]), 0, 1),
         lambda: curve_sums(counts, units, None, borders, 7, 1),
+        lambda: running_totals(np.ones((3, 4)), borders, 2),
+        lambda: running_totals(np.ones((4, 4)), borders, 3),
+        lambda: heights(np.ones((2, 1, 5)), np.ones(3), True),
         lambda: step_runs(rows + 1, points, y),
         lambda: step_runs(rows, points * 2, y),
         lambda: step_runs(rows, points * np.nan, y),
@@ -154,11 +184,59 @@ def test_each_resample_has_the_value_of_its_rows(metric, n_classes, sampling):
     statistic = Model(y, output, design, Totals(design), None).statistic(measure, 0.5)
     found = statistic.of(Resamples(counts))
     for lane in (0, 17, 63):
-        rows = np.arange(90).repeat(counts[0, design.units_of(np.arange(90)), lane])
+        rows = np.arange(90).repeat(counts[0, design.units_of(slice(None)), lane])
         with warnings.catch_warnings(action="ignore"):
             own = None if weights is None else weights[rows]
             expected = measure(y[rows], output[rows], sample_weight=own)
         assert found[lane] == pytest.approx(expected, rel=1e-9, nan_ok=True)
+
+
+def patterns_of(y, predicted, weights=None, cluster=None, stratify=False):
+    design = read_design(y, weights, cluster, stratify)
+    model = Model(y, predicted, design, Totals(design), None)
+    cells = model.statistic(MEASURES["f1"], 0.5).cells
+    return cells, find_patterns([cells], design)
+
+
+@pytest.mark.parametrize("stratify", [False, True])
+def test_two_weights_keep_three_moments_and_small_cells_keep_their_rows(stratify):
+    rng = np.random.default_rng(0)
+    y, predicted = np.arange(40_000) % 2000 == 0, rng.random(40_000) < 0.5
+    weights = rng.lognormal(0, 0.5, 40_000) * (rng.random(40_000) < 0.9)
+    cells, (groups, rows, _, two) = patterns_of(y, predicted, weights, stratify=stratify)
+    for power in range(4):
+        found = np.bincount(cells.codes[rows], groups.repeats * two**power)
+        np.testing.assert_allclose(found, np.bincount(cells.codes, weights**power), rtol=1e-9)
+    assert len(rows) == 2 * 2 + 20
+    assert sorted(two[y[rows]]) == sorted(weights[y])
+    assert np.bincount(groups.strata, groups.repeats) == pytest.approx(groups.stratum_sizes)
+    weights[1] = 100  # a resample's sum now shows whether it holds this row
+    assert patterns_of(y, predicted, weights)[1] is None
+
+
+@pytest.mark.parametrize("stratify", [False, True])
+def test_clusters_of_one_pattern_are_alike(stratify):
+    rng = np.random.default_rng(0)
+    (y, predicted), cluster = rng.random((2, 30_000)) < 0.4, rng.permutation(30_000) // 2
+    cells, (groups, rows, owners, _) = patterns_of(y, predicted, None, cluster, stratify)
+    found, actual = np.zeros((len(groups.repeats), 4)), np.zeros((15_000, 4))
+    np.add.at(found, (owners, cells.codes[rows]), 1)
+    np.add.at(actual, (cluster, cells.codes), 1)
+    expected = dict(Counter(map(tuple, actual)))
+    assert dict(zip(map(tuple, found), groups.repeats, strict=True)) == expected
+
+
+@pytest.mark.parametrize("multioutput", ["uniform_average", [1, 0, 3], "variance_weighted"])
+def test_several_outputs_have_the_value_of_their_rows(multioutput):
+    rng = np.random.default_rng(0)
+    y, weights = rng.normal(size=(40, 3)) * [1, 5, 0], rng.random(40)
+    predicted, design = y + rng.normal(size=y.shape), read_design(y, weights, None, False)
+    counts, model = drawn(design.strata), Model(y, predicted, design, Totals(design), None)
+    rows = np.arange(40).repeat(counts[0, :, 5])
+    for name in ["r2"] if multioutput == "variance_weighted" else ["r2", "mse", "rmse", "mae"]:
+        measure = as_measure(partial(MEASURES[name].function, multioutput=multioutput))
+        expected = measure(y[rows], predicted[rows], sample_weight=weights[rows])
+        assert model.statistic(measure, 0.5).of(Resamples(counts))[5] == pytest.approx(expected)
 
 
 @pytest.mark.kernel

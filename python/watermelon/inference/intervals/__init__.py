@@ -15,7 +15,6 @@ from watermelon.inference.intervals.design import read_design
 from watermelon.inference.intervals.joint import metric_name
 from watermelon.inference.intervals.methods.delong import DELONG, Spread, auc_interval, rivals
 from watermelon.inference.intervals.methods.ends import wilson_ends
-from watermelon.inference.intervals.resampling.sums import tallied
 from watermelon.inference.intervals.results import Comparison, Interval
 from watermelon.inference.intervals.statistics.models import Outputs, Segments
 
@@ -32,6 +31,5 @@ __all__ = [
     "metric_name",
     "read_design",
     "rivals",
-    "tallied",
     "wilson_ends",
 ]

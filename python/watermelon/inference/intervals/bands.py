@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from watermelon._base.arrays import Array
+from watermelon._base.arrays import Array, plain
 from watermelon._base.errors import InputError
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
@@ -23,6 +23,7 @@ from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
 from watermelon.inference.intervals.results import resampling_text
 from watermelon.inference.intervals.statistics.scores import Curves, Ordering, roc_hulls
 from watermelon.measures.scores.ordering import curves, read_scored
+from wmcore.inference.curves import heights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,7 +92,7 @@ def confidence_band(
     `confidence_interval`. Resamples show too little doubt near a curve's ends, so the band also
     holds the curve with either of its rates moved to the ends of Wilson's interval.
     """
-    heights = _CURVES[one_of("curve", curve, _CURVES)][0]
+    heights_of = _CURVES[one_of("curve", curve, _CURVES)][0]
     options = Options(
         confidence_level, n_resamples, sample_weight, cluster, stratify, pos_label, rng
     )
@@ -105,22 +106,18 @@ def confidence_band(
     resampled = Curves(Ordering.of(scored.scores, scored.positive), design, curve == "cost")
 
     def of(resamples: Resamples) -> Array:
-        points = resampled.points(resamples)
-        values = np.full((len(points), len(_GRID)), np.nan)
-        if (defined := points[:, :, -1].all(1)).any():
-            values[defined] = heights(points if defined.all() else points[defined])
-        return values.T
+        return heights_of(resampled.points(resamples)).T
 
     statistic = Statistic(of, n_positive, (0, 1), resampled.cells)
     values = replicate([statistic], design, options, jackknife=False)[0].resampled
     values = values[:, ~np.isnan(values[0])]
     points = curves(scored)[0][:2]
-    estimate = heights(points[None])[0]
+    estimate = heights_of(points[None])[0]
     ends = [estimate, *_wilson_heights(curve, points, n_positive, n_negative, level)]
     if not values.size:
         ends.append(np.nan * _GRID)
     else:
-        centred = without_optimism(values, estimate[:, None]) if curve == "cost" else values
+        centred = without_optimism(values, estimate) if curve == "cost" else values
         ends.extend(np.quantile(centred, [(1 - level) / 2, (1 + level) / 2], axis=1))
     highest = np.minimum(_GRID, 1 - _GRID) if curve == "cost" else 1
     low, high = np.clip([np.min(ends, 0), np.max(ends, 0)], 0, np.maximum(highest, estimate))
@@ -140,16 +137,8 @@ def _wilson_heights(
     return [_CURVES[curve][0](np.maximum.accumulate(own, 1)[None])[0] for own in whole]
 
 
-def _true_positive_rates(points: Array) -> Array:
-    return np.array([np.interp(_GRID * fp[-1], fp, tp) / tp[-1] for tp, fp in points])
-
-
-def _precisions(points: Array) -> Array:
-    """At the first threshold that reaches each recall, as in the average precision."""
-    wanted = np.maximum(_GRID * (1 - 1e-12) * points[:, 0, -1:], np.finfo(float).tiny)
-    places = np.array(list(map(np.searchsorted, points[:, 0], wanted)))
-    hits, false_alarms = np.take_along_axis(points, places[:, None], -1).swapaxes(0, 1)
-    return np.asarray(hits / (hits + false_alarms))
+def _heights(points: Array, is_roc: bool) -> Array:
+    return heights(plain(points), _GRID, is_roc)
 
 
 def _costs(points: Array) -> Array:
@@ -159,7 +148,7 @@ def _costs(points: Array) -> Array:
 
 
 _CURVES: dict[str, tuple[Callable[[Array], Array], str, str]] = {
-    "roc": (_true_positive_rates, "False positive rate", "True positive rate"),
-    "precision_recall": (_precisions, "Recall", "Precision"),
+    "roc": (partial(_heights, is_roc=True), "False positive rate", "True positive rate"),
+    "precision_recall": (partial(_heights, is_roc=False), "Recall", "Precision"),
     "cost": (_costs, "Probability cost of the positive class", "Normalised cost"),
 }

@@ -78,7 +78,7 @@ def confidence_interval(
         rows, shape = as_models("y_score", as_array("y_score", y_score), axis, n_rows)
         models = dict(enumerate(rows))
     metrics = metric if is_list else [metric]
-    evidence = gather(metrics, y_true, models, method, options, paired=is_list or is_dict)
+    evidence = gather(metrics, y_true, models, method, options, paired=is_dict and len(models) > 1)
     intervals = {key: known.interval() for key, known in evidence.items()}
     if is_list or is_dict:
         return Intervals(intervals, evidence)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,15 @@ from watermelon._base.arrays import (
     Array,
     as_column,
     as_weights,
-    is_missing,
     refuse_lazy,
     refuse_length,
-    refuse_where,
     same_index,
 )
-from watermelon._base.distinct import distinct
 from watermelon._base.errors import InputError, InputTypeError, LimitError, warn
 from watermelon._base.labels import class_codes
 from watermelon._base.options import whole_number
 from watermelon._base.seeds import as_seed
+from watermelon.inference.numbering import by_appearance
 from watermelon.inference.pvalues import as_level
 
 _MOST_ROWS = 2**32 - 1
@@ -40,9 +39,15 @@ class Options:
         pos_label: Any,
         rng: Any,
     ) -> None:
-        self.level, self.seed = as_level(confidence_level), as_seed(rng)
+        self.level = as_level(confidence_level)
+        self._seed = None if rng is None else as_seed(rng)
         self.n_resamples = whole_number("n_resamples", n_resamples, minimum=2)
         self.pos_label, self._sampling = pos_label, (sample_weight, cluster, stratify)
+
+    @cached_property
+    def seed(self) -> int:
+        """Fresh entropy costs as much as an interval that needs none."""
+        return as_seed(self._seed)
 
     def design(self, y_true: Any, **outputs: Any) -> "Design":
         """Of the rows, with which the models' `outputs` must line up."""
@@ -82,8 +87,10 @@ class Design:
     def is_plain(self) -> bool:
         return self.weights is None and not self.is_clustered
 
-    def units_of(self, rows: Array) -> Array:
-        return rows.astype(np.uint32) if self.units is None else self.units.take(rows)
+    def units_of(self, rows: Array | slice) -> Array:
+        if self.units is not None:
+            return self.units[rows]
+        return np.arange(self.n_rows)[rows] if isinstance(rows, slice) else rows
 
     def by_unit(self, values: Array) -> Array:
         """The sum of the rows' values in each unit."""
@@ -93,12 +100,10 @@ class Design:
         return values if self.weights is None else values * self.weights
 
     def size_of(self, chosen: Array) -> float:
-        """As how many equal, independent rows the chosen ones count at least (Kish's number)."""
+        """As how many equal, independent rows the chosen ones count at least."""
         if self.is_plain:
             return int(np.count_nonzero(chosen))
-        amounts = self.by_unit(self.weighted(chosen))
-        total = float(amounts.sum())
-        return total and 1 / float(np.square(amounts / total).sum())
+        return effective_size(self.by_unit(self.weighted(chosen)))
 
     def size_of_rarest(self, classes: Array) -> float:
         """`size_of` the class with the fewest rows, given each row's class number."""
@@ -106,6 +111,12 @@ class Design:
             return min(filter(None, (self.size_of(classes), self.size_of(~classes))))
         sizes = np.bincount(classes, None if self.weights is None else self.weights > 0)
         return self.size_of(classes == np.where(sizes > 0, sizes, np.inf).argmin())
+
+
+def effective_size(amounts: Array) -> float:
+    """As how many equal units these count (Kish's number)."""
+    squares = float(np.square(amounts).sum())
+    return squares and float(amounts.sum()) ** 2 / squares
 
 
 def read_design(y_true: Any, sample_weight: Any, cluster: Any, stratify: Any) -> Design:
@@ -119,26 +130,18 @@ def read_design(y_true: Any, sample_weight: Any, cluster: Any, stratify: Any) ->
     if n_rows > _MOST_ROWS:
         raise LimitError(f"y_true has {n_rows:,} rows; intervals take at most {_MOST_ROWS:,}")
     weights = as_weights(sample_weight, n_rows)
-    units, n_units = (None, n_rows) if cluster is None else _clusters(cluster, n_rows)
+    units, n_units = None, n_rows
+    if cluster is not None:  # numbered so that a seed's result does not depend on their names
+        codes, names = by_appearance("cluster", cluster)
+        if len(codes) != n_rows:
+            refuse_length("cluster", len(codes), n_rows)
+        units, n_units = codes.astype(np.intp), len(names)
     strata = np.array([0, n_units])
     if not isinstance(stratify, bool | np.bool_):
         raise InputTypeError("stratify must be True or False; the strata are the true classes")
     if stratify:
         units, strata = _by_class(y_true, units, n_units)
     return Design(n_rows, weights, units, strata, cluster is not None)
-
-
-def _clusters(cluster: Any, n_rows: int) -> tuple[Array, int]:
-    """Numbered by their first rows, so that a seed's result does not depend on their names."""
-    codes, names = distinct("cluster", cluster)
-    codes = as_column("cluster", codes)
-    if len(codes) != n_rows:
-        refuse_length("cluster", len(codes), n_rows)
-    if not set(map(type, names)) <= {int, str}:
-        refuse_where("cluster", np.array(list(map(is_missing, names)))[codes], "is missing")
-    first = np.full(len(names), n_rows)
-    np.minimum.at(first, codes, np.arange(n_rows))
-    return _places(first).take(codes), int(np.count_nonzero(first < n_rows))
 
 
 def _by_class(y_true: Any, units: Array | None, n_units: int) -> tuple[Array, Array]:
@@ -153,13 +156,9 @@ def _by_class(y_true: Any, units: Array | None, n_units: int) -> tuple[Array, Ar
         strata = np.empty(n_units, np.intp)
         strata[units] = classes
         strata[units[strata.take(units) != classes]] = len(labels)
-    places = _places(strata.astype(np.min_scalar_type(len(labels))))
+    places = np.empty(n_units, np.intp)
+    places[strata.astype(np.min_scalar_type(len(labels))).argsort(kind="stable")] = np.arange(
+        n_units
+    )
     borders = np.unique(np.append(0, np.bincount(strata).cumsum()))
     return places if units is None else places.take(units), borders
-
-
-def _places(keys: Array) -> Array:
-    """Where each key stands when they are sorted."""
-    places = np.empty(len(keys), np.uint32)
-    places[keys.argsort(kind="stable")] = np.arange(len(keys), dtype=np.uint32)
-    return places

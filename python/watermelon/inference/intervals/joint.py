@@ -1,7 +1,7 @@
 """Several measures of several models, on one set of resamples."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from watermelon._base.errors import InputError, InputTypeError
@@ -95,9 +95,9 @@ def gather(
             for name, measure in measures.items():
                 if model.judged_by(measure) is None:
                     continue
-                known, statistic = _examined(name, measure, model, method, options.level)
+                known, statistic = _examined(name, measure, model, method, options.level, paired)
                 evidence[label, name] = known
-                if statistic and (known.method in BOOTSTRAP or (paired and len(models) > 1)):
+                if statistic:
                     waiting[label, name] = statistic
         except (InputError, InputTypeError) as error:
             if len(models) > 1:
@@ -108,12 +108,8 @@ def gather(
     if waiting:
         found = replicate([*waiting.values()], design, options, method != "percentile")
         for key, replicates in zip(waiting, found, strict=True):
-            evidence[key] = replace(
-                evidence[key],
-                replicates=replicates,
-                seed=options.seed,
-                is_optimistic=waiting[key].is_optimistic,
-            )
+            is_optimistic = waiting[key].is_optimistic
+            evidence[key] = evidence[key].resampled(replicates, options.seed, is_optimistic)
     return evidence
 
 
@@ -147,20 +143,24 @@ def _named(metrics: Sequence[Any]) -> dict[str, Measure]:
 
 
 def _examined(
-    name: str, measure: Measure, model: Model, method: str | None, level: float
+    name: str, measure: Measure, model: Model, method: str | None, level: float, paired: bool
 ) -> tuple[Evidence, Statistic | None]:
-    """The evidence short of resampling, and the statistic to resample unless DeLong serves."""
+    """The evidence short of resampling, and the statistic to resample if there is need."""
     design, is_plain = model.design, model.design.is_plain
     if method in (None, *DELONG) and model.has_plain_auc(measure):
         estimate, ordering = model.auc_estimate(measure), model.ordering(measure)
         auc = 1 - estimate if measure.name == "rank_loss" else estimate
-        size = design.size_of_rarest(ordering.positive)
-        influence = influences(ordering, design, auc)
+        influence, size = influences(ordering, design, auc)
         method = method or "delong_logit"
         return Evidence(name, method, level, estimate, (0, 1), size, is_plain, influence), None
     if method in DELONG:
         other = "several columns of scores" if name == "roc_auc" else name
         raise InputError(f"method={method!r} is for the whole AUC of two classes, not for {other}")
+    of_all_rows = measure.takes and name in ("accuracy", "error_rate")
+    if of_all_rows and is_plain and method not in BOOTSTRAP:  # that takes no confusion matrix
+        estimate = measure(model.y_true, model.judged_by(measure))
+        known = Evidence(name, method or "wilson", level, estimate, (0, 1), design.n_rows, True)
+        return known, model.statistic(measure, estimate) if paired else None
     estimate = model.estimate(measure)
     statistic = model.statistic(measure, estimate)
     is_binomial = statistic.is_proportion and is_plain
@@ -171,4 +171,4 @@ def _examined(
         )
     method = method or ("wilson" if is_binomial else "bca")
     known = Evidence(name, method, level, estimate, statistic.span, statistic.size, is_plain)
-    return known, statistic
+    return known, statistic if paired or method in BOOTSTRAP else None

@@ -14,13 +14,12 @@ from watermelon._base.arrays import (
     is_missing,
     plain,
     refuse_lazy,
-    refuse_where,
     same_index,
 )
-from watermelon._base.distinct import distinct
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.machine import require_memory
 from watermelon._base.text import listing
+from watermelon.inference.numbering import by_appearance
 from watermelon.inference.rounding import relative_noise
 
 
@@ -217,15 +216,6 @@ def _require_rows(name: Any, found: int, expected: int) -> None:
 
 
 def _codes(name: Any, column: Any, n_rows: int) -> tuple[Array, list[Any]]:
-    """A code for each row, and the values that they stand for, in order of first appearance."""
-    label = f"the column {name!r}"
-    codes, values = distinct(label, column)
-    codes = as_column(label, codes)
+    codes, values = by_appearance(f"the column {name!r}", column)
     _require_rows(name, len(codes), n_rows)
-    refuse_where(label, np.array([is_missing(value) for value in values])[codes], "is missing")
-    first_rows = np.full(len(values), n_rows)
-    np.minimum.at(first_rows, codes, np.arange(n_rows))
-    held = first_rows.argsort()[: np.count_nonzero(first_rows < n_rows)]
-    recoded = np.zeros(len(values), np.intp)
-    recoded[held] = np.arange(len(held))
-    return recoded[codes], [values[code] for code in held.tolist()]
+    return codes.astype(np.intp), values

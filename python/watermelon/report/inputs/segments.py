@@ -8,7 +8,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, plain
 from watermelon._base.threads import in_threads, slices
-from watermelon.inference.intervals import tallied
+from watermelon.inference.numbering import tallied
 from watermelon.measures.undefined import ratio
 from watermelon.report.files.table import Table
 from watermelon.report.inputs.request import Task

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.inference.intervals.resampling.draws import Groups, Replicates
+from watermelon.inference.intervals.resampling.draws import Replicates
+from watermelon.inference.intervals.resampling.sums import Groups
 from watermelon.inference.pvalues import critical_value, two_sided_pvalue
+from watermelon.measures.undefined import mean_of_defined, ratio
 
 ROUNDING = 1e-12  # of a measure's size: sums in another order differ by less
-_OPTIMISM_NOISE = 1.08  # how much estimating the optimism adds to the spread, by simulation
 
 
 class Shape(NamedTuple):
@@ -31,7 +32,7 @@ class Bootstrap:
         replicates: Replicates,
         method: str,
         noise: float,
-        is_optimistic: bool,
+        is_unbiased: bool,
     ) -> None:
         values = np.sort(replicates.resampled)
         self.values = values[slice(*values.searchsorted([-np.finfo(float).max, np.inf]))]
@@ -42,9 +43,7 @@ class Bootstrap:
         if self.varies:
             self.standard_error = _standard_deviation(self.values)
         if self.varies and method == "bca":
-            bias = self._normal_score(sum(self._below(estimate)) / 2)
-            if is_optimistic:
-                self.values, bias = without_optimism(self.values, estimate), 0.0
+            bias = 0.0 if is_unbiased else self._normal_score(sum(self._below(estimate)) / 2)
             self.shape = Shape(bias, *_from_jackknife(replicates.left_out, replicates.groups))
 
     def ends(self, level: float) -> tuple[float, float]:
@@ -61,10 +60,13 @@ class Bootstrap:
         """
         shapes = {self.shape, self.shape._replace(bias=0.0, acceleration=0.0)}
         lows, highs = zip(*(self._ends(shape, level) for shape in shapes), strict=True)
-        ends = min(*lows, self.estimate), max(*highs, self.estimate)
+        pvalue = max(1 / (len(self.values) + 1), *map(self._pvalue, shapes))
+        # An end that stopped at the last resample must not exclude what the test allows.
+        held = (self.estimate, 0.0) if pvalue > 1 - level else (self.estimate,)
+        ends = min(*lows, *held), max(*highs, *held)
         # Rounding must not lift an end off zero, where a difference of counts often ends.
         low, high = (end if abs(end) > self.noise else 0.0 for end in ends)
-        return low, high, max(map(self._pvalue, shapes))
+        return low, high, pvalue
 
     def _ends(self, shape: Shape, level: float) -> tuple[float, float]:
         from scipy.special import ndtr
@@ -90,6 +92,8 @@ class Bootstrap:
         score = self._normal_score(self._below(0.0)[self.estimate > 0]) - bias
         room = 1 + acceleration * score
         score = (score / room if room > 0 else math.copysign(math.inf, score)) - bias
+        # Past the last resample, the score goes on in standard errors.
+        score -= float(min(max(0, self.values[0]), self.values[-1])) / self.standard_error
         if score * self.estimate > 0:
             return 1.0
         return two_sided_pvalue(score / stretch, freedom)
@@ -108,14 +112,15 @@ class Bootstrap:
 
 
 def without_optimism(values: Array, estimate: Any) -> Array:
-    """Resamples of a cost at the best threshold, moved to lie around its true value.
+    """Resamples of a cost at the best threshold, scaled to lie around its true value.
 
     Choosing the threshold gains from noise, by its variance to the power 2/3. A resample has twice
-    the variance, so it is below the estimate by 2^(2/3) - 1 of the estimate's own optimism.
+    the variance, so it is below the estimate by 2^(2/3) - 1 of the estimate's own optimism. A lower
+    cost also varies less, so the resamples are scaled up and not shifted.
     """
-    mean = values.mean(-1, keepdims=True)
-    optimism = (estimate - mean) / (2 ** (2 / 3) - 1)
-    return np.asarray(estimate + optimism + _OPTIMISM_NOISE * (values - mean))
+    mean = mean_of_defined(values.T)
+    true_value = estimate + np.maximum(estimate - mean, 0) / (2 ** (2 / 3) - 1)
+    return np.asarray(values.T * np.where(mean > 0, ratio(true_value, mean), 1)).T
 
 
 def _standard_deviation(values: Array) -> float:

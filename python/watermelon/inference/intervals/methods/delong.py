@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.inference.intervals.design import Design
+from watermelon.inference.intervals.design import Design, effective_size
 from watermelon.inference.intervals.methods.ends import boundary_ends
 from watermelon.inference.intervals.results import Interval
 from watermelon.inference.intervals.statistics.scores import Ordering
@@ -73,23 +73,27 @@ def auc_interval(
     )
 
 
-def influences(ordering: Ordering, design: Design, auc: float) -> Array:
-    """Each unit's share of the AUC's error, scaled so that their squares sum to its variance."""
+def influences(ordering: Ordering, design: Design, auc: float) -> tuple[Array, float]:
+    """Each unit's share of the AUC's error, scaled so that their squares sum to its variance;
+    and the size of the smaller class.
+    """
     positive = ordering.positive
     if design.is_plain:
-        totals = sizes = ordering.points[1::-1, -1].tolist()
+        totals = sizes = effective = ordering.points[1::-1, -1].tolist()
     else:
         amounts = [design.by_unit(design.weighted(own)) for own in (~positive, positive)]
         totals = [float(own.sum()) for own in amounts]
-        sizes = [np.count_nonzero(own) for own in amounts]
+        sizes = [np.count_nonzero(own > 0) for own in amounts]
+        effective = list(map(effective_size, amounts))
+    size = min(filter(None, effective))
     if min(sizes) < 2:
-        return np.full(design.n_units, np.nan)
+        return np.full(design.n_units, np.nan), size
     negative_scale, positive_scale = (
         math.sqrt(size / (size - 1)) / (totals[0] * totals[1]) for size in sizes
     )
     means = auc * totals[1], (1 - auc) * totals[0]
     values = rivals_above(*ordering, design.weights, means, (negative_scale, -positive_scale))
-    return design.by_unit(design.weighted(values))
+    return design.by_unit(design.weighted(values)), size
 
 
 def rivals(scores: Array, positive: Array, weights: Array) -> Array:

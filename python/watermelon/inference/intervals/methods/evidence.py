@@ -6,7 +6,7 @@ from typing import Any
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import warn
-from watermelon.inference.intervals.methods.bootstrap import ROUNDING, Bootstrap
+from watermelon.inference.intervals.methods.bootstrap import ROUNDING, Bootstrap, without_optimism
 from watermelon.inference.intervals.methods.delong import Spread, auc_interval
 from watermelon.inference.intervals.methods.ends import (
     boundary_ends,
@@ -35,7 +35,14 @@ class Evidence:
     influence: Array | None = None  # DeLong's, of each unit
     replicates: Replicates | None = None
     seed: int | None = None
-    is_optimistic: bool = False
+    is_unbiased: bool = False
+
+    def resampled(self, replicates: Replicates, seed: int, is_optimistic: bool) -> "Evidence":
+        """With the replicates, from which BCa takes the optimism of a chosen threshold."""
+        if is_unbiased := is_optimistic and self.method == "bca":
+            values = without_optimism(replicates.resampled, self.estimate)
+            replicates = replicates._replace(resampled=values)
+        return replace(self, replicates=replicates, seed=seed, is_unbiased=is_unbiased)
 
     def interval(self) -> Interval:
         estimate, size, level = self.estimate, self.size, self.level
@@ -49,7 +56,7 @@ class Evidence:
             found |= self._resampling(bootstrap)
             if bootstrap.varies and math.isfinite(estimate):
                 low, high = bootstrap.ends(level)
-                if self.is_optimistic and self.span:
+                if self.is_unbiased and self.span:
                     low, high = max(low, self.span[0]), min(high, self.span[1])
             elif len(bootstrap.values) and math.isfinite(estimate):
                 found["method"], (low, high) = "boundary", self._without_variation()
@@ -115,7 +122,7 @@ class Evidence:
     def _bootstrap(self, scale: float) -> Bootstrap:
         assert self.replicates
         return Bootstrap(
-            self.estimate, self.replicates, self.method, ROUNDING * scale, self.is_optimistic
+            self.estimate, self.replicates, self.method, ROUNDING * scale, self.is_unbiased
         )
 
     def _resampling(self, bootstrap: Bootstrap) -> dict[str, Any]:

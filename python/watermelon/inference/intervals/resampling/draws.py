@@ -1,6 +1,6 @@
 """Run statistics over shared resamples, and over the jackknife that BCa needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,26 +10,16 @@ from watermelon._base.machine import require_memory, thread_count
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals.design import Design, Options
-from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Statistic, tallied
-from wmcore.columns.distinct import number_column
+from watermelon.inference.intervals.resampling.patterns import find_patterns
+from watermelon.inference.intervals.resampling.sums import Groups, Resamples, Statistic
 from wmcore.inference.draws import BATCH, draw_counts
 
 _GROUPS = 128  # left out in turn; their noise in BCa's ends is well below that of 2,000 resamples
-_ROWS_PER_PATTERN = 400  # that cost as much to resample as one pattern
-_MOST_PATTERNS = 2048
 _ROWS_PER_PIECE = 1 << 15  # times the batches
 _UNITS_PER_TOUCH = 1 << 20
 _TABLES_AT_ONCE = 2 << 30  # bytes, or one table if that is larger
 
 Measured: TypeAlias = Callable[[Resamples], Array]
-
-
-class Groups(NamedTuple):
-    """What the jackknife leaves out in turn; each stands for `repeats` groups like it."""
-
-    repeats: Array
-    strata: Array  # of each group
-    stratum_sizes: Array  # in units
 
 
 class Replicates(NamedTuple):
@@ -59,8 +49,9 @@ def replicate(
         return np.array([statistic.of(resamples) for statistic in statistics])
 
     cells = list(dict.fromkeys(s.cells for s in statistics))
-    if (patterns := _patterns(cells, design)) is not None:
-        values, groups = _by_pattern(measured, *patterns, n_resamples, rng, jackknife)
+    if (patterns := find_patterns(cells, design)) is not None:
+        blocks, groups = patterns.blocks(n_resamples, rng, jackknife), patterns.groups
+        values = np.concatenate(list(map(measured, blocks)), -1)
     else:
         in_threads(lambda c: c and c.runs, cells if design.n_rows > _ROWS_PER_PIECE else [])
         is_slow = any(statistic.is_slow for statistic in statistics)
@@ -139,52 +130,3 @@ def _grouped(design: Design, rng: np.random.Generator) -> tuple[Array, Groups]:
     ]
     strata = np.repeat(np.arange(len(sizes)), counts)
     return np.concatenate(group_of), Groups(np.ones(len(strata)), strata, sizes)
-
-
-def _patterns(all_cells: list[Cells | None], design: Design) -> tuple[Array, Groups] | None:
-    """One row of each kind, if the statistics tell only a few kinds of rows apart."""
-    most = min(design.n_rows // _ROWS_PER_PATTERN, _MOST_PATTERNS)
-    known = [cells for cells in all_cells if cells and cells.size <= most]
-    if design.is_clustered or len(known) < len(all_cells):
-        return None
-    codes, repeats = known[0].codes, known[0].sizes
-    columns = [(cells.codes, cells.size) for cells in known[1:]]
-    if design.weights is not None:
-        if len(number_column(design.weights[: 4 * most])[1]) > most:  # a quick look settles most
-            return None
-        kinds, weights = number_column(design.weights)
-        columns.append((kinds, len(weights)))
-    strata = np.zeros(1, np.intp)
-    if design.units is not None:
-        strata = np.arange(len(design.strata) - 1).repeat(np.diff(design.strata)).take(design.units)
-        columns.append((strata, len(design.strata) - 1))
-    for column, size in columns:  # the last is the leading digit
-        numbers = np.multiply(column, len(repeats), dtype=np.intp) + codes
-        _, codes, repeats = tallied(numbers, size * len(repeats))
-        if len(repeats) > most:
-            return None
-    rows = np.zeros(len(repeats), np.intp)
-    rows[codes] = np.arange(design.n_rows)
-    return rows, Groups(repeats, strata.take(rows, mode="clip"), np.diff(design.strata))
-
-
-def _by_pattern(
-    measured: Measured,
-    rows: Array,
-    groups: Groups,
-    n_resamples: int,
-    rng: np.random.Generator,
-    jackknife: bool,
-) -> tuple[Array, Groups]:
-    repeats, n_patterns = groups.repeats, len(rows)
-    strata = np.split(repeats, np.flatnonzero(np.diff(groups.strata)) + 1)
-    step = 8 * _ROWS_PER_PIECE // n_patterns
-
-    def blocks() -> Iterator[Array]:
-        for piece in slices(n_resamples, step):
-            n = piece.stop - piece.start
-            yield np.vstack([rng.multinomial(s.sum(), s / s.sum(), n).T for s in strata])
-        for piece in slices(jackknife * n_patterns, step):
-            yield repeats[:, None] - np.eye(n_patterns, piece.stop - piece.start, -piece.start)
-
-    return np.concatenate([measured(Resamples(block, rows)) for block in blocks()], -1), groups

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.inference.intervals.design import Design
+from watermelon.inference.intervals.design import Design, effective_size
+from watermelon.inference.numbering import tallied
 from wmcore.inference.resampled import run_sums
 
 
@@ -22,7 +23,7 @@ class Runs(NamedTuple):
     @staticmethod
     def of(design: Design, rows: Array, borders: Array) -> "Runs":
         amounts = None if design.weights is None else design.weights.take(rows)
-        return Runs(design.units_of(rows), amounts, borders)
+        return Runs(design.units_of(rows).astype(np.uint32), amounts, borders)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,13 @@ class Cells:
     """Rows sorted into cells, where a measure needs only the weight of each cell."""
 
     design: Design
-    codes: Array
     sizes: Array  # in rows
+    find_codes: Callable[[], Array]
+
+    @cached_property
+    def codes(self) -> Array:
+        """Each row's cell, which the plainest intervals never ask for."""
+        return self.find_codes()
 
     @property
     def size(self) -> int:
@@ -41,32 +47,50 @@ class Cells:
     def in_use(design: Design, numbers: Array, size: int) -> tuple[Array, "Cells"]:
         """Of the rows' cell numbers below `size`, those that occur, and their cells."""
         used, codes, sizes = tallied(numbers, size)
-        return used, Cells(design, codes, sizes)
+        return used, Cells(design, sizes, lambda: codes)
+
+    def size_of(self, chosen: Array) -> float:
+        """`Design.size_of` the rows of the chosen cells."""
+        if self.design.is_plain:
+            return int(self.sizes[chosen].sum())
+        if self._by_cluster is not None:
+            return effective_size(self._by_cluster[chosen].sum(0))
+        return self.design.size_of(chosen.take(self.codes))
 
     @cached_property
     def runs(self) -> Runs:
+        if (table := self._by_cluster) is None:
+            borders = np.append(0, self.sizes.cumsum())
+            return Runs.of(self.design, self.codes.argsort(kind="stable"), borders)
+        units = [np.flatnonzero(line != 0) for line in table]
+        amounts = np.concatenate(list(map(np.take, table, units)), dtype=float)
+        borders = np.cumsum([0, *map(len, units)])
+        return Runs(np.concatenate(units).astype(np.uint32), amounts, borders)
+
+    @cached_property
+    def _by_cluster(self) -> Array | None:
+        """(cells, clusters), if small: the rows of one cluster in one cell move together."""
         design, n_units = self.design, self.design.n_units
-        if design.is_clustered and self.size * n_units < 2 * design.n_rows:
-            # The rows of one cluster in one cell always move together.
-            places = np.multiply(self.codes, n_units, dtype=np.intp) + design.units
-            table = np.bincount(places, design.weights, self.size * n_units)
-            used = np.flatnonzero(table != 0)
-            borders = used.searchsorted(np.arange(self.size + 1) * n_units)
-            return Runs((used % n_units).astype(np.uint32), table[used].astype(float), borders)
-        return Runs.of(design, self.codes.argsort(kind="stable"), np.append(0, self.sizes.cumsum()))
+        if not design.is_clustered or self.size * n_units >= 2 * design.n_rows:
+            return None
+        places = np.multiply(self.codes, n_units, dtype=np.intp) + design.units
+        return np.bincount(places, design.weights, self.size * n_units).reshape(-1, n_units)
+
+
+class Groups(NamedTuple):
+    """What the jackknife leaves out in turn; each stands for `repeats` groups like it."""
+
+    repeats: Array
+    strata: Array  # of each group
+    stratum_sizes: Array  # in units
 
 
 @dataclass(eq=False)
 class Resamples:
-    """A block of resamples. Their `counts` are a table of wmcore/inference/draws.pxd.
-
-    With `patterns`, rows alike in weight and in every model's cell are counted together: `counts`
-    is (patterns, resamples), and `patterns` holds one row of each.
-    """
+    """A block of resamples. Their `counts` are a table of wmcore/inference/draws.pxd."""
 
     counts: Array
-    patterns: Array | None = None
-    _found: dict[Any, Any] = field(default_factory=dict)
+    _found: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def shared(self, sums: Callable[["Resamples"], Any]) -> Any:
         """`sums(self)`, computed once for all the measures that ask."""
@@ -76,16 +100,12 @@ class Resamples:
 
     def of_cells(self, cells: Cells) -> Array:
         """The weight of each cell, as (cells, resamples)."""
-        if self.patterns is None:
-            return run_sums(self.counts, *cells.runs)
-        weights = cells.design.weights
-        amounts = self.counts if weights is None else self.counts * weights[self.patterns, None]
-        return group_sums(amounts, cells.codes.take(self.patterns), cells.size)
+        return run_sums(self.counts, *cells.runs)
 
-    def of_units(self, amounts: Array) -> Array:
-        """The sum of an amount per unit."""
-        units, borders = np.arange(len(amounts), dtype=np.uint32), np.array([0, len(amounts)])
-        return np.asarray(run_sums(self.counts, units, amounts, borders)[0])
+    def of_units(self, amounts: Array | None) -> Array:
+        """The sum of an amount per unit, or else the number of units."""
+        units = np.arange(self.counts.shape[1], dtype=np.uint32)
+        return run_sums(self.counts, units, amounts, np.array([0, len(units)])).ravel()
 
 
 class Stretches(Resamples):
@@ -102,7 +122,9 @@ class Stretches(Resamples):
         weights = None if cells.design.weights is None else cells.design.weights[rows]
         return np.bincount(places, weights, n * cells.size).reshape(n, -1).T.astype(float)
 
-    def of_units(self, amounts: Array) -> Array:
+    def of_units(self, amounts: Array | None) -> Array:
+        if amounts is None:
+            return np.diff(self._borders).astype(float)
         return np.add.reduceat(amounts[: self._borders[-1]], self._borders[:-1])
 
 
@@ -124,18 +146,3 @@ def group_sums(values: Array, groups: Array, n_groups: int) -> Array:
     places = groups.astype(np.intp)[:, None] * width + np.arange(width)
     sums = np.bincount(places.ravel(), values.ravel(), n_groups * width)
     return sums.astype(float, copy=False).reshape(n_groups, width)
-
-
-def tallied(numbers: Array, size: int) -> tuple[Array, Array, Array]:
-    """Of numbers below `size`, those that occur, the place of each among them, and their counts."""
-    if size > max(len(numbers), 1024):
-        used, places, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-        return used, places.astype(np.min_scalar_type(len(used))), counts
-    counts = np.bincount(numbers, minlength=size)
-    used = np.flatnonzero(counts)
-    dtype = np.min_scalar_type(len(used))
-    if len(used) == size:
-        return used, numbers.astype(dtype, copy=False), counts
-    places = np.zeros(size, dtype)
-    places[used] = np.arange(len(used))
-    return used, places.take(numbers), counts[used]

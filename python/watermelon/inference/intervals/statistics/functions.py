@@ -1,7 +1,7 @@
 """The slow road: any function, called on the rows of each resample."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,23 +12,32 @@ from watermelon._base.labels import class_codes
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
 from watermelon.measures.catalogue import Measure
+from wmcore.inference.draws import held_rows
 
 
 def function_statistic(
     measure: Measure, y_true: Any, output: Any, design: Design, pos_label: Any, estimate: float
 ) -> Statistic:
-    truth, outputs = as_array("y_true", y_true), as_array("y_score", output)
+    # `take` would copy a strided array each time.
+    truth, outputs = map(
+        np.ascontiguousarray, (as_array("y_true", y_true), as_array("y_score", output))
+    )
     if len(outputs) != design.n_rows:
         refuse_length("y_score", len(outputs), design.n_rows)
-    every_row = np.arange(design.n_rows)
 
-    def of_counts(counts: Array) -> Any:
-        rows = every_row.repeat(counts if design.units is None else counts.take(design.units))
-        weights = None if design.weights is None else design.weights[rows]
-        return measure(truth[rows], outputs[rows], pos_label=pos_label, sample_weight=weights)
+    def of_rows(rows: Array) -> Any:
+        weights = None if design.weights is None else design.weights.take(rows)
+        own = truth.take(rows, 0), outputs.take(rows, 0)
+        return measure(*own, pos_label=pos_label, sample_weight=weights)
+
+    def each(resamples: Resamples) -> Iterator[Array]:
+        for batch in resamples.counts:
+            for eight in batch.view(np.uint64).T:  # a pass over the table serves eight resamples
+                counts = eight.copy() if design.units is None else eight.take(design.units)
+                yield from map(held_rows, counts.view(np.uint8).reshape(-1, 8).T)
 
     def of(resamples: Resamples) -> Array:
-        return quietly(of_counts, (counts for batch in resamples.counts for counts in batch.T))
+        return quietly(of_rows, each(resamples))
 
     # Of a function's range nothing is known; from 0 to 1 is what measures of classes have.
     classes = _classes(truth) if measure.takes != "values" and 0 <= estimate <= 1 else None

@@ -1,7 +1,7 @@
 """Measures of predicted classes, from the resampled cells of the confusion matrix."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from watermelon._base.positive import positive_label
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.resampling.sums import Cells, Resamples, Statistic, group_sums
 from watermelon.inference.intervals.statistics.functions import quietly
+from watermelon.inference.numbering import places_among
 from watermelon.measures.catalogue import MEASURES, Measure
 from watermelon.measures.labels import formulas
 from watermelon.measures.labels.averages import averaged, chosen_classes
-from watermelon.measures.labels.counting import Pairs, Tally
+from watermelon.measures.labels.counting import Pairs, Tally, tables_of
 from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.overall import error_costs
 
@@ -37,15 +38,31 @@ class Confusion:
 
     def __init__(self, pairs: Pairs, design: Design) -> None:
         n = len(pairs.classes)
-        dtype = np.uint8 if n <= 15 and pairs.low == 0 else np.int64
-        truth, predicted = (
-            np.subtract(column, pairs.low, dtype=dtype, casting="unsafe")
-            for column in (pairs.truth, pairs.predicted[0])
-        )
-        used, self.cells = Cells.in_use(design, truth * n + predicted, n * n)
-        held, places = np.unique(np.divmod(used, n), return_inverse=True)
-        self.truth, self.predicted = places.reshape(2, -1)  # of each cell
-        self.classes = pairs.classes[held]
+
+        def numbers() -> Array:
+            dtype = np.uint8 if n <= 15 and pairs.low == 0 else np.int64
+            truth, predicted = (
+                np.subtract(column, pairs.low, dtype=dtype, casting="unsafe")
+                for column in (pairs.truth, pairs.predicted[0])
+            )
+            return np.asarray(truth * n + predicted)
+
+        if n * n > design.n_rows:
+            used, self.cells = Cells.in_use(design, numbers(), n * n)
+        else:
+            table = tables_of(pairs).ravel()
+            (used,) = table.nonzero()
+            self.cells = Cells(design, table[used], lambda: places_among(used, numbers(), n * n))
+        truth, predicted = np.divmod(used, n)
+        is_held = np.zeros(n, bool)
+        is_held[truth] = is_held[predicted] = True
+        places, self.classes = is_held.cumsum() - 1, pairs.classes[is_held]
+        self.truth, self.predicted = places[truth], places[predicted]  # of each cell
+
+    def judged(self, measure: Measure, pos_label: Any, amounts: Array) -> Any:
+        """By the measure's own function, with the cells as a few weighted rows."""
+        truth, predicted = self.classes[self.truth], self.classes[self.predicted]
+        return measure(truth, predicted, pos_label=pos_label, sample_weight=amounts)
 
     def sums(self, resamples: Resamples) -> Array:
         return resamples.of_cells(self.cells)
@@ -77,18 +94,15 @@ class Confusion:
         sums = group_sums(resamples.of_cells(cells), used, 2 * len(self.classes))
         return sums.reshape(2, len(self.classes), -1)
 
-    def size_of(self, chosen_cells: Array) -> float:
-        if self.cells.design.is_plain:
-            return int(self.cells.sizes[chosen_cells].sum())
-        return self.cells.design.size_of(chosen_cells.take(self.cells.codes))
-
     @cached_property
     def size_of_rarest(self) -> float:
         """Of the true class with the fewest rows."""
-        if self.cells.design.is_plain:
+        design = self.cells.design
+        if design.is_plain:
             return int(min(filter(None, np.bincount(self.truth, self.cells.sizes).tolist())))
-        classes = self.truth.astype(bool if len(self.classes) == 2 else np.intp)
-        return self.cells.design.size_of_rarest(classes.take(self.cells.codes))
+        if len(self.classes) > 2:
+            return design.size_of_rarest(self.truth.take(self.cells.codes))
+        return min(filter(None, (self.cells.size_of(self.truth == k) for k in range(2))))
 
 
 def label_statistic(
@@ -119,14 +133,10 @@ def label_statistic(
     def of(resamples: Resamples) -> Array:
         if formula:
             return formula(resamples.shared(confusion.counts))
-        # With rarer options, the function itself judges the cells, as a few weighted rows.
-        truth, predicted = confusion.classes[[confusion.truth, confusion.predicted]]
-        return quietly(
-            lambda weights: measure(truth, predicted, pos_label=pos_label, sample_weight=weights),
-            resamples.shared(confusion.sums).T,
-        )
+        judged = partial(confusion.judged, measure, pos_label)  # rarer options have no formula
+        return quietly(judged, resamples.shared(confusion.sums).T)
 
-    size = confusion.size_of_rarest if shared is None else confusion.size_of(shared)
+    size = confusion.size_of_rarest if shared is None else confusion.cells.size_of(shared)
     if estimate == 0 and shared is None and name in ("fbeta", "kappa"):
         size *= 1 - 1 / (1 + options.get("beta", 1.0) ** 2)  # from 0, they rise faster than recall
     span = _span(name, options)

@@ -73,6 +73,8 @@ class Model:
             same_index(y_true=truth, y_score=output)
             truth, output = as_array("y_true", truth).copy(), as_array("y_score", output).copy()
             weights = None if weights is None else _weights_for(measure, weights)
+        elif measure.takes == "labels" and weights is None and (counted := self._confusion):
+            return _one_number(measure, counted.judged(measure, pos_label, counted.cells.sizes))
         value = measure(truth, output, pos_label=pos_label, sample_weight=weights)
         return _one_number(measure, value)
 

@@ -17,6 +17,7 @@ from watermelon.measures.scores.costs import envelope_area
 from watermelon.measures.scores.multiclass import Columns
 from watermelon.measures.scores.ordering import refuse_scores
 from watermelon.measures.undefined import mean_of_defined, ratio
+from wmcore.inference.curves import running_totals
 from wmcore.inference.resampled import curve_sums
 from wmcore.inference.steps import step_runs
 from wmcore.measures.curves import convex_hull
@@ -110,10 +111,7 @@ class Curves:
 
     def points(self, resamples: Resamples) -> Array:
         """Running totals as (resamples, 2, points): true, then false positives."""
-        sums = resamples.of_cells(self.cells)
-        gains = np.zeros((sums.shape[1], 2 * self._n_points))
-        gains[:, self._used] = sums.T
-        return gains.reshape(len(gains), 2, -1).cumsum(-1)
+        return running_totals(resamples.of_cells(self.cells), self._used, self._n_points)
 
 
 def roc_hulls(points: Array) -> Array:

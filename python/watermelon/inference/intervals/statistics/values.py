@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,34 +37,51 @@ class Totals:
 
     def mean(self, key: Any, values: Callable[[], Array]) -> Total:
         total, n_rows = self.of(key, values), self.design.n_rows
-        weight = self.of("weight", lambda: np.ones(n_rows))
-        return lambda resamples: ratio(total(resamples), weight(resamples))
+        weight = _n_units if self.design.is_plain else self.of("weight", lambda: np.ones(n_rows))
+        return lambda resamples: ratio(total(resamples), resamples.shared(weight))
 
     def statistic(self, of: Total, span: tuple[float, float] | None = None) -> Statistic:
         return Statistic(of, self.design.size_of(np.ones(self.design.n_rows, bool)), span)
 
 
-def value_statistic(measure: Measure, y_true: Any, y_pred: Any, totals: Totals) -> Statistic | None:
-    """None for several outputs, which take the slow road."""
+def _n_units(resamples: Resamples) -> Array:
+    return resamples.of_units(None)
+
+
+def value_statistic(measure: Measure, y_true: Any, y_pred: Any, totals: Totals) -> Statistic:
     truth, predicted, *_ = read_values(y_true, y_pred, None, None)
-    if truth.ndim > 1:
-        return None
+    truth, by_output = np.atleast_2d(truth), measure.options.get("multioutput", "uniform_average")
+
+    def means(key: Any, loss: losses.Loss, a: Array, b: Array) -> Total:
+        each = [totals.mean((key, loss, i), partial(loss, a[i], b[i])) for i in range(len(truth))]
+        return lambda resamples: np.array([mean(resamples) for mean in each])
+
     loss = losses.absolute_error if measure.name == "mae" else losses.squared_error
-    mean = totals.mean((loss, id(y_pred)), lambda: loss(truth, predicted[0]))
-    if measure.name == "rmse":
-        return totals.statistic(lambda resamples: np.sqrt(mean(resamples)))
-    if measure.name != "r2":
-        return totals.statistic(mean)
-    centre, _ = mean_and_variance(truth[None], totals.design.weights)
-    shift = totals.mean("truth", lambda: losses.error(centre, truth))
-    square = totals.mean("truth squared", lambda: losses.squared_error(centre, truth))
+    errors = means(id(y_pred), loss, truth, predicted)
+    if measure.name == "r2":
+        centres = mean_and_variance(truth, totals.design.weights)[0][:, None]
+        shifts, squares = (
+            means("truth", power, centres, truth) for power in (losses.error, losses.squared_error)
+        )
 
-    def explained(resamples: Resamples) -> Any:
-        variance = square(resamples) - shift(resamples) ** 2
-        variance[variance <= _ROUNDING * square(resamples)] = np.nan
-        return r2(mean(resamples), variance, force_finite=False)
+    def of(resamples: Resamples) -> Array:
+        values, weights = errors(resamples), np.ones((len(truth), 1))
+        if not isinstance(by_output, str):
+            weights = np.reshape(by_output, (-1, 1))
+        if measure.name == "rmse":
+            values = np.sqrt(values)
+        elif measure.name == "r2":
+            variances = squares(resamples) - shifts(resamples) ** 2
+            variances[variances <= _ROUNDING * squares(resamples)] = 0
+            # Beside others that vary, a constant output counts as the function counts it.
+            values = r2(values, variances, measure.options.get("force_finite", True))
+            values[:, ~(variances > 0).any(0)] = np.nan
+            if isinstance(by_output, str) and by_output == "variance_weighted":
+                weights = variances
+        with np.errstate(invalid="ignore"):
+            return np.asarray(ratio((values * weights).sum(0), weights.sum(0)))
 
-    return totals.statistic(explained)
+    return totals.statistic(of)
 
 
 def forecast_statistic(

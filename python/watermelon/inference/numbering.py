@@ -1,0 +1,42 @@
+"""Small whole numbers in the place of names, or of numbers with gaps."""
+
+from typing import Any
+
+import numpy as np
+
+from watermelon._base.arrays import Array, as_column, is_missing, plain, refuse_where
+from watermelon._base.distinct import distinct
+from wmcore.columns.distinct import number_column
+
+
+def by_appearance(name: str, column: Any) -> tuple[Array, list[Any]]:
+    """A code for each row, and the values that they stand for, in order of first appearance."""
+    values = None
+    if type(column) is not np.ndarray or column.dtype.kind not in "iu":
+        column, values = distinct(name, column)
+    column = as_column(name, column)
+    if values and not set(map(type, values)) <= {int, str}:
+        refuse_where(name, np.array(list(map(is_missing, values)))[column], "is missing")
+    codes, first_rows = number_column(plain(column))
+    held = column[first_rows].tolist()
+    return codes, held if values is None else [values[code] for code in held]
+
+
+def tallied(numbers: Array, size: int) -> tuple[Array, Array, Array]:
+    """Of numbers below `size`, those that occur, the place of each among them, and their counts."""
+    if size > max(len(numbers), 1024):
+        used, places, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+        return used, places.astype(np.min_scalar_type(len(used))), counts
+    counts = np.bincount(numbers, minlength=size)
+    used = np.flatnonzero(counts)
+    return used, places_among(used, numbers, size), counts[used]
+
+
+def places_among(used: Array, numbers: Array, size: int) -> Array:
+    """Where each number stands among the `used` ones, which are sorted and below `size`."""
+    dtype = np.min_scalar_type(len(used))
+    if len(used) == size:
+        return numbers.astype(dtype, copy=False)
+    places = np.zeros(size, dtype)
+    places[used] = np.arange(len(used))
+    return places.take(numbers)

@@ -5,23 +5,38 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.sparse
 import sklearn.metrics as sk
 from statsmodels.stats.contingency_tables import cochrans_q, mcnemar
 
 import watermelon as wm
 
+pytestmark = pytest.mark.benchmark(max_time=0.1)
+
 NAMES = np.array(["cat", "dog", "bird", "fish", "horse", "sheep", "cow", "frog", "deer", "ship"])
+PHRASES = np.array([("青绿蜷缩浊响清晰凹陷" * 3)[: 8 + 2 * i] + str(i) for i in range(10)])
+IDS = np.random.default_rng(1).choice(10**12, 50_000, replace=False)
+SIZES = [(100, "100"), (10**6, "10^6")]
+MACRO = {"average": "macro"}
+# name, what it is given, options
 MEASURES = [
     ("accuracy_score", "two classes", {}),
+    ("precision_score", "two classes", {}),
+    ("recall_score", "two classes", {}),
     ("f1_score", "two classes", {}),
+    ("fbeta_score", "two classes", {"beta": 2}),
     ("confusion_matrix", "two classes", {}),
     ("matthews_corrcoef", "two classes", {}),
-    ("accuracy_score", "ten classes", {}),
+    ("error_rate", "ten classes", {}),
     ("balanced_accuracy_score", "ten classes", {}),
     ("cohen_kappa_score", "ten classes", {}),
-    ("f1_score", "ten classes", {"average": "macro"}),
+    ("cohen_kappa_score", "ten classes", {"weights": "quadratic"}),
+    ("f1_score", "ten classes", MACRO),
     ("precision_recall_fscore_support", "ten classes", {}),
-    ("f1_score", "multilabel", {"average": "macro"}),
+    ("accuracy_score", "multilabel", {}),
+    ("f1_score", "multilabel", MACRO),
+    ("f1_score", "multilabel", {"average": "samples", "zero_division": 0}),
+    ("multilabel_confusion_matrix", "multilabel", {}),
 ]
 CONTAINERS = {
     "lists": np.ndarray.tolist,
@@ -29,26 +44,43 @@ CONTAINERS = {
     "polars": pl.Series,
     "Arrow": pa.array,
 }
+# the number of classes, and what is made of their codes
+SHAPES = {
+    "sorted": (10, np.sort),
+    "one of 100 classes in 99% of rows": (10**4, lambda codes: np.maximum(codes - 9900, 0)),
+    "strided": (10, lambda codes: codes.repeat(2)[::2]),
+    "floats": (10, lambda codes: codes * 1.0),
+    "1,000 classes": (1000, np.asarray),
+    "50,000 IDs": (50_000, IDS.take),
+    "long Chinese names in pandas": (10, lambda codes: texts(PHRASES, codes)),
+    "50,000 names in pandas": (50_000, lambda codes: texts(IDS.astype(str), codes)),
+    "pandas categories": (10, lambda codes: pd.Series(pd.Categorical.from_codes(codes, NAMES))),
+}
 
 
-def scored(n, *models):
-    """30% positives, and scores that all differ."""
+@pytest.fixture
+def long_race(race, request):
+    """A race whose baseline takes so long that it is timed once."""
+    rounds = 1 if request.node.callspec.params["race"] == "baseline" else None
+    return lambda *args, **options: race(*args, rounds=rounds, **options)
+
+
+def classes(n, k=10, *models):
+    """The truth, and predictions of which 70% are copied from it."""
     r = np.random.default_rng(0)
-    y = r.random(n) < 0.3
-    return y, r.normal(size=(*models, n)) + y
-
-
-def classes(n):
-    r = np.random.default_rng(0)
-    y = r.integers(10, size=n)
-    return y, np.where(r.random(n) < 0.7, y, r.integers(10, size=n))
+    y = r.integers(k, size=n)
+    return y, np.where(r.random((*models, n)) < 0.7, y, r.integers(k, size=(*models, n)))
 
 
 def data(kind, n):
-    r = np.random.default_rng(0)
+    if kind == "ten classes":
+        return classes(n)
     shape = (n, 5) if kind == "multilabel" else n
-    y = r.integers(10, size=n) if kind == "ten classes" else (r.random(shape) < 0.3).astype(int)
-    return y, np.where(r.random(shape) < 0.7, y, r.permutation(y))
+    return [(codes < 3).astype(int).reshape(shape) for codes in classes(np.prod(shape))]
+
+
+def texts(names, codes):
+    return pd.Series(names).take(codes).reset_index(drop=True)
 
 
 def same(ours, theirs):
@@ -56,8 +88,34 @@ def same(ours, theirs):
         np.testing.assert_allclose(mine, other, rtol=1e-9, atol=1e-12)
 
 
+def three_counts(y, p):
+    tp, actual, flagged = np.count_nonzero(y & p), np.count_nonzero(y), np.count_nonzero(p)
+    return [[len(y) - actual - flagged + tp, flagged - tp], [actual - tp, tp]]
+
+
+def bincount(y, p, weights=None):
+    k = max(y.max(), p.max()) + 1
+    return np.bincount(y * k + p, weights, k * k).reshape(k, k)
+
+
+def macro_f1(y, p):
+    """The quickest way found with NumPy and pandas, for each kind of labels."""
+    if y.dtype == "category":
+        y, p = y.cat.codes.to_numpy(), p.cat.codes.to_numpy()
+    elif isinstance(y, pd.Series):
+        y, p = np.split(pd.concat([y, p]).factorize()[0], 2)
+    elif y.max() > len(y):
+        y, p = np.split(pd.factorize(np.concatenate([y, p]))[0], 2)
+    y, p = y.astype(np.intp, copy=False), p.astype(np.intp, copy=False)
+    if (k := max(y.max(), p.max()) + 1) <= 100:
+        table = np.bincount(y * k + p, minlength=k * k).reshape(k, k)
+        return np.mean(2 * table.diagonal() / (table.sum(0) + table.sum(1)))
+    missed, hit = np.bincount(2 * y + (y == p), minlength=2 * k).reshape(k, 2).T
+    return np.mean(2 * hit / (missed + hit + np.bincount(p, minlength=k)))
+
+
 def against_scikit_learn(race, title, name, arrays, options):
-    ours, theirs = getattr(wm, name), getattr(sk, name)
+    ours, theirs = getattr(wm, name), getattr(sk, name.replace("error_rate", "zero_one_loss"))
     race(
         " ".join([f"`{name}`", *(f"{k}={v}" for k, v in options.items())]) + f", {title}",
         lambda: ours(*arrays, **options),
@@ -68,37 +126,63 @@ def against_scikit_learn(race, title, name, arrays, options):
     )
 
 
-@pytest.mark.parametrize(("n", "size"), [(100, "100"), (10**6, "10^6")])
+@pytest.mark.parametrize(("n", "size"), SIZES)
 @pytest.mark.parametrize(("name", "kind", "options"), MEASURES)
-def test_measure(race, name, kind, options, n, size):
-    against_scikit_learn(race, f"{kind}, {size} rows", name, tuple(data(kind, n)), options)
+def test_measure(race, long_race, name, kind, options, n, size):
+    chosen = long_race if n > 100 else race
+    against_scikit_learn(chosen, f"{kind}, {size} rows", name, data(kind, n), options)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
 @pytest.mark.parametrize("kind", ["two classes", "text"])
-def test_container(race, container, kind):
+def test_container(long_race, container, kind):
     arrays = data(kind, 10**6)
     if kind == "text":
         arrays = (np.array(["否", "是"])[column] for column in arrays)
     arrays = [CONTAINERS[container](column) for column in arrays]
-    against_scikit_learn(race, f"{kind}, 10^6 rows in {container}", "accuracy_score", arrays, {})
+    title = f"{kind}, 10^6 rows in {container}"
+    against_scikit_learn(long_race, title, "accuracy_score", arrays, {})
 
 
-def three_counts(y, p):
-    tp, actual, flagged = np.count_nonzero(y & p), np.count_nonzero(y), np.count_nonzero(p)
-    return [[len(y) - actual - flagged + tp, flagged - tp], [actual - tp, tp]]
+@pytest.mark.parametrize(
+    ("name", "shape", "options"),
+    [("confusion_matrix", "1,000 classes", {}), ("f1_score", "50,000 IDs", MACRO)],
+)
+def test_many_classes(long_race, name, shape, options):
+    k, made = SHAPES[shape]
+    arrays = list(map(made, classes(10**6, k)))
+    against_scikit_learn(long_race, f"{shape}, 10^6 rows", name, arrays, options)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shape(race, shape):
+    k, made = SHAPES[shape]
+    y, p = map(made, classes(10**6, k))
+    ours, theirs = lambda: wm.f1_score(y, p, **MACRO), lambda: macro_f1(y, p)
+    race(f"macro F1, 10^6 rows, {shape}", ours, theirs, against="`np.bincount`, `pd.factorize`")
+
+
+@pytest.mark.parametrize("kind", ["int64", "int64, weighted", "NumPy text", "pandas text"])
+def test_accuracy(race, kind):
+    made = {"NumPy text": NAMES.take, "pandas text": lambda codes: texts(NAMES, codes)}
+    y, p = map(made.get(kind, np.asarray), classes(10**6))
+    w = np.random.default_rng(1).random(len(y)) if "weighted" in kind else None
+    race(
+        f"accuracy, 10^6 rows, {kind}",
+        lambda: wm.accuracy_score(y, p, sample_weight=w),
+        lambda: np.count_nonzero(y == p) / len(y) if w is None else (y == p) @ w / w.sum(),
+        against="`==` and a sum, unchecked",
+    )
 
 
 def test_binary_matrix(race):
-    y, s = scored(10**6)
-    p = s > 0.5
+    y, p = (codes < 3 for codes in classes(10**6))
     ours, theirs = lambda: wm.confusion_matrix(y, p), lambda: three_counts(y, p)
     race("confusion matrix, 10^6 bools", ours, theirs, against="three `np.count_nonzero`")
 
 
 def test_batched_matrix(race):
-    y, s = scored(10_000, 1000)
-    p = s > 0.5
+    y, p = (codes < 3 for codes in classes(10_000, 10, 1000))
     race(
         "confusion matrix, 1,000 models x 10^4 bools",
         lambda: wm.confusion_matrix(y, p, axis=1),
@@ -108,27 +192,69 @@ def test_batched_matrix(race):
     )
 
 
-def test_multiclass_matrix(race):
-    y, p = classes(10**6)
+@pytest.mark.parametrize(("k", "weighted"), [(10, False), (10, True), (1000, False)])
+def test_multiclass_matrix(race, k, weighted):
+    y, p = classes(10**6, k)
+    w = np.random.default_rng(1).random(len(y)) if weighted else None
+    race(
+        f"confusion matrix, 10^6 int64, {k:,} classes" + ", weighted" * weighted,
+        lambda: wm.confusion_matrix(y, p, sample_weight=w),
+        lambda: bincount(y, p, w),
+        against="`np.bincount`",
+    )
 
-    def bincount():
-        k = max(y.max(), p.max()) + 1
-        return np.bincount(y * k + p, minlength=k * k).reshape(k, k)
 
-    name = "confusion matrix, 10^6 int64, 10 classes"
-    race(name, lambda: wm.confusion_matrix(y, p), bincount, against="`np.bincount`")
+def test_listed_matrix(race):
+    y, p = classes(10**6, 50_000)
+    race(
+        "confusion matrix, 10^6 int64, 50,000 classes",
+        lambda: wm.confusion_matrix(y, p),
+        lambda: scipy.sparse.csr_array((np.ones_like(y), (y, p))),
+        against="`scipy.sparse`",
+        agree=lambda ours, theirs: same(
+            [ours.tp, ours.tp + ours.fp], [theirs.diagonal(), theirs.sum(0)]
+        ),
+    )
 
 
-def test_matrix_of_numpy_text(race):
+def test_matrix_of_numpy_text(long_race):
     y, p = (NAMES[column] for column in classes(10**6))
     ours, theirs = lambda: wm.confusion_matrix(y, p), lambda: sk.confusion_matrix(y, p)
-    race("confusion matrix, 10^6 NumPy strings", ours, theirs, against="scikit-learn", target=20)
+    name = "confusion matrix, 10^6 NumPy strings"
+    long_race(name, ours, theirs, against="scikit-learn", target=20)
 
 
 def test_matrix_of_pandas_text(race):
-    y, p = (pd.Series(NAMES[column]) for column in classes(10**6))
+    y, p = (texts(NAMES, column) for column in classes(10**6))
     ours, theirs = lambda: wm.confusion_matrix(y, p), lambda: pd.crosstab(y, p)
     race("confusion matrix, 10^6 pandas strings", ours, theirs, against="`pd.crosstab`")
+
+
+@pytest.mark.parametrize(("n", "size"), SIZES)
+def test_cost(race, n, size):
+    (y, p), costs = classes(n), np.random.default_rng(1).random((10, 10))
+    race(
+        f"`cost_sensitive_error`, ten classes, {size} rows",
+        lambda: wm.cost_sensitive_error(y, p, cost_matrix=costs),
+        lambda: costs.take(y * len(costs) + p).mean(),
+        against="NumPy indexing, unchecked",
+    )
+
+
+@pytest.mark.parametrize("n_folds", [10, 1000])
+def test_average_over_folds(race, n_folds):
+    y, predictions = (codes < 3 for codes in classes(100, 10, n_folds))
+
+    def with_numpy():
+        (_, fp), (fn, tp) = np.array([bincount(y * 1, p) for p in predictions]).transpose(1, 2, 0)
+        return np.mean(2 * tp / (2 * tp + fp + fn))
+
+    race(
+        f"`average_measure` of {n_folds:,} matrices, with their counting",
+        lambda: wm.average_measure("f1", wm.confusion_matrix(y, predictions, axis=1), **MACRO),
+        with_numpy,
+        against="loop over `np.bincount`",
+    )
 
 
 def labels(n, k, kind):

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watermelon._base.distinct import distinct
+from watermelon.concepts.examples.columns import read_columns
 from wmcore.columns.codes import held_classes, translate
 from wmcore.columns.distinct import number_column, number_table
 
@@ -48,11 +49,12 @@ def test_many_texts_in_sliced_chunks(prefix):
     check(number_column(column), column.to_list())
 
 
-@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "u8"])
-def test_integers_with_gaps(dtype):
-    numbers = np.random.default_rng(0).integers(5, size=999).astype(dtype)
-    column = pa.chunked_array([pa.array(numbers, mask=numbers == 3)])[5:]
-    check(number_column(column), column.to_pylist())
+@pytest.mark.parametrize("column", [pd.array, pl.Series, pa.array])
+@pytest.mark.parametrize("items", [[None, 2**60 + 1, 2**60, None], [True, None], [None], [3, 3]])
+def test_numbers_with_gaps_stay_whole(column, items):
+    ((codes, values, _),) = read_columns({"x": column(items)})[1]
+    assert repr([values[code] for code in codes]) == repr(items)
+    assert len(values) == len(set(items))
 
 
 @pytest.mark.parametrize("dtype", ["S1", "S3", "S7", "U2", "U5", "U9", "i2", "f4", "i8", "O"])
@@ -125,7 +127,7 @@ def test_held_classes_and_translate(dtype, low, k):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: number_column(pl.Series([1.5])),
+        lambda: number_column(pl.Series([1])),
         lambda: number_column(pl.DataFrame({"a": ["a"]})),
         lambda: number_column(np.zeros((2, 2))),
         lambda: number_column(np.zeros(2, "O,i4")),

@@ -1,7 +1,7 @@
 """Number the distinct items of columns, in the order in which they first appear.
 
-One hash table takes 64-bit keys to codes. An item of up to a word is its own key. A larger item or
-an object has a digest for a key, and moves on to another key if that belongs to a different item.
+An item of up to a word is its own key in the table. A larger item or an object has a digest for a
+key, and moves on to another key if that belongs to a different item.
 """
 
 cimport cython
@@ -9,15 +9,16 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport free, realloc
-from libc.string cimport memcmp, memcpy, memset
+from libc.stdlib cimport free
+from libc.string cimport memcmp, memcpy
 
 import numpy as np
 
 from wmcore.columns.items cimport (
-    BLOCK, FIXED, Item, Reader, array_reader, arrow_reader, digest_of, prefetch, read_items,
-    same_item,
+    ARRAY, BLOCK, Item, Reader, array_reader, arrow_reader, digest_of, prefetch, read_items,
+    same_bytes,
 )
+from wmcore.columns.table cimport Table, code_of, grow, home_of, mixed, resized, room_of
 
 cnp.import_array()
 
@@ -31,12 +32,15 @@ cdef extern from "Python.h":
     int text_kind "PyUnicode_KIND"(PyObject*)
     const char* text_data "PyUnicode_DATA"(PyObject*)
 
+cdef extern from *:
+    bint expect "__builtin_expect"(bint, bint) noexcept nogil
+
 cdef enum:
-    FIRST_BITS = 10
     CACHED_BITS = 14  # a larger table has left the first cache
     RECENT_BITS = 8
+    AHEAD = 32  # objects between asking for one and using it
     COLUMNS_AT_ONCE = 32
-    BLOCKS_AT_ONCE = 1024  # between looks at Ctrl-C
+    ROWS_AT_ONCE = 1 << 18  # between looks at Ctrl-C
 
 ctypedef fused word:
     uint8_t
@@ -45,16 +49,14 @@ ctypedef fused word:
     uint64_t
 
 
-cdef inline uint64_t mixed(uint64_t key) noexcept nogil:
-    return (key ^ key >> 32) * 0x9E3779B97F4A7C15ULL
+cdef inline uint64_t word_at(const char* cell, size_t width) noexcept nogil:
+    cdef uint64_t key = 0
+    memcpy(&key, cell, width)
+    return key
 
 
-cdef void* resized(void* memory, size_t size) except NULL nogil:
-    memory = realloc(memory, size)
-    if not memory:
-        with gil:
-            raise MemoryError()
-    return memory
+cdef inline bint same_item(const Item* a, const Item* b, int64_t reach) noexcept nogil:
+    return same_bytes(a, b, reach) and a.size == b.size
 
 
 cdef inline void narrow(const uint32_t* codes, Py_ssize_t n, word* out) noexcept nogil:
@@ -63,11 +65,11 @@ cdef inline void narrow(const uint32_t* codes, Py_ssize_t n, word* out) noexcept
         out[i] = <word>codes[i]
 
 
-cdef inline PyObject* cell_at(PyObject* row, Py_ssize_t i, Py_ssize_t length) except NULL:
-    # Checked for every cell, as an item's __hash__ could change the lists.
+cdef inline PyObject** checked_cells(PyObject* row, Py_ssize_t length) except NULL:
+    # Checked at every use, as an item's __hash__ could change the lists.
     if not (is_list(row) or is_tuple(row)) or length_of(row) != length:
         raise ValueError("expected lists or tuples of one length")
-    return cells_of(row)[i]
+    return cells_of(row)
 
 
 cdef inline bint same_object(PyObject* a, PyObject* b) except -1:
@@ -85,49 +87,34 @@ cdef class Numbering:
     """Of one column."""
 
     cdef Reader reader
-    cdef uint32_t* slots  # a code plus one, or zero; at most a quarter are taken
-    cdef int bits
-    cdef Py_ssize_t used, done, code_size
-    cdef uint64_t* keys  # by code, as the next three are
-    cdef int64_t* first_rows
-    cdef Item* items
+    cdef Table table
+    cdef Item* items  # by code, as the objects are
     cdef list objects
+    cdef Py_ssize_t done, code_size
     cdef cnp.ndarray codes
     cdef char* out
+    cdef object rows  # of items, or of lists of `n_columns`; None for arrays
+    cdef Py_ssize_t column, n_columns
+    cdef const char* copied  # the addresses of the block's objects
     # Most rows repeat the very same few objects, whose addresses then tell their codes.
-    cdef (PyObject*)[1 << RECENT_BITS] recent
+    cdef size_t[1 << RECENT_BITS] recent  # inverted, so that zero matches none
     cdef uint32_t[1 << RECENT_BITS] recent_codes
 
     def __dealloc__(self):
-        free(self.slots)
-        free(self.keys)
-        free(self.first_rows)
+        free(self.table.slots)
+        free(self.table.keys)
+        free(self.table.first_rows)
         free(self.items)
 
     @staticmethod
     cdef Numbering of(Reader reader, bint holds_objects):
         cdef Numbering self = Numbering.__new__(Numbering)
         self.reader, self.objects = reader, [] if holds_objects else None
-        self.grow(FIRST_BITS)
         self.widen(1)
         return self
 
     cdef inline bint holds_words(self) noexcept nogil:
-        return self.reader.cells != NULL and self.reader.width in (1, 2, 4, 8)
-
-    cdef int grow(self, int bits) except -1 nogil:
-        cdef Py_ssize_t code, room = <Py_ssize_t>1 << bits - 2
-        if bits > 33:
-            raise ValueError("expected at most 2**31 distinct items")
-        self.keys = <uint64_t*>resized(self.keys, 8 * room)
-        self.first_rows = <int64_t*>resized(self.first_rows, 8 * room)
-        if self.objects is None and not self.holds_words():
-            self.items = <Item*>resized(self.items, sizeof(Item) * room)
-        self.slots, self.bits = <uint32_t*>resized(self.slots, 16 * room), bits
-        memset(self.slots, 0, 16 * room)
-        for code in range(self.used):
-            self.slot_of(self.keys[code])[0] = code + 1
-        return 0
+        return self.reader.width in (1, 2, 4, 8)
 
     cdef int widen(self, Py_ssize_t code_size) except -1 with gil:
         codes = np.empty(self.reader.n_rows, f"u{code_size}")
@@ -137,100 +124,122 @@ cdef class Numbering:
         self.out = self.codes.data
         return 0
 
-    cdef inline uint32_t* slot_of(self, uint64_t key) noexcept nogil:
-        cdef uint64_t slot = mixed(key) >> 64 - self.bits
-        while self.slots[slot] and self.keys[self.slots[slot] - 1] != key:
-            slot = (slot + 1) & ((<uint64_t>1 << self.bits) - 1)
-        return self.slots + slot
-
-    cdef inline uint32_t code_of(self, uint64_t key, Py_ssize_t row) noexcept nogil:
-        cdef uint32_t* slot = self.slot_of(key)
-        if not slot[0]:
-            self.keys[self.used], self.first_rows[self.used] = key, row
-            self.used += 1
-            slot[0] = self.used
-        return slot[0] - 1
-
-    cdef inline void fetch_slots(self, const uint64_t* keys, Py_ssize_t n) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(n if self.bits > CACHED_BITS else 0):
-            prefetch(self.slots + (mixed(keys[i]) >> 64 - self.bits))
-
     cdef inline void number_words(self, size_t width, Py_ssize_t n, uint32_t* codes) noexcept nogil:
-        cdef uint64_t[BLOCK] keys
+        cdef Py_ssize_t i, step = self.reader.step
+        cdef const char* cells = self.reader.cells + self.done * step
         cdef uint64_t key
-        cdef Py_ssize_t i, step = self.reader.step, start = self.done
-        cdef const char* cells = self.reader.cells + start * step
+        code_of(&self.table, word_at(cells, width), self.done)  # so that the code 0 has a key
+        cdef Table table = self.table  # a copy stays in registers
+        for i in range(n if table.bits > CACHED_BITS else 0):
+            prefetch(home_of(table, word_at(cells + i * step, width)))
         for i in range(n):
             prefetch(cells + (i + BLOCK) * step)
-            key = 0
-            memcpy(&key, cells + i * step, width)
-            keys[i] = key
-        self.fetch_slots(keys, n)
+            key = word_at(cells + i * step, width)
+            codes[i] = home_of(table, key)[0]
+            if expect(table.keys[codes[i]] != key, False):
+                codes[i] = code_of(&self.table, key, self.done + i)
+
+    cdef uint32_t code_of_item(self, const Item* item, int64_t reach, int64_t row) noexcept nogil:
+        cdef uint64_t key = digest_of(item, reach)
+        cdef Py_ssize_t known = self.table.used, code = code_of(&self.table, key, row)
+        while code < known and not same_item(item, self.items + code, reach):
+            key = mixed(key + 1)
+            code = code_of(&self.table, key, row)
+        if code == known:
+            self.items[code] = item[0]
+        return code
+
+    cdef inline void match_items(
+        self, const Item* items, int64_t reach, Py_ssize_t n, uint32_t* codes
+    ) noexcept nogil:
+        cdef Py_ssize_t i, ahead = BLOCK * self.reader.step
+        cdef const Item* known = self.items
+        cdef Table table = self.table
+        self.code_of_item(items, reach, self.done)
+        for i in range(n if table.bits > CACHED_BITS else 0):
+            codes[i] = home_of(table, digest_of(items + i, reach))[0]
+            prefetch(known + codes[i])
         for i in range(n):
-            codes[i] = self.code_of(keys[i], start + i)
+            prefetch(items[i].at + ahead)  # here, so that the fetching overlaps the work
+            if table.bits <= CACHED_BITS:
+                codes[i] = home_of(table, digest_of(items + i, reach))[0]
+            if expect(not same_item(items + i, known + codes[i], reach), False):
+                codes[i] = self.code_of_item(items + i, reach, self.done + i)
 
     cdef void number_items(self, Py_ssize_t n, uint32_t* codes) noexcept nogil:
         cdef Item[BLOCK] items
-        cdef uint64_t[BLOCK] keys
-        cdef Py_ssize_t i, code, known = self.used, start = self.done
-        read_items(&self.reader, start, n, items)
-        for i in range(n):
-            keys[i] = digest_of(items + i)
-        self.fetch_slots(keys, n)
-        for i in range(n):
-            code = self.code_of(keys[i], start + i)
-            while code < known and not same_item(items + i, self.items + code):
-                keys[i] = mixed(keys[i] + 1)
-                code = self.code_of(keys[i], start + i)
-            if code == known:
-                self.items[code], known = items[i], known + 1
-            codes[i] = code
+        items[0].size = 0  # compilers cannot see that a block is never empty
+        cdef int64_t reach = read_items(&self.reader, self.done, n, items)
+        if reach:
+            self.match_items(items, reach, n, codes)
+        else:
+            self.match_items(items, 0, n, codes)
 
-    cdef Py_ssize_t code_of_object(self, object item, Py_ssize_t row) except -1:
+    cdef inline Py_ssize_t code_of_object(self, object item, Py_ssize_t row) except -1:
         cdef uint64_t key = hash(item)
-        cdef Py_ssize_t code = self.code_of(key, row)
+        cdef Py_ssize_t code = code_of(&self.table, key, row)
         while code < len(self.objects):
             if same_object(<PyObject*>item, <PyObject*>self.objects[code]):
                 return code
             key = mixed(key + 1)
-            code = self.code_of(key, row)
+            code = code_of(&self.table, key, row)
         self.objects.append(item)
         return code
 
-    cdef int number_objects(
-        self, PyObject* rows, Py_ssize_t column, Py_ssize_t n_columns, Py_ssize_t n, uint32_t* codes
-    ) except -1:
-        """Of the reader's array, or else of a list: of items, or of rows of `n_columns`."""
+    cdef int number_objects(self, Py_ssize_t n, uint32_t* codes) except -1:
         cdef PyObject* item
-        cdef Py_ssize_t row, slot, start = self.done
-        cdef Reader reader = self.reader
-        for row in range(start, start + n):
-            if reader.cells:
-                prefetch(reader.cells + (row + BLOCK) * reader.step)
-                memcpy(&item, reader.cells + row * reader.step, sizeof(item))
-                item = item if item else <PyObject*>None
+        cdef Py_ssize_t i = 0, slot, step = self.reader.step
+        cdef const char* cells = self.copied or self.reader.cells + self.done * step
+        while True:
+            for i in range(i, n):
+                prefetch(cells + (i + BLOCK) * step)
+                item = <PyObject*>word_at(cells + i * step, sizeof(item))
+                slot = mixed(<size_t>item) >> 64 - RECENT_BITS
+                if self.recent[slot] != ~<size_t>item:
+                    break
+                codes[i] = self.recent_codes[slot]
             else:
-                item = cell_at(rows, row, reader.n_rows)
-                item = cell_at(item, column, n_columns) if n_columns else item
-            slot = <size_t>item * 0x9E3779B97F4A7C15ULL >> 64 - RECENT_BITS
-            if self.recent[slot] != item:
-                owned = <object>item
-                self.recent_codes[slot] = self.code_of_object(owned, row)
-                self.recent[slot] = item
-            codes[row - start] = self.recent_codes[slot]
+                return 0
+            prefetch(<void*>word_at(cells + min(i + AHEAD, n - 1) * step, sizeof(item)))
+            if self.copied:  # the copy holds no reference
+                item = self.listed(self.done + i)[self.column]
+            owned = <object>item if item else None
+            codes[i] = self.recent_codes[slot] = self.code_of_object(owned, self.done + i)
+            self.recent[slot], i = ~<size_t>item, i + 1
+
+    cdef inline PyObject** listed(self, Py_ssize_t row) except NULL:
+        """The cells of a row of `rows`."""
+        cdef PyObject** cells = checked_cells(<PyObject*>self.rows, self.reader.n_rows) + row
+        return checked_cells(cells[0], self.n_columns) if self.n_columns else cells
+
+    cdef int copy_addresses(self, Py_ssize_t size, PyObject** out) except -1:
+        """Of the next block's cells in `size` columns from this one, row by row."""
+        cdef Py_ssize_t i, j, left = self.reader.n_rows - self.done
+        cdef PyObject** rows = checked_cells(<PyObject*>self.rows, self.reader.n_rows) + self.done
+        cdef PyObject** cells
+        if not self.n_columns:
+            memcpy(out, rows, min(<Py_ssize_t>BLOCK, left) * sizeof(PyObject*))
+            return 0
+        for i in range(min(<Py_ssize_t>BLOCK, left)):
+            if i + 2 * AHEAD < left and is_list(rows[i + AHEAD]):
+                prefetch(rows[i + 2 * AHEAD])
+                prefetch(cells_of(rows[i + AHEAD]) + self.column)
+                prefetch(cells_of(rows[i + AHEAD]) + self.column + size - 1)
+            cells = checked_cells(rows[i], self.n_columns) + self.column
+            for j in range(size):
+                out[i * size + j] = cells[j]
         return 0
 
-    cdef int number_block(
-        self, PyObject* rows, Py_ssize_t column, Py_ssize_t n_columns
-    ) except -1 nogil:
+    cdef int number_block(self) except -1 nogil:
         cdef uint32_t[BLOCK] codes
         cdef Py_ssize_t n = min(<Py_ssize_t>BLOCK, self.reader.n_rows - self.done)
-        if 4 * (self.used + n) > <int64_t>1 << self.bits:
-            self.grow(self.bits + 1)
+        if self.table.used + n > room_of(self.table):
+            grow(&self.table)
+            if self.objects is None and not self.holds_words():
+                self.items = <Item*>resized(self.items, sizeof(Item) * room_of(self.table))
         if self.objects is not None:
             with gil:
-                self.number_objects(rows, column, n_columns, n, codes)
+                self.number_objects(n, codes)
         elif not self.holds_words():
             self.number_items(n, codes)
         elif self.reader.width == 8:  # a constant width makes each copy one load
@@ -241,7 +250,7 @@ cdef class Numbering:
             self.number_words(2, n, codes)
         else:
             self.number_words(1, n, codes)
-        if self.used >= <int64_t>1 << 8 * self.code_size:
+        if self.table.used >= <int64_t>1 << 8 * self.code_size:
             self.widen(2 * self.code_size)
         if self.code_size == 1:
             narrow(codes, n, <uint8_t*>self.out + self.done)
@@ -253,56 +262,64 @@ cdef class Numbering:
         return 0
 
     cdef tuple result(self):
-        cdef cnp.ndarray first_rows = np.empty(self.used, np.int64)
-        memcpy(first_rows.data, self.first_rows, 8 * self.used)
+        cdef cnp.ndarray first_rows = np.empty(self.table.used, np.int64)
+        if self.table.used:
+            memcpy(first_rows.data, self.table.first_rows, 8 * self.table.used)
         return self.codes, first_rows
 
 
-cdef int advance(
-    PyObject** group, Py_ssize_t size, PyObject* rows, Py_ssize_t first, Py_ssize_t n_columns
-) except -1 nogil:
+cdef int advance(PyObject** group, Py_ssize_t size) except -1 nogil:
     """Columns take turns block by block, so a table stored by rows is fetched only once."""
-    cdef Py_ssize_t _, j
-    for _ in range(BLOCKS_AT_ONCE):
-        for j in range(size):
-            if (<Numbering>group[j]).done == (<Numbering>group[j]).reader.n_rows:
-                return 0
-            (<Numbering>group[j]).number_block(rows, first + j, n_columns)
+    cdef Py_ssize_t j
+    for j in range(size):
+        (<Numbering>group[j]).number_block()
     return 0
 
 
-cdef list numbered(list group, rows=None, Py_ssize_t first=0, Py_ssize_t n_columns=0):
-    cdef Numbering one = group[0]
+cdef list numbered(list group):
+    cdef Numbering one, first = group[0]
     cdef PyObject** members = cells_of(<PyObject*>group)
-    cdef Py_ssize_t size = len(group)
-    while one.done < one.reader.n_rows:
-        if one.objects is None:
+    cdef Py_ssize_t j, stop, size = len(group), n = first.reader.n_rows
+    cdef (PyObject*)[BLOCK * COLUMNS_AT_ONCE] addresses
+    for j in range(0 if first.rows is None else size):
+        one = group[j]
+        one.copied, one.reader.step = <char*>(addresses + j), size * sizeof(PyObject*)
+    while first.done < n:
+        if first.objects is None:
+            stop = min(n, first.done + ROWS_AT_ONCE)
             with nogil:
-                advance(members, size, NULL, 0, 0)
+                while first.done < stop:
+                    advance(members, size)
         else:
-            advance(members, size, <PyObject*>rows, first, n_columns)
+            if first.copied:
+                first.copy_addresses(size, addresses)
+            advance(members, size)
         PyErr_CheckSignals()
     return [one.result() for one in group]
 
 
-cdef Numbering numbering_of(values, int ndim, Py_ssize_t column):
+cdef Numbering numbering_of(values, Py_ssize_t column, Py_ssize_t n_columns):
+    """Of one among `n_columns`, or if that is zero of the `values` themselves."""
+    cdef Numbering listed
     if isinstance(values, list):
-        return Numbering.of(Reader(FIXED, length_of(<PyObject*>values), 0, 0, NULL, NULL, 0), True)
+        listed = Numbering.of(Reader(ARRAY, list.__len__(values), 0, 0, NULL, NULL, 0), True)
+        listed.rows, listed.column, listed.n_columns = values, column, n_columns
+        return listed
     cdef cnp.ndarray array = <cnp.ndarray?>values
     cdef bint holds_objects = cnp.PyArray_TYPE(array) == cnp.NPY_OBJECT
-    if array.ndim != ndim or (values.dtype.hasobject and not holds_objects):
-        raise TypeError(f"expected {ndim} axes of objects, or of items that lie in the array")
+    if array.ndim != 1 + (n_columns > 0) or (values.dtype.hasobject and not holds_objects):
+        raise TypeError("expected a column of objects, or of items that lie in the array")
     return Numbering.of(array_reader(array, column), holds_objects)
 
 
 def number_column(column):
     """Each row's code, and each code's first row. The codes' dtype just holds their number.
 
-    `column` is a list, an array of one axis, or an Arrow stream of texts or integers, whose gaps
-    share a code. Objects are told apart as a dict does it, and other items by their bytes.
+    `column` is a list, an array of one axis, or an Arrow stream of texts, whose gaps share a
+    code. Objects are told apart as a dict does it, and other items by their bytes.
     """
     if isinstance(column, (list, np.ndarray)):
-        return numbered([numbering_of(column, 1, 0)], column)[0]
+        return numbered([numbering_of(column, 0, 0)])[0]
     owners = []
     return numbered([Numbering.of(arrow_reader(column, owners), False)])[0]
 
@@ -318,5 +335,5 @@ def number_table(table):
     results = []
     for first in range(0, n_columns, COLUMNS_AT_ONCE):
         columns = range(first, min(first + COLUMNS_AT_ONCE, n_columns))
-        results += numbered([numbering_of(table, 2, j) for j in columns], table, first, n_columns)
+        results += numbered([numbering_of(table, j, n_columns) for j in columns])
     return results

@@ -1,4 +1,4 @@
-# The items of a NumPy or Arrow column, read where they lie, a block at a time.
+# The items of a NumPy array or the texts of an Arrow column, read where they lie, block by block.
 
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
@@ -8,10 +8,13 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 cdef extern from "columns/items.h" nogil:
     ctypedef struct Item:
+        const char* at
         int64_t size
     void set_item(Item* item, const char* at, int64_t size, int64_t room)
-    uint64_t digest_of(const Item* item)
-    bint same_item(const Item* a, const Item* b)
+    void keep_item(Item* item, int64_t is_valid)
+    int64_t reach_of(int64_t longest)
+    uint64_t digest_of(const Item* item, int64_t reach)
+    bint same_bytes(const Item* a, const Item* b, int64_t reach)
     void prefetch "__builtin_prefetch"(const void*)
 
 cdef enum:
@@ -19,7 +22,7 @@ cdef enum:
     INLINE = 12  # a text of up to this many bytes lies in its view
 
 cdef enum Layout:
-    FIXED, OFFSETS, LARGE_OFFSETS, VIEWS
+    ARRAY, OFFSETS, LARGE_OFFSETS, VIEWS
 
 # These three are laid out by Arrow's C data interface.
 cdef struct Schema:
@@ -34,7 +37,7 @@ cdef struct Schema:
 
 cdef struct Chunk:
     int64_t length, null_count, offset, n_buffers, n_children
-    const char** buffers  # validity; values, offsets or views; texts; for views, the texts' sizes
+    const char** buffers  # validity; offsets or views; texts; for views, the texts' sizes
     void* children
     void* dictionary
     void (*release)(Chunk*) noexcept
@@ -50,8 +53,9 @@ cdef struct Link:
 
 cdef struct Reader:
     Layout layout
-    Py_ssize_t n_rows, width, step
-    const char* cells  # of a NumPy array
+    Py_ssize_t n_rows
+    Py_ssize_t width, step  # of a NumPy array
+    const char* cells
     const Link* link  # of an Arrow column: the chunk being read
     Py_ssize_t link_start
 
@@ -59,7 +63,7 @@ cdef struct Reader:
 cdef inline Reader array_reader(cnp.ndarray array, Py_ssize_t column) noexcept:
     """Of an array of one axis, or of one column of an array of two."""
     cdef const char* cells = array.data + column * array.strides[array.ndim - 1]
-    return Reader(FIXED, array.shape[0], array.itemsize, array.strides[0], cells, NULL, 0)
+    return Reader(ARRAY, array.shape[0], array.itemsize, array.strides[0], cells, NULL, 0)
 
 
 cdef inline void release_link(object capsule) noexcept:
@@ -70,7 +74,7 @@ cdef inline void release_link(object capsule) noexcept:
 
 
 cdef inline Reader arrow_reader(object column, list owners) except *:
-    """Of texts or integers. It is valid while `owners`, which gains the chunks, is alive."""
+    """Of a column of texts. It is valid while `owners`, which gains the chunks, is alive."""
     if not hasattr(column, "__arrow_c_stream__"):
         raise TypeError(f"expected a column of NumPy or Arrow, not {type(column).__name__}")
     capsule = column.__arrow_c_stream__()
@@ -80,11 +84,10 @@ cdef inline Reader arrow_reader(object column, list owners) except *:
         raise ValueError("the column's type cannot be read")
     cdef bytes form = schema.format
     schema.release(&schema)
-    cdef Py_ssize_t width = {b"c": 1, b"s": 2, b"i": 4, b"l": 8}.get(form.lower(), 0)
-    layout = FIXED if width else {b"u": OFFSETS, b"U": LARGE_OFFSETS, b"vu": VIEWS}.get(form)
+    layout = {b"u": OFFSETS, b"U": LARGE_OFFSETS, b"vu": VIEWS}.get(form)
     if layout is None:
-        raise TypeError("expected a column of texts or integers")
-    cdef Reader reader = Reader(layout, 0, width, width, NULL, NULL, 0)
+        raise TypeError("expected a column of texts")
+    cdef Reader reader = Reader(layout, 0, 0, 0, NULL, NULL, 0)
     cdef Link** last = <Link**>&reader.link
     cdef Link* link
     while True:
@@ -98,64 +101,71 @@ cdef inline Reader arrow_reader(object column, list owners) except *:
         last[0], last = link, &link.following
 
 
-cdef inline void read_chunk(
-    Chunk chunk, Layout layout, int64_t width, int64_t start, Py_ssize_t n, Item* items
+cdef inline int64_t read_chunk(
+    Chunk chunk, Layout layout, int64_t start, Py_ssize_t n, Item* items
 ) noexcept nogil:
+    """Gives the size of the longest item."""
     cdef const uint8_t* validity = <const uint8_t*>chunk.buffers[0] if chunk.null_count else NULL
     cdef const char* values = chunk.buffers[1]
-    cdef const char* texts = chunk.buffers[1 if layout == FIXED else 2]
+    cdef const char* texts = chunk.buffers[2]
     cdef const int64_t* sizes = <const int64_t*>chunk.buffers[chunk.n_buffers - 1]
     cdef const int32_t* view
     cdef const char* at
-    cdef int64_t i, row, size, room, valid, end = chunk.offset + chunk.length
+    cdef int64_t i, row, size, room, longest = 0, end = chunk.offset + chunk.length
+    start += chunk.offset
     for i in range(n):
-        row = chunk.offset + start + i
-        valid = validity[row >> 3] >> (row & 7) & 1 if validity else 1
-        if layout == FIXED:
-            at, size, room = values + row * width, width, (end - row) * width
-        elif layout == VIEWS:
+        row = start + i
+        if layout == VIEWS:
             view = <const int32_t*>values + 4 * row
             at, size, room = <const char*>(view + 1), view[0], 16 * (end - row) - 4
-            if size > INLINE and valid:
-                at, room = chunk.buffers[2 + view[2]] + view[3], sizes[view[2]] - view[3]
+            if <uint64_t>size > INLINE:
+                if is_valid(validity, row):
+                    at, room = chunk.buffers[2 + view[2]] + view[3], sizes[view[2]] - view[3]
+                else:  # the view of a gap may hold anything
+                    size = 0
         else:
             at = texts + offset_at(values, layout, row)
             size = texts + offset_at(values, layout, row + 1) - at
             room = texts + offset_at(values, layout, end) - at
-        set_item(items + i, at, size & -valid, room)
-        if validity:
-            items[i].size += valid - 1
+        set_item(items + i, at, size, room)
+        longest = max(longest, size)
+    for i in range(n if validity else 0):
+        keep_item(items + i, is_valid(validity, start + i))
+    return longest
+
+
+cdef inline bint is_valid(const uint8_t* validity, int64_t row) noexcept nogil:
+    return validity[row >> 3] >> (row & 7) & 1 if validity else True
 
 
 cdef inline int64_t offset_at(const char* offsets, Layout layout, int64_t row) noexcept nogil:
     return (<const int32_t*>offsets)[row] if layout == OFFSETS else (<const int64_t*>offsets)[row]
 
 
-cdef inline void read_items(
+cdef inline int64_t read_items(
     Reader* reader, Py_ssize_t start, Py_ssize_t n, Item* items
 ) noexcept nogil:
-    """The `n` items from the row `start`, which may not fall from one call to the next."""
+    """Read `n` items and give their reach. `start` may not fall from one call to the next."""
     cdef Py_ssize_t i, size, width = reader.width, step = reader.step
     cdef const char* cells = reader.cells
     cdef Py_ssize_t last = max(step, 0) * (reader.n_rows - 1) + width
-    if cells:
+    if reader.layout == ARRAY:
         for i in range(start, start + n):
-            prefetch(cells + (i + BLOCK) * step)
             set_item(items + i - start, cells + i * step, width, last - i * step)
-        return
+        return reach_of(width)
+    cdef int64_t longest = 0
     while n:
         while start >= reader.link_start + reader.link.chunk.length:
             reader.link_start += reader.link.chunk.length
             reader.link = reader.link.following
-        i = start - reader.link_start
-        size = min(n, reader.link.chunk.length - i)
+        chunk, i = reader.link.chunk, start - reader.link_start
+        size = min(n, chunk.length - i)
         # A constant layout gives each its own loop.
-        if reader.layout == FIXED:
-            read_chunk(reader.link.chunk, FIXED, width, i, size, items)
-        elif reader.layout == OFFSETS:
-            read_chunk(reader.link.chunk, OFFSETS, 0, i, size, items)
+        if reader.layout == OFFSETS:
+            longest = max(longest, read_chunk(chunk, OFFSETS, i, size, items))
         elif reader.layout == LARGE_OFFSETS:
-            read_chunk(reader.link.chunk, LARGE_OFFSETS, 0, i, size, items)
+            longest = max(longest, read_chunk(chunk, LARGE_OFFSETS, i, size, items))
         else:
-            read_chunk(reader.link.chunk, VIEWS, 0, i, size, items)
+            longest = max(longest, read_chunk(chunk, VIEWS, i, size, items))
         start, n, items = start + size, n - size, items + size
+    return reach_of(longest)

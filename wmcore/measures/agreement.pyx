@@ -9,13 +9,14 @@ import numpy as np
 
 from wmcore.arrays cimport readable
 from wmcore.columns.items cimport (
-    BLOCK as ITEMS, Item, Reader, array_reader, arrow_reader, read_items, same_item
+    BLOCK as ITEMS, Item, Reader, array_reader, arrow_reader, prefetch, read_items, same_bytes
 )
 
 cnp.import_array()
 
 cdef enum:
     BLOCK = 1024
+    STRIDE = 128  # rows between requests for those of the next block
     LANES = 16  # sums kept apart in a fixed order vectorise, and round alike at every CPU level
 
 ctypedef fused label:
@@ -29,30 +30,43 @@ ctypedef fused label:
 MOST_MODELS = INT16_MAX
 
 
-cdef inline int64_t fraction_bits(double value) noexcept nogil:
-    cdef double fraction = value - trunc(value)
-    cdef int64_t bits = 0
-    memcpy(&bits, &fraction, 8)
-    return bits
+cdef inline int64_t match_some(
+    const label* truth, const label* guess, Py_ssize_t n, uint8_t* hits
+) noexcept nogil:
+    """Gives the bits of the guesses' fractions, or-ed together."""
+    cdef Py_ssize_t i
+    cdef int64_t bits = 0, fractions = 0
+    cdef double fraction
+    for i in range(n):
+        if label is float or label is double:
+            fraction = guess[i] - trunc(guess[i])
+            memcpy(&bits, &fraction, 8)
+            fractions |= bits
+        hits[i] = truth[i] == guess[i]
+    return fractions
 
 
 cdef inline bint match(
     const label* truth, const label* guess, Py_ssize_t n, uint8_t* hits
 ) noexcept nogil:
-    """True if all labels are whole."""
-    cdef Py_ssize_t i
+    """True if all guesses are whole."""
+    cdef Py_ssize_t line, at = 0
     cdef int64_t fractions = 0
-    for i in range(n):
-        if label is float or label is double:
-            fractions |= fraction_bits(truth[i]) | fraction_bits(guess[i])
-        hits[i] = truth[i] == guess[i]
-    return not fractions
+    while at + STRIDE <= n:
+        for line in range(STRIDE * <Py_ssize_t>sizeof(label) // 64):
+            prefetch(<const char*>(truth + at + BLOCK) + 64 * line)
+            prefetch(<const char*>(guess + at + BLOCK) + 64 * line)
+        fractions |= match_some(truth + at, guess + at, STRIDE, hits + at)
+        at += STRIDE
+    return not fractions | match_some(truth + at, guess + at, n - at, hits + at)
 
 
 cdef bint match_words(
-    const char* truth, const char* guess, char kind, Py_ssize_t width, Py_ssize_t n, uint8_t* hits
+    const Reader* a, const Reader* b, char kind, Py_ssize_t start, Py_ssize_t n, uint8_t* hits
 ) noexcept nogil:
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, width = a.width
+    cdef const char* truth = a.cells + start * width
+    cdef const char* guess = b.cells + start * width
     if kind == b"b":
         for i in range(n):
             hits[i] = (truth[i] != 0) == (guess[i] != 0)
@@ -71,13 +85,13 @@ cdef bint match_words(
 
 
 cdef void match_items(
-    const Item* truth, Reader* guess, Py_ssize_t start, Py_ssize_t n, uint8_t* hits
+    const Item* truth, int64_t reach, Reader* guess, Py_ssize_t start, Py_ssize_t n, uint8_t* hits
 ) noexcept nogil:
     cdef Item[ITEMS] items
     cdef Py_ssize_t i
     read_items(guess, start, n, items)
     for i in range(n):
-        hits[i] = same_item(truth + i, items + i)
+        hits[i] = same_bytes(truth + i, items + i, reach) & (truth[i].size == items[i].size)
 
 
 cdef void add_weights(
@@ -143,23 +157,22 @@ def count_right(list labels not None, weights):
     cdef Item[ITEMS] truth
     cdef uint8_t[BLOCK] hits
     cdef int16_t[BLOCK] right
-    cdef int16_t count
+    cdef int16_t count = 0
     cdef int32_t block_squares
-    cdef int64_t squares = 0
+    cdef int64_t squares = 0, reach = 0
     with nogil:
         while start < stop:
             n = min(stop - start, most)
             memset(right, 0, n * sizeof(int16_t))
             if not by_words:
-                read_items(readers, start, n, truth)
+                reach = read_items(readers, start, n, truth)
+            elif kind == b"f":  # only to see that the truth is whole
+                whole &= match_words(readers, readers, kind, start, n, hits)
             for j in range(k):
                 if by_words:
-                    whole &= match_words(
-                        readers[0].cells + start * width, readers[j + 1].cells + start * width,
-                        kind, width, n, hits,
-                    )
+                    whole &= match_words(readers, readers + j + 1, kind, start, n, hits)
                 else:
-                    match_items(truth, readers + j + 1, start, n, hits)
+                    match_items(truth, reach, readers + j + 1, start, n, hits)
                 count = 0
                 for i in range(n):
                     right[i] += hits[i]
@@ -169,8 +182,8 @@ def count_right(list labels not None, weights):
                 else:
                     sums[2 * j] += count
                     sums[2 * j + 1] += n - count
-            block_squares = 0
-            for i in range(n):
+            block_squares = count if k == 1 else 0
+            for i in range(0 if k == 1 else n):
                 block_squares += right[i] * right[i]
             squares += block_squares
             start += n

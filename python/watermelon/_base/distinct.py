@@ -62,7 +62,7 @@ def is_coded_in_place(column: Any) -> bool:
 def type_name(column: Any) -> str:
     """The dtype of a column of pandas, polars or pyarrow that has rows, in lower case; else ""."""
     kind = type(column)  # asking a data frame itself for an attribute searches its columns
-    if not _library(column) or not hasattr(kind, "__len__") or len(column) == 0:
+    if not library_of(column) or not hasattr(kind, "__len__") or len(column) == 0:
         return ""
     dtype = column.dtype if hasattr(kind, "dtype") else column.type if hasattr(kind, "type") else ""
     return "" if isinstance(dtype, np.dtype) else f"{dtype} ".lower()
@@ -71,14 +71,14 @@ def type_name(column: Any) -> str:
 def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     """Text and categories coded where they lie, without a copy into an array of objects."""
     if (texts := arrow_texts(column)) is not None:
-        return distinct_in_arrow(texts)
+        return _with_values(texts, *number_column(texts))
     if not type_name(column).startswith(_CATEGORIES):
         return None
-    if _library(column) == "polars":
-        codes, first_rows = number_column(column.to_physical().to_numpy())
-        return codes, column.gather(first_rows).to_list()
-    if (chunks := as_arrow(column)) is not None:
-        return distinct_in_arrow(as_arrow(chunks.combine_chunks()))  # under one dictionary
+    if library_of(column) == "polars":
+        return _with_values(column, *number_column(column.to_physical().to_numpy()))
+    if (chunks := _as_chunks(column)) is not None:
+        whole = chunks.combine_chunks()  # under one dictionary
+        return _with_values(whole, *number_column(whole.indices.to_numpy(zero_copy_only=False)))
     column = getattr(column, "array", column)
     own, categories = plain(column.codes), column.categories.tolist()
     if own.min() >= 0 and held_classes(own, 0, len(categories)).all():
@@ -87,36 +87,29 @@ def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     return codes, [None if code < 0 else categories[code] for code in own[first_rows].tolist()]
 
 
-def as_arrow(column: Any) -> Any:
-    """A column that has a `type_name` as a polars series or a chunked array, if that is cheap."""
-    if _library(column) == "polars":
-        return column
-    if (pa := sys.modules.get("pyarrow")) is None:
-        return None
-    if _library(column) == "pandas":
-        if getattr(column.dtype, "storage", "") != "pyarrow" and column.dtype.kind not in "iu":
-            return None
-        column = pa.array(getattr(column, "array", column))
-    return pa.chunked_array([column]) if isinstance(column, pa.Array) else column
-
-
 def arrow_texts(column: Any) -> Any:
-    """`as_arrow` for a column of text."""
-    kind = type_name(column)
-    if not kind.startswith(_TEXTS) or (texts := as_arrow(column)) is None:
+    """A column of text in Arrow's layout, as a polars series or a chunked array; else None."""
+    if not (kind := type_name(column)).startswith(_TEXTS):
         return None
+    texts = column if library_of(column) == "polars" else _as_chunks(column)
     return texts.cast("large_string") if "view" in kind else texts  # `take` refuses views
 
 
-def n_gaps(column: Any) -> int:
-    """Of a column from `as_arrow`."""
-    return int(column.null_count() if _library(column) == "polars" else column.null_count)
+def n_gaps(texts: Any) -> int:
+    """Of a column from `arrow_texts`."""
+    return int(texts.null_count() if library_of(texts) == "polars" else texts.null_count)
 
 
-def distinct_in_arrow(column: Any) -> tuple[Array, list[Any]]:
-    """`distinct` for texts, integers or a dictionary from `as_arrow`."""
-    codes, first_rows = number_column(column)
-    if _library(column) == "polars":
+def _as_chunks(column: Any) -> Any:
+    """A column of pyarrow, or one of pandas that pyarrow holds, as a chunked array; else None."""
+    if library_of(column) == "pandas":
+        is_arrow = getattr(column.dtype, "storage", "") == "pyarrow"
+        return getattr(column, "array", column).__arrow_array__() if is_arrow else None
+    return column if hasattr(column, "chunks") else sys.modules["pyarrow"].chunked_array([column])
+
+
+def _with_values(column: Any, codes: Array, first_rows: Array) -> tuple[Array, list[Any]]:
+    if library_of(column) == "polars":
         return codes, column.gather(first_rows).to_list()
     if len(first_rows) <= _FEW_ROWS:
         return codes, [column[row].as_py() for row in first_rows.tolist()]
@@ -127,7 +120,7 @@ def _is_list_of_text(column: Any) -> bool:
     return type(column) is list and bool(column) and type(column[0]) is str
 
 
-def _library(column: Any) -> str:
+def library_of(column: Any) -> str:
     library = type(column).__module__.partition(".")[0]
     return library if library in ("pandas", "polars", "pyarrow") else ""
 

@@ -2,9 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
-from functools import reduce
 from itertools import accumulate, chain
-from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +47,10 @@ class Coded(NamedTuple):
     def held(self) -> Array:
         """Which classes some row holds."""
         columns, low, classes = self
-        return reduce(or_, (held_classes(plain(codes), low, len(classes)) for codes in columns))
+        held = held_classes(plain(columns[0]), low, len(classes))
+        for codes in columns[1:]:
+            held |= held.all() or held_classes(plain(codes), low, len(classes))
+        return held
 
     def among(self, held: Array, dtype: Any = None) -> "Coded":
         """With only the `held` classes, and codes from 0."""
@@ -86,6 +87,7 @@ def code_labels(**inputs: Any) -> Coded:
     ends = list(accumulate(map(len, found)))
     lookups = np.split(places.astype(np.min_scalar_type(len(classes))), ends[:-1])
     jobs = list(zip(own_codes, lookups, strict=True))
+    run = run if len(classes) > 16 else map  # so few are looked up a whole vector at a time
     return Coded(list(run(lambda job: translated(*job), jobs)), 0, classes)
 
 

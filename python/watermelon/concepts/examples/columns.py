@@ -8,15 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array, as_array, as_column, is_missing, same_index
-from watermelon._base.distinct import (
-    as_arrow,
-    as_list,
-    by_value,
-    coded_by_library,
-    distinct_in_arrow,
-    n_gaps,
-    type_name,
-)
+from watermelon._base.distinct import as_list, by_value, coded_by_library, library_of, type_name
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.machine import thread_count
 from watermelon._base.threads import in_threads, slices
@@ -120,13 +112,29 @@ def _from_matrix(cells: Array) -> list[Column]:
 def _from_column(name: Hashable, column: Any) -> Column:
     if coded := coded_by_library(column):
         return Column(coded[0], _checked(coded[1]), True)
-    # In NumPy, gaps would turn whole numbers into floats.
-    is_whole = type_name(column).removeprefix("u").startswith(("int8", "int16", "int32", "int64"))
-    if is_whole and (whole := as_arrow(column)) is not None and n_gaps(whole):
-        return Column(*distinct_in_arrow(whole))
+    if gapped := _from_gapped(name, column):
+        return gapped
     what = f"column {name!r} of X"
     cells = np.fromiter(column, object) if isinstance(column, list) else column
     return _from_matrix(as_column(what, as_array(what, cells))[:, None])[0]
+
+
+def _from_gapped(name: Hashable, column: Any) -> Column | None:
+    """Whole numbers and bools with gaps, which NumPy would turn into floats or objects."""
+    kind, library = type_name(column).removeprefix("u"), library_of(column)
+    if not kind.startswith(("int8", "int16", "int32", "int64", "bool")):
+        return None
+    gaps = np.asarray(column.isna() if library == "pandas" else column.is_null())
+    if not gaps.any() or gaps.all():
+        return None
+    present = int(gaps.argmin())  # its value fills the gaps, so no new one appears
+    if library == "pandas":
+        column = getattr(column, "array", column)
+        filled = column.to_numpy(column.dtype.numpy_dtype, na_value=column[present])
+    else:
+        filled = column.fill_null(column[present])
+    codes, values, _ = _from_column(name, filled)
+    return Column(np.maximum(codes, gaps * codes.dtype.type(len(values))), [*values, None])
 
 
 def _checked(values: list[Any]) -> list[Any]:

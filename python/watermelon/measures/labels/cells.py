@@ -10,10 +10,12 @@ from watermelon.measures.labels.counting import (
     SMALL_TABLE,
     Pairs,
     class_counts,
+    count_tables,
     counts_of,
     tables_of,
 )
 from watermelon.measures.labels.formulas import Counts
+from wmcore.columns.distinct import number_column
 
 _MOST_CLASSES_IN_A_TABLE = 2048
 
@@ -90,7 +92,8 @@ def added(first: Cells, second: Cells) -> Cells:
         return np.asarray(first + second)
     a, b = _as_list(first), _as_list(second)
     rows, columns, amounts = (np.concatenate(both) for both in zip(a[:3], b[:3], strict=True))
-    return _listed(rows, columns, amounts, a.n_classes)
+    merged = _listed(rows, columns, amounts.astype(float), a.n_classes)
+    return merged._replace(amounts=merged.amounts.astype(amounts.dtype))
 
 
 def _as_list(cells: Cells) -> CellList:
@@ -101,10 +104,16 @@ def _as_list(cells: Cells) -> CellList:
 
 
 def _listed(rows: Array, columns: Array, amounts: Array | None, n_classes: int) -> CellList:
-    numbers = rows.astype(np.int64) * n_classes + columns.astype(np.int64)
+    """Only the misses are sorted: the diagonal, where most rows lie, is counted."""
+    is_miss = rows != columns
+    hits = count_tables(rows, is_miss[None], amounts, (0, n_classes), (0, 2))[0, :, 0]
+    misses, dtype = np.flatnonzero(is_miss), np.min_scalar_type(n_classes**2)
+    numbers = rows.take(misses).astype(dtype) * n_classes + columns.take(misses).astype(dtype)
     if amounts is None:
         used, sums = np.unique(numbers, return_counts=True)
     else:
-        used, place = np.unique(numbers, return_inverse=True)
-        sums = np.bincount(place, amounts).astype(amounts.dtype)
-    return CellList(used // n_classes, used % n_classes, sums, n_classes)
+        place, first_rows = number_column(numbers)
+        used, sums = numbers[first_rows], np.bincount(place, amounts.take(misses))
+    diagonal = np.flatnonzero(hits)
+    rows, columns = (np.append(diagonal, x.astype(np.intp)) for x in np.divmod(used, n_classes))
+    return CellList(rows, columns, np.append(hits[diagonal], sums), n_classes)

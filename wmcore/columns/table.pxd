@@ -1,0 +1,66 @@
+# The hash table that numbers 64-bit keys in the order in which they first appear.
+
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdlib cimport realloc
+from libc.string cimport memset
+
+
+cdef struct Table:
+    # At most a quarter of the slots hold a code. A free one reads as the code 0, which has no slot
+    # of its own, so finding the usual key takes a single test.
+    uint32_t* slots
+    int bits
+    Py_ssize_t used
+    uint64_t* keys  # by code
+    int64_t* first_rows
+
+
+cdef inline uint64_t mixed(uint64_t key) noexcept nogil:
+    return key * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint32_t* home_of(Table table, uint64_t key) noexcept nogil:
+    """The slot that is tried first."""
+    return table.slots + (mixed(key) >> 64 - table.bits)
+
+
+cdef inline uint32_t* slot_of(Table table, uint64_t key) noexcept nogil:
+    cdef uint64_t slot = home_of(table, key) - table.slots
+    while table.slots[slot] and table.keys[table.slots[slot]] != key:
+        slot = (slot + 1) & ((<uint64_t>1 << table.bits) - 1)
+    return table.slots + slot
+
+
+cdef inline uint32_t code_of(Table* table, uint64_t key, int64_t row) noexcept nogil:
+    """A new key gains the next code, for which there must be room."""
+    cdef uint32_t* slot = slot_of(table[0], key)
+    if not table.used or table.keys[slot[0]] != key:
+        table.keys[table.used], table.first_rows[table.used], slot[0] = key, row, table.used
+        table.used += 1
+    return slot[0]
+
+
+cdef inline Py_ssize_t room_of(Table table) noexcept nogil:
+    return (<Py_ssize_t>1 << table.bits) // 4
+
+
+cdef inline void* resized(void* memory, size_t size) except NULL nogil:
+    memory = realloc(memory, size)
+    if not memory:
+        with gil:
+            raise MemoryError()
+    return memory
+
+
+cdef inline int grow(Table* table) except -1 nogil:
+    """Make room for 512 keys or more; fourfold at first, as sparse slots save wrong guesses."""
+    if table.bits == 33:
+        raise ValueError("expected fewer than 2**31 distinct items")
+    table.bits = max(11, table.bits + 1 + (table.bits < 20))
+    cdef Py_ssize_t code, room = room_of(table[0])
+    table.keys = <uint64_t*>resized(table.keys, 8 * room)
+    table.first_rows = <int64_t*>resized(table.first_rows, 8 * room)
+    table.slots = <uint32_t*>memset(resized(table.slots, 16 * room), 0, 16 * room)
+    for code in range(1, table.used):
+        slot_of(table[0], table.keys[code])[0] = code
+    return 0

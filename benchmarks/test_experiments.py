@@ -244,6 +244,20 @@ def predicted(smoothing, table, labels, train, test):
 
 
 @pytest.mark.parametrize("rows", [len(y), 50_000])
+def test_our_share_of_a_benchmark(race, rows):
+    table, labels = to_fit(rows)
+    splits = list(FOLDS.split(table, labels))
+
+    def bare():
+        return [
+            np.mean([np.mean(predicted(value, table, labels, *s) == labels[s[1]]) for s in splits])
+            for value in SMOOTHING
+        ]
+
+    race(f"benchmark, 15 fits of {rows:,} rows", lambda: benchmarked(table, labels), bare, **BARE)
+
+
+@pytest.mark.parametrize("rows", [len(y), 50_000])
 def test_a_full_cache(race, tmp_path, rows):
     (table, labels), stored = to_fit(rows), joblib.Memory(tmp_path, verbose=0).cache(predicted)
 

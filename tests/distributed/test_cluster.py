@@ -4,6 +4,7 @@ import signal
 import dask.dataframe as dd
 import numpy as np
 import pytest
+from dask.distributed import get_task_stream
 
 import watermelon as wm
 import watermelon.distributed as wmd
@@ -30,6 +31,14 @@ def test_the_workers_find_what_memory_does(client, table, frame, name, output):
         for module, data in ((wmd, frame), (wm, table))
     )
     assert found == pytest.approx(expected, rel=1e-12)
+
+
+def test_persisted_rows_are_shuffled_among_the_workers(client, table, frame, chunked):
+    label, rows = chunked(table.label, 100).persist(), frame.persist()
+    for columns in [(label, chunked(table.score, 100).persist()), (label, rows.score)]:
+        with get_task_stream() as stream:
+            assert wmd.roc_auc_score(*columns) == wm.roc_auc_score(table.label, table.score)
+        assert any("shuffle" in str(task["key"]) for task in stream.data)
 
 
 def test_arrays_and_their_errors(client, table, chunked):

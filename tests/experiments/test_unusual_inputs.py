@@ -220,3 +220,17 @@ def test_the_names_of_groups_do_not_change_a_split(names):
     groups = np.arange(90) * 4 % 9
     found, expected = (list(CV.split(X, None, g)) for g in (np.array(names)[groups], groups))
     np.testing.assert_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: assess(Ridge(), X, y, cv=HoldOut(n_repeats=10**6 + 1)),
+        lambda: benchmark(dict.fromkeys("abc", Ridge()), {"d": (X, y)}, cv=Bootstrap(400_000)),
+        lambda: tune(Ridge(), {str(name): range(10) for name in range(30)}, X, y),
+        lambda: next(HoldOut().split(np.broadcast_to(0, 2**32))),
+    ],
+)
+def test_work_past_a_limit_is_refused(call):
+    with pytest.raises(wm.LimitError, match="the limit is"):
+        call()

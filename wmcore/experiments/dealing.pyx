@@ -76,7 +76,12 @@ def times_drawn(Py_ssize_t n, bit_generator):
 
 def sides(times):
     """The row numbers, each as often as `times` says, and those that never occur."""
-    cdef const uint8_t* counts = <const uint8_t*>readable(times, cnp.NPY_UINT8, 0)
+    cdef bint is_bools = cnp.PyArray_Check(times) and cnp.PyArray_TYPE(times) == cnp.NPY_BOOL
+    cdef int dtype = cnp.NPY_BOOL if is_bools else cnp.NPY_UINT8
+    cdef const uint8_t* counts = <const uint8_t*>readable(times, dtype, 0)
+    if times.size > RUN:  # a signal's handler must not change the counts once they are summed
+        times = times.copy()
+        counts = <const uint8_t*>readable(times, dtype, 0)
     cdef Py_ssize_t n = times.size, n_in = 0, n_out = 0, start, row, copy, count
     cdef uint16_t drawn, missed
     for start in range(0, n, RUN):
@@ -88,7 +93,9 @@ def sides(times):
     inside, outside = empty(n_in + COPIES), empty(n_out + 1)
     cdef Py_ssize_t* next_in = <Py_ssize_t*>writable(inside, cnp.NPY_INTP, 0)
     cdef Py_ssize_t* next_out = <Py_ssize_t*>writable(outside, cnp.NPY_INTP, 0)
-    for start in range(0, n, RUN):  # with the GIL, so that the counts stay as they were summed
+    for start in range(0, n, RUN):
+        if start and not start % (BATCH * RUN):
+            PyErr_CheckSignals()
         if start + RUN <= n and each_once(counts + start):
             for row in range(RUN):
                 next_in[row] = start + row

@@ -163,9 +163,10 @@ def benchmark(
         positive = pos_label.get(dataset) if isinstance(pos_label, Mapping) else pos_label
         try:
             data, scorings = read_problem([*ready.values()], X, y, groups, metric, positive)
-            design, both = draw_splits(cv, data, seed), train_scores or data.has_rare_class
+            design = draw_splits(cv, data, seed, len(ready))
         except (InputError, InputTypeError) as error:
             raise type(error)(f"in the data set {dataset!r}, {error}") from None
+        both = train_scores or data.has_rare_class
         trials += [
             Trial([learner], data, design, scorings, seed, name, dataset, both)
             for name, learner in ready.items()

@@ -1,5 +1,6 @@
 """Section 2.5 from fits: train on many resampled sets, and decompose the test loss."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -113,11 +114,13 @@ def bias_variance(
         truth = as_array("truth", truth)[test]
     decompose(data.y[np.zeros((1, len(test)), int)], y_test, loss=loss, truth=truth)  # checks early
     size = len(pool) if train_size is None else whole_number("train_size", train_size, minimum=1)
-    require_memory("the training sets and predictions", 8 * n_repeats * (size + 2 * len(test)))
-    sets = np.random.default_rng(seed).choice(pool, (n_repeats, size))
-    splits, results = [Split(train, test, len(data.y)) for train in sets], []
+    require_memory("a training set and the predictions", 16 * (size + n_repeats * len(test)))
+    results = []
     with progress("Fitting", n_fits) as advance:
         for one in learners:
+            draw = np.random.default_rng(seed).integers  # anew, so that all get the same sets
+            sets = (pool[draw(len(pool), size=size)] for _ in range(n_repeats))
+            splits = (Split(train, test, len(data.y)) for train in sets)
             predictions = _predictions(one, data, splits, seed, n_jobs, advance)
             results.append(decompose(predictions, y_test, loss=loss, truth=truth))
     if parameter is None:
@@ -131,7 +134,12 @@ def bias_variance(
 
 
 def _predictions(
-    learner: Learner, data: Data, splits: list[Split], seed: int, n_jobs: int | None, advance: Any
+    learner: Learner,
+    data: Data,
+    splits: Iterator[Split],
+    seed: int,
+    n_jobs: int | None,
+    advance: Any,
 ) -> Array:
     fits = (
         (i, Fit(learner, split, (seed << 32) + i, None, {"predictions": None}, ("test",)), data)
@@ -145,4 +153,4 @@ def _predictions(
         else:
             rows[number] = outcome["test predictions"]
         advance(1)
-    return np.array([rows[number] for number in range(len(splits))])
+    return np.array([rows[number] for number in range(len(rows))])

@@ -11,6 +11,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
+from watermelon._base.machine import require_memory
 from watermelon._base.text import text_table
 from watermelon.experiments.estimates.assessment import frozen
 from watermelon.experiments.fitting.failures import Failure, tell_of_failures
@@ -79,7 +80,9 @@ def fit_curve(
         metric = "error_rate"
     data, scorings = read_problem(learners, X, y, groups, metric, pos_label)
     seed, (name, _) = experiment_seed(rng, cv), only(scorings)
-    designs = [draw_splits(cv, data, seed)._replace(is_bootstrap=False)] * len(learners)
+    designs = [draw_splits(cv, data, seed, len(learners))._replace(is_bootstrap=False)] * len(
+        learners
+    )
     if parameter is None:
         values, designs = _shortened(designs[0], data, sizes, seed)
         parameter, learners = "training rows", learners * len(values)
@@ -125,9 +128,8 @@ def _shortened(design: Design, data: Data, sizes: Any, seed: int) -> tuple[Any, 
     """Nested training sets, each with the classes in proportion."""
     if sizes is not None and not isinstance(sizes, Iterable):
         raise InputTypeError(f"sizes must be a list of numbers of rows or shares, not {sizes!r}")
-    rng = np.random.default_rng(seed)
-    orders = [_in_proportion(rng.permutation(split.train), data) for split in design.splits]
-    most = min(map(len, orders))
+    lengths = [len(split.train) for split in design.splits]
+    rng, most = np.random.default_rng(seed), min(lengths)
     counts = tuple(
         most
         if isinstance(size, float | np.floating) and size == 1
@@ -136,7 +138,8 @@ def _shortened(design: Design, data: Data, sizes: Any, seed: int) -> tuple[Any, 
     )
     if not counts or max(counts) > most:
         raise InputError(f"sizes must hold numbers of rows from 1 to {most}, or shares of those")
-    pairs = list(zip(design.splits, orders, strict=True))
+    require_memory("the training sets", 8 * (sum(lengths) + len(lengths) * sum(counts)))
+    pairs = [(s, _in_proportion(rng.permutation(s.train), data)) for s in design.splits]
     return counts, [
         Design([s._replace(listed_train=np.sort(order[:n])) for s, order in pairs], design.pools)
         for n in counts

@@ -18,6 +18,7 @@ from watermelon.experiments.inputs.units import Units, common_rows, read_units
 from wmcore.experiments.dealing import permutation, sides, times_drawn
 
 Stratify = bool | Literal["auto"]
+_ROWS_PER_PIECE = 1 << 22
 
 
 class Splitter(BaseCrossValidator):  # type: ignore[misc]
@@ -37,7 +38,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
             raise InputError(f"a split needs at least two {units.noun}, but there is one")
         is_told = units.class_of is None
         for times in self._times(units, as_seed(self.random_state, "random_state")):
-            train, test = sides(units.by_row(times).view(np.uint8))
+            train, test = sides(units.by_row(times))
             if not is_told:
                 tested = units.classes_among(test)
                 trained = units.class_sizes - tested
@@ -113,7 +114,7 @@ class CrossValidation(Splitter):
                     np.arange(n_units) % k
                 )
             elif len(strata) == 1:
-                fold_of[permutation(n_units, bits)] = strata[0][1]
+                _scatter(strata[0][1], permutation(n_units, bits), fold_of)
             else:
                 for members, folds in strata:
                     fold_of[members] = folds.take(permutation(len(folds), bits))
@@ -221,15 +222,22 @@ def _parts(units: Units, rng: np.random.Generator, **sizes: Any) -> Array:
     if len(units.sizes) == 1:  # the same as below, without ordering the units that train
         rng.random(len(wanted))
         chosen = permutation(total, rng.bit_generator, total - sum(wanted))
-        part_of[chosen] = np.arange(1, len(wanted) + 1, dtype=np.uint8).repeat(wanted)
-        return part_of
+        return _scatter(
+            np.arange(1, len(wanted) + 1, dtype=np.uint8).repeat(wanted), chosen, part_of
+        )
     left, shares = units.sizes, list[Array]()
     for part in range(len(wanted), 0, -1):
         shares.insert(0, _apportion(wanted[part - 1], left, part, rng))
         left = left - shares[0]
     parts = np.tile(np.arange(len(wanted) + 1, dtype=np.uint8), len(left))
-    part_of[units.shuffled(rng)] = parts.repeat(np.transpose([left, *shares]).ravel())
-    return part_of
+    parts = parts.repeat(np.transpose([left, *shares]).ravel())
+    return _scatter(parts, units.shuffled(rng), part_of)
+
+
+def _scatter(values: Array, places: Array, out: Array) -> Array:
+    for start in range(0, len(places), _ROWS_PER_PIECE):  # Ctrl-C is seen between them
+        out[places[start : start + _ROWS_PER_PIECE]] = values[start : start + _ROWS_PER_PIECE]
+    return out
 
 
 def _apportion(wanted: int, sizes: Array, reserved: int, rng: np.random.Generator) -> Array:

@@ -81,15 +81,16 @@ def tune(
     level = number_between("confidence_level", confidence_level, 0, 1, ends=False)
     if hasattr(cv, "__iter__") or isinstance(cv, PredefinedSplit):
         raise InputTypeError("cv splits each training set, so fixed splits suit only outer_cv")
-    require_fits(len(combinations := ParameterGrid(grid)))
+    combinations = ParameterGrid(grid)
+    require_fits(combinations.__len__())  # len() itself stops at 2**63
     if not (settings := tuple(combinations)):
         raise InputError("grid is empty")
     learners, seed = [read_learner(learner, s) for s in settings], experiment_seed(rng, cv)
     data, scorings = read_problem(learners, X, y, groups, metric, pos_label, higher_is_better)
     name, scoring = only(scorings)
     sign = 1 if direction(name, scoring.measure.higher_is_better) else -1
-    outer = draw_splits(cv if outer_cv is None else outer_cv, data, seed + 1)
-    whole = draw_splits(cv, data, seed)._replace(is_bootstrap=False)
+    outer = draw_splits(cv if outer_cv is None else outer_cv, data, seed + 1, len(settings))
+    whole = draw_splits(cv, data, seed, len(settings))._replace(is_bootstrap=False)
     require_fits(len(settings) * len(whole.splits) * (len(outer.splits) + 1))
     n_listed = len(whole.splits) * sum(split.n_train for split in outer.splits)
     require_memory("the splits of the nested search", 8 * n_listed)

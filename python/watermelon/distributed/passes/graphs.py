@@ -16,7 +16,6 @@ import dask
 import dask.array as da
 from dask.base import get_scheduler
 from dask.task_spec import Task, TaskRef
-from dask.utils import get_default_shuffle_method
 
 from watermelon._base.progress import progress
 
@@ -57,16 +56,16 @@ def planned(collection: Any, **settings: Any) -> tuple[dict[Any, Any], list[Any]
 
 
 def is_local() -> bool:
-    """Whether there is no cluster to shuffle on."""
-    with _configuring:
-        return get_default_shuffle_method() == "disk"
+    """Whether tasks run on this machine's own scheduler, and not through a client's method."""
+    return not hasattr(get_scheduler(), "__self__")
 
 
 def scratch_folder() -> "TemporaryDirectory[str]":
     """For Dask's local shuffle, which would otherwise keep its files until Python exits."""
     with _configuring:
         parent = dask.config.get("temporary_directory", None)  # it may exist only on the workers
-    return TemporaryDirectory(dir=parent if parent and os.path.isdir(parent) else None)
+    parent = parent if parent and os.path.isdir(parent) else None
+    return TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)  # Ctrl-C leaves tasks writing
 
 
 def _batches(collection: Any) -> dict[str, int]:

@@ -48,13 +48,13 @@ class Design(NamedTuple):
     is_bootstrap: bool = False
 
 
-def draw_splits(cv: Any, data: Data, seed: int) -> Design:
+def draw_splits(cv: Any, data: Data, seed: int, n_learners: int = 1) -> Design:
     """From a splitter, a number of folds, or pairs of training and test rows."""
     n_rows = len(data.y)
     if isinstance(cv, numbers.Integral):
         cv = CrossValidation(int(cv))
     if not isinstance(cv, str | type) and hasattr(cv, "split"):
-        pairs = _pairs(copy.deepcopy(cv), data, seed)
+        pairs = _pairs(copy.deepcopy(cv), data, seed, n_learners)
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
         pairs = cv
     else:
@@ -87,13 +87,13 @@ def require_fits(n_fits: int) -> None:
         raise LimitError(f"this would take {n_fits:,} fits; the limit is {MOST_FITS:,}")
 
 
-def _pairs(cv: Any, data: Data, seed: int) -> Any:
+def _pairs(cv: Any, data: Data, seed: int, n_learners: int) -> Any:
     if getattr(cv, "random_state", 0) is None:
         cv.random_state = seed % 2**32
     if isinstance(cv, Splitter) and cv.stratify == "auto":
         cv.stratify = data.classes is not None
     if hasattr(cv, "get_n_splits"):
-        require_fits(n_splits := cv.get_n_splits(data.X, data.y, data.groups))
+        require_fits(n_learners * (n_splits := cv.get_n_splits(data.X, data.y, data.groups)))
         if hasattr(cv, "n_repeats"):  # a repeat's row numbers, and its predictions
             require_memory(f"{n_splits:,} splits", 16 * cv.n_repeats * len(data.y))
     return cv.split(data.X, data.y, data.groups)

@@ -1,5 +1,6 @@
 """Learners on splits: send out the fits, and score each as it comes back."""
 
+import bisect
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -74,8 +75,8 @@ class Run:
                 outcome = Fault.of(error)
         for scores in (*self.scores.values(), *self.train_scores.values()):
             scores[number] = np.nan
-        self.failures.append(Failure(self.trial.name, self.trial.dataset, number, *outcome))
-        self.failures.sort(key=lambda failure: failure.split)
+        failure = Failure(self.trial.name, self.trial.dataset, number, *outcome)
+        bisect.insort(self.failures, failure, key=lambda failure: failure.split)
         return None
 
     def pools(self, name: str) -> bool:

@@ -17,9 +17,10 @@ from watermelon._base.arrays import (
 from watermelon._base.distinct import distinct, distinct_items
 from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.labels import class_codes
+from watermelon._base.machine import require_memory
 from wmcore.experiments.dealing import permutation
 
-_MOST_ROWS = 2**32 - 1
+_ROWS_THAT_ALWAYS_FIT, _MOST_ROWS = 2**20, 2**32 - 1
 _FEW_LABELS = 20
 _ROWS_PER_LABEL = 5
 
@@ -61,6 +62,8 @@ class Units(NamedTuple):
 def read_units(X: Any, y: Any, groups: Any, stratify: Any) -> Units:
     if (n_rows := common_rows(X=X, y=y, groups=groups)) > _MOST_ROWS:
         raise LimitError(f"there are {n_rows:,} rows to split; the limit is {_MOST_ROWS:,}")
+    if n_rows > _ROWS_THAT_ALWAYS_FIT:
+        require_memory(f"splitting {n_rows:,} rows", 16 * n_rows)
     unit_of = None if groups is None else group_codes(groups)
     n_units = n_rows if unit_of is None else int(unit_of.max()) + 1
     if stratify is True and y is None:

@@ -73,6 +73,19 @@ def test_values_of_files(race, files):
     race(title(name, 10**7, 10, "Parquet"), ours, theirs, against="Dask's mean")
 
 
+def test_reading_alone(race, files):
+    """The floor of any call on a data frame: Dask plans it and reads the columns."""
+    columns = files[["amount", "score"]]
+    race(
+        title("mean_squared_error", 10**7, 10, "Parquet, against no work"),
+        lambda: wmd.mean_squared_error(files.amount, files.score),
+        lambda: columns.map_partitions(len, meta=(None, int)).compute(),
+        against="Dask's reading",
+        target=1 / 1.2,
+        agree=lambda *_: None,
+    )
+
+
 def from_sums(name, truth, said, **options):
     """Dask counts; the formula then costs microseconds, on four weighted rows."""
     tp, true, flagged = dask.compute((truth & said).sum(), truth.sum(), said.sum())
@@ -105,6 +118,14 @@ def test_labels(race, name, size):
     functions = getattr(wmd, name), OF_ROWS.get(name, partial(from_sums, name))
     ours, theirs = (partial(function, *columns, **options) for function in functions)
     race(title(name, *size), ours, theirs, against="Dask's sums")
+
+
+def test_whole_numbers_as_labels(race):
+    columns = [table(LARGE[0])[name].astype(np.int64) for name in ("label", "flag")]
+    truth, said = (da.from_array(own, LARGE[0] // LARGE[1], name=False) for own in columns)
+    ours = partial(wmd.accuracy_score, truth, said)
+    theirs = partial(OF_ROWS["accuracy_score"], truth, said)
+    race(title("accuracy_score", *LARGE, "int64 arrays"), ours, theirs, against="Dask's mean")
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])

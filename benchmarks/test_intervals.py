@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 from statsmodels.stats.proportion import proportion_confint
 
-from watermelon import compare, confidence_band, confidence_interval, delong_test
+from watermelon import cohen_kappa_score, compare, confidence_band, confidence_interval, delong_test
 
 pytestmark = pytest.mark.benchmark(max_time=0.1)
 RESAMPLES = 1000
@@ -217,27 +217,41 @@ def test_sampled_f1(race, kind, n):
 
 
 @pytest.mark.parametrize("n", [100, 10**4])
-@pytest.mark.parametrize("metric", ["f1_macro", "roc_auc_ovr"])
+@pytest.mark.parametrize("metric", ["f1_macro", "quadratic kappa", "roc_auc_ovr"])
 def test_five_classes(race, metric, n):
     scors, y = pytest.importorskip("scors"), np.arange(n) % 5
     truth = np.eye(5, dtype=bool)[y]
     scores = truth + np.random.default_rng(0).normal(size=(n, 5))
-    output = scores.argmax(1) if metric == "f1_macro" else scores
+    output = scores if metric == "roc_auc_ovr" else scores.argmax(1)
     cells, columns = 5 * y + scores.argmax(1), [truth.T.copy(), scores.T.copy()]
+    gaps = (np.arange(5.0)[:, None] - np.arange(5)) ** 2
 
     def f1_macro(rows):
         table = np.bincount(cells.take(rows), minlength=25).reshape(5, 5)
         return (table.diagonal() / (table.sum(0) + table.sum(1))).sum() * 0.4
 
+    def kappa(rows):
+        table = np.bincount(cells.take(rows), minlength=25).reshape(5, 5)
+        return 1 - n * np.vdot(table, gaps) / (table.sum(1) @ gaps @ table.sum(0))
+
     def roc_auc_ovr(rows):
         return sum(map(scors.roc_auc, *(own.take(rows, 1) for own in columns))) / 5
 
+    ours, *theirs = {
+        "f1_macro": (metric, f1_macro, "np.bincount loop"),
+        "quadratic kappa": (
+            partial(cohen_kappa_score, weights="quadratic"),
+            kappa,
+            "np.bincount loop",
+        ),
+        "roc_auc_ovr": (metric, roc_auc_ovr, "scors loop"),
+    }[metric]
     resampling_race(
         race,
         f"bca interval, {metric}, 5 classes, {n:,} rows",
         n,
-        lambda: interval(metric, y, output).standard_error,
-        *((f1_macro, "np.bincount loop") if metric == "f1_macro" else (roc_auc_ovr, "scors loop")),
+        lambda: interval(ours, y, output).standard_error,
+        *theirs,
     )
 
 

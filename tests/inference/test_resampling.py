@@ -181,7 +181,7 @@ def test_each_resample_has_the_value_of_its_rows(metric, n_classes, sampling):
     cluster = n_clusters and rng.integers(n_clusters, size=90)
     design = read_design(y, weights, cluster, sampling == "everything")
     counts = drawn(design.strata)
-    statistic = Model(y, output, design, Totals(design), None).statistic(measure, 0.5)
+    statistic = Model(y, output, Totals(design), None).statistic(measure, 0.5)
     found = statistic.of(Resamples(counts))
     for lane in (0, 17, 63):
         rows = np.arange(90).repeat(counts[0, design.units_of(slice(None)), lane])
@@ -193,7 +193,7 @@ def test_each_resample_has_the_value_of_its_rows(metric, n_classes, sampling):
 
 def patterns_of(y, predicted, weights=None, cluster=None, stratify=False):
     design = read_design(y, weights, cluster, stratify)
-    model = Model(y, predicted, design, Totals(design), None)
+    model = Model(y, predicted, Totals(design), None)
     cells = model.statistic(MEASURES["f1"], 0.5).cells
     return cells, find_patterns([cells], design)
 
@@ -231,7 +231,7 @@ def test_several_outputs_have_the_value_of_their_rows(multioutput):
     rng = np.random.default_rng(0)
     y, weights = rng.normal(size=(40, 3)) * [1, 5, 0], rng.random(40)
     predicted, design = y + rng.normal(size=y.shape), read_design(y, weights, None, False)
-    counts, model = drawn(design.strata), Model(y, predicted, design, Totals(design), None)
+    counts, model = drawn(design.strata), Model(y, predicted, Totals(design), None)
     rows = np.arange(40).repeat(counts[0, :, 5])
     for name in ["r2"] if multioutput == "variance_weighted" else ["r2", "mse", "rmse", "mae"]:
         measure = as_measure(partial(MEASURES[name].function, multioutput=multioutput))

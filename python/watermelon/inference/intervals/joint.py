@@ -91,7 +91,7 @@ def gather(
     waiting: dict[Key, Statistic] = {}
     for label, outputs in models.items():
         try:
-            model = Model(y_true, outputs, design, totals, options.pos_label)
+            model = Model(y_true, outputs, totals, options.pos_label)
             for name, measure in measures.items():
                 if model.judged_by(measure) is None:
                     continue

@@ -11,6 +11,7 @@ import numpy as np
 from watermelon._base.arrays import Array, plain, read_only
 from watermelon._base.errors import LimitError
 from watermelon._base.frames import data_frame
+from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.ranking.figures import friedman_plot
@@ -104,6 +105,7 @@ def pairs_of(k: int, control: int | None = None) -> Pairs:
             f"the table has {k} learners, and the limit is {_MOST_LEARNERS}; "
             "its rows should be the data sets"
         )
+    require_memory(f"comparing {k:,} learners", 55 * k * k)
     columns = np.arange(k)
     if control is not None:
         return np.full(k - 1, control), columns[columns != control]

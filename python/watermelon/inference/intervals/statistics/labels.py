@@ -18,10 +18,12 @@ from watermelon.measures.labels.averages import averaged, chosen_classes
 from watermelon.measures.labels.counting import Pairs, Tally, tables_of
 from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.overall import error_costs
+from watermelon.measures.undefined import ratio
 
 _AVERAGED = {MEASURES[name].function: name for name in ("precision", "recall", "fbeta")}
 _AVERAGED[MEASURES["f1"].function] = "fbeta"
 _CELLS_PER_CLASS = 16  # past this, two passes over the rows cost less than a sum for each cell
+_MOST_PRICED_CLASSES = 20  # each resample holds their whole table
 # Whether a share is of the rows with this truth or this prediction, and of the positive ones.
 _SHARE_OF = {
     "precision": ("predicted", True),
@@ -130,17 +132,40 @@ def label_statistic(
             side, is_positive = _SHARE_OF[name]
             shared = (getattr(confusion, side) == place) == is_positive
 
+    judged = partial(confusion.judged, measure, pos_label)
+    of_cells = None if formula else _of_cells(name, options, confusion, judged)
+
     def of(resamples: Resamples) -> Array:
         if formula:
             return formula(resamples.shared(confusion.counts))
-        judged = partial(confusion.judged, measure, pos_label)  # rarer options have no formula
-        return quietly(judged, resamples.shared(confusion.sums).T)
+        sums = resamples.shared(confusion.sums)
+        return of_cells(sums) if of_cells else quietly(judged, sums.T)
 
     size = confusion.size_of_rarest if shared is None else confusion.cells.size_of(shared)
     if estimate == 0 and shared is None and name in ("fbeta", "kappa"):
         size *= 1 - 1 / (1 + options.get("beta", 1.0) ** 2)  # from 0, they rise faster than recall
     span = _span(name, options)
-    return Statistic(of, size, span, confusion.cells, shared is not None, formula is None)
+    return Statistic(of, size, span, confusion.cells, shared is not None, not (formula or of_cells))
+
+
+def _of_cells(
+    name: str, options: dict[str, Any], confusion: Confusion, judged: Callable[[Array], Any]
+) -> Callable[[Array], Array] | None:
+    """The formula of a measure that prices each cell; rarer options have none."""
+    n = len(confusion.classes)
+    if n > _MOST_PRICED_CLASSES:
+        return None
+    if name == "cost_sensitive_error":
+        costs = np.array([[judged(alone)] for alone in np.eye(confusion.cells.size)])
+        return lambda sums: ratio((costs * sums).sum(0), sums.sum(0))
+    if name == "kappa" and list(options) == ["weights"] and options["weights"]:
+        power = 1 if options["weights"] == "linear" else 2
+        gaps = np.abs(np.arange(n)[:, None] - np.arange(n)) ** power
+        places = confusion.truth * n + confusion.predicted
+        return lambda sums: formulas.weighted_kappa(
+            group_sums(sums, places, n * n).T.reshape(-1, n, n), gaps
+        )
+    return None
 
 
 def _of_positive_class(name: str, place: int, options: dict[str, Any]) -> Callable[[Counts], Array]:

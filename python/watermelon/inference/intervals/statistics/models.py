@@ -10,7 +10,7 @@ import numpy as np
 from watermelon._base.arrays import Array, as_array, as_numeric, same_index
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.threads import slices
-from watermelon.inference.intervals.design import Design, read_design
+from watermelon.inference.intervals.design import read_design
 from watermelon.inference.intervals.resampling.sums import Statistic, Stretches
 from watermelon.inference.intervals.statistics.functions import function_statistic
 from watermelon.inference.intervals.statistics.labels import Confusion, label_statistic
@@ -48,10 +48,9 @@ class Outputs(NamedTuple):
 
 
 class Model:
-    def __init__(
-        self, y_true: Any, outputs: Any, design: Design, totals: Totals, pos_label: Any
-    ) -> None:
-        self.y_true, self.design, self.totals, self.pos_label = y_true, design, totals, pos_label
+    def __init__(self, y_true: Any, outputs: Any, totals: Totals, pos_label: Any) -> None:
+        self.y_true, self.pos_label = y_true, pos_label
+        self.totals, self.design = totals, totals.design
         if outputs is None:
             as_numeric("y_score", outputs)
         self.outputs = outputs if isinstance(outputs, Outputs) else Outputs(outputs, outputs)
@@ -141,7 +140,7 @@ class Segments:
 
     def of_model(self, outputs: Outputs) -> Callable[[Measure], Array]:
         """The formulas take any sums of rows, and a segment's serve as a resample's."""
-        model = Model(self._y_true, outputs, self._totals.design, self._totals, None)
+        model = Model(self._y_true, outputs, self._totals, None)
 
         def values(measure: Measure) -> Array:
             statistic, n = model.statistic(measure, np.nan), len(self._borders) - 1

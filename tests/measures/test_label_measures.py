@@ -147,3 +147,55 @@ class TestCosts:
             wm.cost_sensitive_error([0, 1, 2], [0, 1, 2], fn_cost=2)
         with pytest.raises(ValueError, match="fn_cost"):
             wm.cost_sensitive_error([0, 1], [0, 1], fn_cost=-2)
+
+
+class Scalar:
+    """As a tensor of no axes: equal to its number, but hashed by its address."""
+
+    ndim, __hash__ = 0, object.__hash__
+
+    def __eq__(self, other):
+        return other == 0
+
+
+@pytest.mark.parametrize("zero", [Scalar(), np.array(0), np.float32(0), False])
+def test_whatever_equals_a_label_names_it(zero):
+    y, p = [0, 0, 0, 1], [0, 0, 1, 1]
+    assert wm.f1_score(y, p, pos_label=zero) == 0.8
+    assert sum([wm.confusion_matrix(y, p, pos_label=zero)] * 2).tp == 4
+
+
+@pytest.mark.parametrize(
+    ("y1", "y2", "message"),
+    [
+        ([0, None], [0, 1], "^y1 is missing"),
+        ([0, 1], [0], "^y2 has 1 rows, but y1 has 2"),
+        ([0, 1], ["y_true", "a"], "y1 has 0, 1; y2 has 'y_true'"),
+    ],
+)
+def test_kappa_names_its_own_arguments(y1, y2, message):
+    with pytest.raises(wm.InputError, match=message):
+        wm.cohen_kappa_score(y1, y2)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("dtype", ["?", "i2", "i8", "f4", "f8", "U1", "U9", "O"])
+@pytest.mark.parametrize("n", [5, 1300, 300_001])
+def test_accuracy_compares_labels_of_any_dtype(dtype, n):
+    r = np.random.default_rng(n)
+    y, p, w = r.integers(2, size=n), r.integers(2, size=n), r.random(n)
+    labels = np.arange(2).astype(dtype)
+    assert wm.accuracy_score(labels[y], labels[p], normalize=False) == np.sum(y == p)
+    close(wm.error_rate(labels[y], labels[p], sample_weight=w), np.average(y != p, weights=w))
+    assert wm.error_rate(labels[y], labels[y], sample_weight=w) == 0
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("row", [0, 1030, 1299])
+@pytest.mark.parametrize("value", [0.5, np.inf, np.nan])
+@pytest.mark.parametrize("name", ["y_true", "y_pred"])
+def test_accuracy_refuses_a_score_anywhere(row, value, name):
+    inputs = {"y_true": np.ones(1300), "y_pred": np.ones(1300)}
+    inputs[name][row] = value
+    with pytest.raises(wm.InputError, match=f"^{name} .* at position {row}"):
+        wm.accuracy_score(**inputs)

@@ -18,7 +18,7 @@ from wmcore.columns.items cimport (
     ARRAY, BLOCK, Item, Reader, array_reader, arrow_reader, digest_of, prefetch, read_items,
     same_bytes,
 )
-from wmcore.columns.table cimport Table, code_of, grow, home_of, mixed, resized, room_of
+from wmcore.columns.table cimport Table, code_of, grow, home_of, mixed, resized, room_of, slot_of
 
 cnp.import_array()
 
@@ -72,12 +72,11 @@ cdef inline PyObject** checked_cells(PyObject* row, Py_ssize_t length) except NU
     return cells_of(row)
 
 
-cdef inline bint same_object(PyObject* a, PyObject* b) except -1:
-    if is_text(a) and is_text(b):
-        return text_length(a) == text_length(b) and text_kind(a) == text_kind(b) and not memcmp(
-            text_data(a), text_data(b), text_length(a) * text_kind(a)
-        )
-    return PyObject_RichCompareBool(<object>a, <object>b, Py_EQ)
+cdef inline bint same_text(PyObject* a, PyObject* b) noexcept:
+    return is_text(a) and is_text(b) and text_length(a) == text_length(b) and (
+        text_kind(a) == text_kind(b)
+        and not memcmp(text_data(a), text_data(b), text_length(a) * text_kind(a))
+    )
 
 
 @cython.final
@@ -175,11 +174,17 @@ cdef class Numbering:
         else:
             self.match_items(items, 0, n, codes)
 
-    cdef inline Py_ssize_t code_of_object(self, object item, Py_ssize_t row) except -1:
+    cdef inline Py_ssize_t code_of_object(self, PyObject* address, Py_ssize_t row) except -1:
+        cdef Py_ssize_t code
+        if is_text(address) and self.table.used:  # most are known, and are then never written to
+            code = slot_of(self.table, hash(<object>address))[0]
+            if same_text(address, <PyObject*>self.objects[code]):
+                return code
+        item = <object>address
         cdef uint64_t key = hash(item)
-        cdef Py_ssize_t code = code_of(&self.table, key, row)
+        code = code_of(&self.table, key, row)
         while code < len(self.objects):
-            if same_object(<PyObject*>item, <PyObject*>self.objects[code]):
+            if PyObject_RichCompareBool(item, self.objects[code], Py_EQ):
                 return code
             key = mixed(key + 1)
             code = code_of(&self.table, key, row)
@@ -203,8 +208,8 @@ cdef class Numbering:
             prefetch(<void*>word_at(cells + min(i + AHEAD, n - 1) * step, sizeof(item)))
             if self.copied:  # the copy holds no reference
                 item = self.listed(self.done + i)[self.column]
-            owned = <object>item if item else None
-            codes[i] = self.recent_codes[slot] = self.code_of_object(owned, self.done + i)
+            codes[i] = self.code_of_object(item or <PyObject*>None, self.done + i)
+            self.recent_codes[slot] = codes[i]
             self.recent[slot], i = ~<size_t>item, i + 1
 
     cdef inline PyObject** listed(self, Py_ssize_t row) except NULL:

@@ -26,14 +26,14 @@ cdef inline uint32_t* home_of(Table table, uint64_t key) noexcept nogil:
 
 cdef inline uint32_t* slot_of(Table table, uint64_t key) noexcept nogil:
     cdef uint64_t slot = home_of(table, key) - table.slots
-    while table.slots[slot] and table.keys[table.slots[slot]] != key:
+    while table.keys[table.slots[slot]] != key and table.slots[slot]:
         slot = (slot + 1) & ((<uint64_t>1 << table.bits) - 1)
     return table.slots + slot
 
 
 cdef inline uint32_t code_of(Table* table, uint64_t key, int64_t row) noexcept nogil:
     """A new key gains the next code, for which there must be room."""
-    cdef uint32_t* slot = slot_of(table[0], key)
+    cdef uint32_t* slot = slot_of(table[0], key) if table.used else table.slots
     if not table.used or table.keys[slot[0]] != key:
         table.keys[table.used], table.first_rows[table.used], slot[0] = key, row, table.used
         table.used += 1

@@ -30,35 +30,42 @@ ctypedef fused label:
 MOST_MODELS = INT16_MAX
 
 
+cdef inline int64_t fraction_bits(double value) noexcept nogil:
+    cdef double fraction = value - trunc(value)
+    cdef int64_t bits = 0
+    memcpy(&bits, &fraction, 8)
+    return bits
+
+
 cdef inline int64_t match_some(
-    const label* truth, const label* guess, Py_ssize_t n, uint8_t* hits
+    const label* truth, const label* guess, Py_ssize_t n, bint is_first, uint8_t* hits
 ) noexcept nogil:
-    """Gives the bits of the guesses' fractions, or-ed together."""
+    """Gives the bits of the guesses' fractions, and beside the first model of the truth's too."""
     cdef Py_ssize_t i
-    cdef int64_t bits = 0, fractions = 0
-    cdef double fraction
+    cdef int64_t fractions = 0
     for i in range(n):
         if label is float or label is double:
-            fraction = guess[i] - trunc(guess[i])
-            memcpy(&bits, &fraction, 8)
-            fractions |= bits
+            fractions |= fraction_bits(guess[i]) | (fraction_bits(truth[i]) if is_first else 0)
         hits[i] = truth[i] == guess[i]
     return fractions
 
 
 cdef inline bint match(
-    const label* truth, const label* guess, Py_ssize_t n, uint8_t* hits
+    const label* truth, const label* guess, Py_ssize_t n, bint is_first, uint8_t* hits
 ) noexcept nogil:
-    """True if all guesses are whole."""
+    """True if no fraction was seen."""
     cdef Py_ssize_t line, at = 0
     cdef int64_t fractions = 0
     while at + STRIDE <= n:
         for line in range(STRIDE * <Py_ssize_t>sizeof(label) // 64):
             prefetch(<const char*>(truth + at + BLOCK) + 64 * line)
             prefetch(<const char*>(guess + at + BLOCK) + 64 * line)
-        fractions |= match_some(truth + at, guess + at, STRIDE, hits + at)
+        if is_first:
+            fractions |= match_some(truth + at, guess + at, STRIDE, True, hits + at)
+        else:
+            fractions |= match_some(truth + at, guess + at, STRIDE, False, hits + at)
         at += STRIDE
-    return not fractions | match_some(truth + at, guess + at, n - at, hits + at)
+    return not fractions | match_some(truth + at, guess + at, n - at, True, hits + at)
 
 
 cdef bint match_words(
@@ -67,30 +74,33 @@ cdef bint match_words(
     cdef Py_ssize_t i, width = a.width
     cdef const char* truth = a.cells + start * width
     cdef const char* guess = b.cells + start * width
+    cdef bint is_first = b == a + 1
     if kind == b"b":
         for i in range(n):
             hits[i] = (truth[i] != 0) == (guess[i] != 0)
         return True
     if kind == b"f" and width == 8:
-        return match(<const double*>truth, <const double*>guess, n, hits)
+        return match(<const double*>truth, <const double*>guess, n, is_first, hits)
     if kind == b"f":
-        return match(<const float*>truth, <const float*>guess, n, hits)
+        return match(<const float*>truth, <const float*>guess, n, is_first, hits)
     if width == 8:
-        return match(<const int64_t*>truth, <const int64_t*>guess, n, hits)
+        return match(<const int64_t*>truth, <const int64_t*>guess, n, is_first, hits)
     if width == 4:
-        return match(<const int32_t*>truth, <const int32_t*>guess, n, hits)
+        return match(<const int32_t*>truth, <const int32_t*>guess, n, is_first, hits)
     if width == 2:
-        return match(<const int16_t*>truth, <const int16_t*>guess, n, hits)
-    return match(<const uint8_t*>truth, <const uint8_t*>guess, n, hits)
+        return match(<const int16_t*>truth, <const int16_t*>guess, n, is_first, hits)
+    return match(<const uint8_t*>truth, <const uint8_t*>guess, n, is_first, hits)
 
 
 cdef void match_items(
     const Item* truth, int64_t reach, Reader* guess, Py_ssize_t start, Py_ssize_t n, uint8_t* hits
 ) noexcept nogil:
     cdef Item[ITEMS] items
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, ahead = ITEMS * guess.step
     read_items(guess, start, n, items)
     for i in range(n):
+        prefetch(truth[i].at + ahead)
+        prefetch(items[i].at + ahead)
         hits[i] = same_bytes(truth + i, items + i, reach) & (truth[i].size == items[i].size)
 
 
@@ -163,11 +173,12 @@ def count_right(list labels not None, weights):
     with nogil:
         while start < stop:
             n = min(stop - start, most)
+            if by_words and not w and not start and stop > BLOCK:
+                # Loads that straddle cache lines are slower; but weights must sum in a fixed order.
+                n = min(n, (64 - <Py_ssize_t>(<size_t>readers[0].cells % 64)) // width)
             memset(right, 0, n * sizeof(int16_t))
             if not by_words:
                 reach = read_items(readers, start, n, truth)
-            elif kind == b"f":  # only to see that the truth is whole
-                whole &= match_words(readers, readers, kind, start, n, hits)
             for j in range(k):
                 if by_words:
                     whole &= match_words(readers, readers + j + 1, kind, start, n, hits)

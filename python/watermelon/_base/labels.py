@@ -26,6 +26,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon._base.threads import in_threads
 from wmcore.columns.codes import held_classes
+from wmcore.columns.distinct import number_column
 from wmcore.columns.scan import extremes
 
 _BYTES_WORTH_A_THREAD = 1 << 21
@@ -197,8 +198,8 @@ def _merged(found: dict[str, Any]) -> tuple[Array, Array]:
         return np.unique(np.concatenate(list(found.values())), return_inverse=True)
     found = {name: x if type(x) is list else x.tolist() for name, x in found.items()}
     labels = sorted_labels(found)
-    place_of = dict(zip(labels, range(len(labels)), strict=True)).__getitem__
-    return label_array(labels), np.fromiter(map(place_of, chain(*found.values())), np.intp)
+    places, _ = number_column(list(chain(labels, *found.values())))
+    return label_array(labels), places[len(labels) :]
 
 
 def _refuse_scores(name: str, values: Array, odd: Array) -> None:

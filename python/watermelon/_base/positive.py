@@ -29,11 +29,11 @@ def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
         return implied
     if not np.isscalar(pos_label) and np.ndim(pos_label):
         raise InputTypeError(f"pos_label must be one label, not {pos_label!r}")
-    if pos_label not in labels and (
-        len(labels) > 1 or isinstance(pos_label, str) != isinstance(labels[0], str)
-    ):
+    if pos_label in labels:
+        return labels[labels.index(pos_label)]  # a tensor equals a label, but has another hash
+    if len(labels) > 1 or isinstance(pos_label, str) != isinstance(labels[0], str):
         raise InputError(f"pos_label={pos_label!r} is not among the labels {listing(labels)}")
-    return pos_label
+    return pos_label.item() if hasattr(pos_label, "__array__") else pos_label
 
 
 def positives(name: str, values: Any, pos_label: Any, *, against_rest: bool = False) -> Array:

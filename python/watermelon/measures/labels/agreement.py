@@ -10,7 +10,7 @@ from watermelon._base.labels import code_labels
 from watermelon._base.threads import in_threads, slices
 from wmcore.measures.agreement import count_right
 
-_BYTES_PER_PIECE = 1 << 23
+_BYTES_PER_PIECE = 1 << 22
 _BYTES_PER_TEXT = 32  # that take as long to compare as one text of Arrow
 
 

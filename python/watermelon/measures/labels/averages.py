@@ -69,15 +69,16 @@ def averaged(
     def each(name: str, counts: Counts) -> Array:
         formula = formulas.OF_ONE_CLASS[name]
         values: Array = formulas.fbeta(counts, beta) if name == "fbeta" else formula(counts)
-        if not has_nan(values):
+        if not np.count_nonzero(is_nan := values != values):
             return values
-        undefined = np.isnan(values) if average == "micro" else np.isnan(values) & tally.held
-        if zero_division in ("warn", None) and warns and undefined.any():
-            _warn(name, tally, undefined, average, zero_division)
+        if zero_division in ("warn", None) and warns:
+            undefined = is_nan if average == "micro" else is_nan & tally.held
+            if undefined.any():
+                _warn(name, tally, undefined, average, zero_division)
         fill = (
             0.0 if zero_division == "warn" else np.nan if zero_division is None else zero_division
         )
-        return np.where(np.isnan(values), fill, values)
+        return np.where(is_nan, fill, values)
 
     counts = tally.counts
     if average == "micro":
@@ -94,6 +95,8 @@ def averaged(
     else:
         per_class = each(measure, counts)
         shares = counts.tp + counts.fn if average == "weighted" else weights
+        if shares is None and tally.held.all() and not has_nan(per_class):
+            return unbatched(per_class.sum(0) / len(per_class), tally.shape)
         values = mean_of_defined(per_class, tally.held if shares is None else shares)
         if shares is not None and has_nan(values):  # as scikit-learn: all equal if all are zero
             values = np.where(np.isnan(values), mean_of_defined(per_class, tally.held), values)

@@ -10,6 +10,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.labels import Coded, code_labels
 from watermelon._base.machine import require_memory
 from watermelon._base.positive import indicators
+from watermelon._base.threads import in_threads
 from watermelon.measures.labels.formulas import Counts
 from watermelon.measures.labels.sparse import is_sparse, sparse_indicators, sparse_tables
 from wmcore.measures.confusion import against_rest, count_pairs
@@ -65,7 +66,8 @@ def read_pairs(y_true: Any, y_pred: Any, sample_weight: Any, axis: int | None) -
         return _multilabel(tables[0], tables[1], sample_weight)
     (truth, predicted), low, classes = code_labels(y_true=y_true, y_pred=y_pred)
     if axis is None and truth.ndim == 2 and truth.shape[1] > 1:
-        truth, predicted = (indicators(codes, low, classes) for codes in (truth, predicted))
+        run: Any = in_threads if truth.size > _ROWS_PER_PIECE and truth.itemsize > 1 else map
+        truth, predicted = run(lambda codes: indicators(codes, low, classes), [truth, predicted])
         return _multilabel(truth, predicted, sample_weight)
     weights = as_weights(sample_weight, len(truth))
     predicted, shape = as_models("y_pred", predicted, axis, len(truth))

@@ -210,5 +210,5 @@ def confusion_matrix(
             raise InputError(f"none of labels occurs in the data, which has {listing(found)}")
         cells, classes = relabelled(cells, found, wanted), label_array(wanted)
     if pos_label is not None:
-        positive_label(classes.tolist(), pos_label)
+        pos_label = positive_label(classes.tolist(), pos_label)
     return ConfusionMatrix(cells, classes, pos_label, normalize)

@@ -184,6 +184,10 @@ def _right_as_found(y_true: Any, y_pred: Any, sample_weight: Any, axis: int | No
             ((right, wrong),) = right_and_wrong(inputs, columns, sample_weight)[0].tolist()
             return Counts(right, 0, wrong, 0)
     pairs = read_pairs(y_true, y_pred, sample_weight, axis)
+    if pairs.is_multilabel and type(pairs.truth) is np.ndarray:
+        # Each row's labels are compared as one item, once every True is the same byte.
+        rows = (np.logical_or(t.T, t.T, order="C").view(f"S{len(t)}")[:, 0] for t in pairs[:2])
+        return _right_as_found(next(rows), next(rows), pairs.weights, None)
     if pairs.is_multilabel:
         counts = row_counts(pairs, None)
         right = (counts.fp + counts.fn == 0)[:, 0]

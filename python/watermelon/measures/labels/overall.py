@@ -1,5 +1,6 @@
 """Measures that judge all classes together."""
 
+import math
 import re
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from watermelon._base.arrays import Array, as_floats, same_index
 from watermelon._base.batches import unbatched
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.labels import listed_labels
+from watermelon._base.machine import require_memory
 from watermelon._base.options import number_between, one_of
 from watermelon._base.text import listing
 from watermelon.measures.labels import formulas
@@ -92,6 +94,7 @@ def cohen_kappa_score(
     if weights is None:
         values = formulas.kappa(matrix._per_class)
     else:
+        require_memory("weighted kappa", 48 * math.prod(matrix.shape))
         cells = np.asarray(matrix, float)
         place = np.arange(len(matrix.labels))
         if labels is None and axis is not None:  # another model's classes must not widen the gaps

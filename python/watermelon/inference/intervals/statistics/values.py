@@ -51,12 +51,18 @@ def _n_units(resamples: Resamples) -> Array:
 def value_statistic(measure: Measure, y_true: Any, y_pred: Any, totals: Totals) -> Statistic:
     truth, predicted, *_ = read_values(y_true, y_pred, None, None)
     truth, by_output = np.atleast_2d(truth), measure.options.get("multioutput", "uniform_average")
+    given = (
+        np.ones((len(truth), 1)) if isinstance(by_output, str) else np.reshape(by_output, (-1, 1))
+    )
 
     def means(key: Any, loss: losses.Loss, a: Array, b: Array) -> Total:
         each = [totals.mean((key, loss, i), partial(loss, a[i], b[i])) for i in range(len(truth))]
         return lambda resamples: np.array([mean(resamples) for mean in each])
 
     loss = losses.absolute_error if measure.name == "mae" else losses.squared_error
+    if len(truth) > 1 and measure.name in ("mse", "mae"):  # one sum then serves all outputs
+        of_rows = np.average(loss(truth, predicted), 0, given[:, 0])
+        return totals.statistic(totals.mean(object(), lambda: of_rows))
     errors = means(id(y_pred), loss, truth, predicted)
     if measure.name == "r2":
         centres = mean_and_variance(truth, totals.design.weights)[0][:, None]
@@ -65,9 +71,7 @@ def value_statistic(measure: Measure, y_true: Any, y_pred: Any, totals: Totals) 
         )
 
     def of(resamples: Resamples) -> Array:
-        values, weights = errors(resamples), np.ones((len(truth), 1))
-        if not isinstance(by_output, str):
-            weights = np.reshape(by_output, (-1, 1))
+        values, weights = errors(resamples), given
         if measure.name == "rmse":
             values = np.sqrt(values)
         elif measure.name == "r2":

@@ -77,7 +77,7 @@ def test_terms_equal_their_definitions(loss, n_fits, n_repeats, n_classes, has_t
 
 @pytest.mark.parametrize("loss", ["squared", "zero_one"])
 def test_pieces_add_up(loss):
-    fits = np.random.default_rng(0).integers(2, size=(51, 9000))
+    fits = np.random.default_rng(0).integers(2, size=(51, 9000)).astype(float)[::-1]
     found = wm.decompose(fits, fits[0], loss=loss)
     assert found.loss == pytest.approx(np.mean(fits != fits[0]))
 
@@ -106,6 +106,8 @@ BITS, CODES, VALUES = np.random.PCG64(0), np.ones((2, 3), np.uint32), np.ones((2
         (squared_terms, VALUES, np.ones((2, 2))),
         (squared_terms, VALUES, VALUES, np.ones((0, 3))),
         (squared_terms, VALUES[0], VALUES[0]),
+        (squared_terms, VALUES.T, VALUES.T),
+        (squared_terms, VALUES, None),
         (zero_one_terms, 0, CODES, CODES),
         (zero_one_terms, 2, CODES + 1, CODES),
         (zero_one_terms, 2, CODES, CODES - 2),

@@ -20,13 +20,20 @@ cdef struct Table:
     const void* cells
     Py_ssize_t n_rows
     Py_ssize_t n  # samples
+    Py_ssize_t step  # from one row to the next
 
 
 cdef Table table_of(array, int dtype, fits) except *:
-    cdef const void* cells = readable(array, dtype, 1)
-    if array.ndim != 2 or array.shape[1:] != fits.shape[1:]:
+    """There may be gaps between the rows, as in some columns of a wider table."""
+    if type(array) is not np.ndarray or type(fits) is not np.ndarray:
+        raise TypeError("expected NumPy arrays")
+    cdef cnp.ndarray table = array, first = fits
+    if table.ndim != 2 or first.ndim != 2 or table.shape[1] != first.shape[1]:
         raise ValueError("expected tables with a column for each sample")
-    return Table(cells, array.shape[0], array.shape[1])
+    if not table.shape[0] or not cnp.PyArray_ISALIGNED(table):
+        raise ValueError("expected an aligned table with at least one row")
+    cdef Py_ssize_t step = table.strides[0] // max(cnp.PyArray_ITEMSIZE(table), 1)
+    return Table(readable(array[0], dtype, 1), table.shape[0], table.shape[1], step)
 
 
 cdef void moments(Table table, double* means, double* spreads) noexcept nogil:
@@ -34,12 +41,12 @@ cdef void moments(Table table, double* means, double* spreads) noexcept nogil:
     cdef Py_ssize_t row, j
     for row in range(table.n_rows):
         for j in range(table.n):
-            means[j] += cells[row * table.n + j]
+            means[j] += cells[row * table.step + j]
     for j in range(table.n):
         means[j] /= table.n_rows
     for row in range(table.n_rows):
         for j in range(table.n):
-            spreads[j] += square(cells[row * table.n + j] - means[j])
+            spreads[j] += square(cells[row * table.step + j] - means[j])
     for j in range(table.n):
         spreads[j] /= table.n_rows
 
@@ -76,7 +83,7 @@ def squared_terms(fits, labels, truth=None):
 
 
 cdef inline uint32_t code_at(Table table, Py_ssize_t row, Py_ssize_t j) noexcept nogil:
-    return (<const uint32_t*>table.cells)[row * table.n + j]
+    return (<const uint32_t*>table.cells)[row * table.step + j]
 
 
 cdef struct Votes:
@@ -90,16 +97,21 @@ cdef struct Votes:
 
 cdef bint count(Table table, Votes votes) noexcept nogil:
     cdef Py_ssize_t row, j, place
-    cdef uint32_t n_votes, top
+    cdef uint32_t n_votes, top, ties
+    cdef bint by_class = votes.width <= table.n_rows
     cdef uint32_t* own
     for row in range(table.n_rows):
         for j in range(votes.start, votes.stop):
             place, own = code_at(table, row, j) + 2LL, votes.cells + (j - votes.start) * votes.width
             if place >= votes.width:
                 return False
-            n_votes, top = own[place] + 1, own[0]
-            own[place], own[0] = n_votes, max(n_votes, top)
-            own[1] = own[1] * (n_votes <= top) + (n_votes >= top)
+            own[place] += 1
+    for j in range(votes.start, votes.stop):
+        own, top, ties = votes.cells + (j - votes.start) * votes.width, 0, 0
+        for place in range(votes.width - 2 if by_class else table.n_rows):  # whichever are fewer
+            n_votes = own[2 + (place if by_class else code_at(table, place, j))]
+            top, ties = max(n_votes, top), ties * (n_votes <= top) + (n_votes >= top)
+        own[0], own[1] = top, ties if by_class else ties // top
     return True
 
 

@@ -6,7 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from watermelon._base.arrays import as_array, as_column, as_floats, as_numeric, plain, same_index
+from watermelon._base.arrays import (
+    Array,
+    as_array,
+    as_column,
+    as_floats,
+    as_numeric,
+    plain,
+    same_index,
+)
 from watermelon._base.errors import InputError
 from watermelon._base.frames import data_frame
 from watermelon._base.labels import code_labels
@@ -81,7 +89,7 @@ def decompose(
 
     def sums(part: slice) -> tuple[float, ...]:
         if is_squared:
-            return squared_terms(*[plain(table[:, part], np.float64) for table in tables])
+            return squared_terms(*[_rows_of_floats(table[:, part]) for table in tables])
         codes = [np.subtract(table[:, part], low, **_TO_CODES).view(np.uint32) for table in tables]
         return zero_one_terms(len(classes), *codes)
 
@@ -101,3 +109,8 @@ def decompose(
         observed_loss=observed,
         bias_includes_noise=truth is None and len(labels) == 1,
     )
+
+
+def _rows_of_floats(piece: Array) -> Array:
+    is_ready = piece.dtype == np.float64 and piece.strides[1] == 8 and piece.flags.aligned
+    return piece if is_ready else plain(piece, np.float64)

@@ -97,6 +97,8 @@ def test_a_list_that_changes_meanwhile_is_refused():
         pd.Categorical(["b", None, "a"], ["c", "b", "a"]),
         pd.Series(["b", "a", "b"], dtype="category"),
         pd.Index(["b", None, "a"]),
+        pd.Series(pd.to_datetime(["2020", "2021", "2020"], utc=True)),
+        pd.PeriodIndex(["2020", "2021", "2020"], freq="Y"),
         pd.Series(["b", None, "a"], dtype=pd.ArrowDtype(pa.string())),
         pl.Series(["b", None, "a"], dtype=pl.Enum(["c", "b", "a"])),
         pa.array(["b", None, "a"], pa.string_view()),

@@ -12,6 +12,7 @@ from wmcore.columns.distinct import number_column
 
 _TEXTS = ("str ", "string", "large_string")
 _CATEGORIES = ("category", "categorical", "enum", "dictionary")
+_TIMES = ("datetime64", "period", "interval")  # of pandas, which makes an object for every row
 _FEW_ROWS = 64  # are fetched singly, as Arrow's `take` first joins all chunks
 
 
@@ -55,8 +56,8 @@ def translated(codes: Array, lookup: Array, low: int = 0) -> Array:
 
 
 def is_coded_in_place(column: Any) -> bool:
-    """Whether the column is of text or categories, which `distinct` best takes as they are."""
-    return _is_list_of_text(column) or type_name(column).startswith(_TEXTS + _CATEGORIES)
+    """Whether the column is one that `distinct` best takes as it is, not as an array."""
+    return _is_list_of_text(column) or type_name(column).startswith(_TEXTS + _CATEGORIES + _TIMES)
 
 
 def type_name(column: Any) -> str:
@@ -72,7 +73,10 @@ def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     """Text and categories coded where they lie, without a copy into an array of objects."""
     if (texts := arrow_texts(column)) is not None:
         return _with_values(texts, *number_column(texts))
-    if not type_name(column).startswith(_CATEGORIES):
+    if (kind := type_name(column)).startswith(_TIMES) and library_of(column) == "pandas":
+        codes, values = getattr(column, "array", column).factorize(use_na_sentinel=False)
+        return codes.astype(np.min_scalar_type(len(values))), list(values)
+    if not kind.startswith(_CATEGORIES):
         return None
     if library_of(column) == "polars":
         return _with_values(column, *number_column(column.to_physical().to_numpy()))

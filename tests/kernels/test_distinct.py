@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from watermelon._base.distinct import distinct
 from watermelon.concepts.examples.columns import read_columns
+from watermelon.concepts.examples.table import training_table
 from wmcore.columns.codes import held_classes, translate
 from wmcore.columns.distinct import number_column, number_table
 
@@ -112,6 +113,12 @@ def test_every_value_is_held_by_its_rows(column):
     items = column.to_pylist() if hasattr(column, "to_pylist") else list(column)
     assert [values[code] for code in codes] == [None if pd.isna(x) else x for x in items]
     assert len(values) == len(set(codes)) == len(set(values))
+
+
+def test_the_codes_of_categories_are_left_as_they_are():
+    column = pd.Categorical(["b", "a"] * 40, ["b", "a"])
+    table = training_table(*read_columns({"x": column}))
+    assert (table.instance(0), column[0]) == (("b",), "b")
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "u4", "i8", "f8"])

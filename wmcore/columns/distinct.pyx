@@ -40,6 +40,7 @@ cdef enum:
     RECENT_BITS = 8
     AHEAD = 32  # objects between asking for one and using it
     COLUMNS_AT_ONCE = 32
+    WIDE_ROW = 128  # bytes, past which a whole block of rows would leave the first cache
     ROWS_AT_ONCE = 1 << 18  # between looks at Ctrl-C
 
 ctypedef fused word:
@@ -109,18 +110,18 @@ cdef class Numbering:
     cdef Numbering of(Reader reader, bint holds_objects):
         cdef Numbering self = Numbering.__new__(Numbering)
         self.reader, self.objects = reader, [] if holds_objects else None
-        self.widen(1)
         return self
 
     cdef inline bint holds_words(self) noexcept nogil:
         return self.reader.width in (1, 2, 4, 8)
 
-    cdef int widen(self, Py_ssize_t code_size) except -1 with gil:
-        codes = np.empty(self.reader.n_rows, f"u{code_size}")
-        if self.done:
-            codes[:self.done] = self.codes[:self.done]
-        self.codes, self.code_size = codes, code_size
-        self.out = self.codes.data
+    cdef void write_to(self, cnp.ndarray codes) noexcept:
+        self.codes, self.out, self.code_size = codes, codes.data, codes.itemsize
+
+    cdef int widen(self) except -1 with gil:
+        codes = np.empty(self.reader.n_rows, f"u{2 * self.code_size}")
+        codes[:self.done] = self.codes[:self.done]
+        self.write_to(codes)
         return 0
 
     cdef inline void number_words(self, size_t width, Py_ssize_t n, uint32_t* codes) noexcept nogil:
@@ -132,7 +133,6 @@ cdef class Numbering:
         for i in range(n if table.bits > CACHED_BITS else 0):
             prefetch(home_of(table, word_at(cells + i * step, width)))
         for i in range(n):
-            prefetch(cells + (i + BLOCK) * step)
             key = word_at(cells + i * step, width)
             codes[i] = home_of(table, key)[0]
             if expect(table.keys[codes[i]] != key, False):
@@ -151,7 +151,7 @@ cdef class Numbering:
     cdef inline void match_items(
         self, const Item* items, int64_t reach, Py_ssize_t n, uint32_t* codes
     ) noexcept nogil:
-        cdef Py_ssize_t i, ahead = BLOCK * self.reader.step
+        cdef Py_ssize_t i
         cdef const Item* known = self.items
         cdef Table table = self.table
         self.code_of_item(items, reach, self.done)
@@ -159,7 +159,6 @@ cdef class Numbering:
             codes[i] = home_of(table, digest_of(items + i, reach))[0]
             prefetch(known + codes[i])
         for i in range(n):
-            prefetch(items[i].at + ahead)  # here, so that the fetching overlaps the work
             if table.bits <= CACHED_BITS:
                 codes[i] = home_of(table, digest_of(items + i, reach))[0]
             if expect(not same_item(items + i, known + codes[i], reach), False):
@@ -197,7 +196,6 @@ cdef class Numbering:
         cdef const char* cells = self.copied or self.reader.cells + self.done * step
         while True:
             for i in range(i, n):
-                prefetch(cells + (i + BLOCK) * step)
                 item = <PyObject*>word_at(cells + i * step, sizeof(item))
                 slot = mixed(<size_t>item) >> 64 - RECENT_BITS
                 if self.recent[slot] != ~<size_t>item:
@@ -235,9 +233,9 @@ cdef class Numbering:
                 out[i * size + j] = cells[j]
         return 0
 
-    cdef int number_block(self) except -1 nogil:
+    cdef int number_block(self, Py_ssize_t most) except -1 nogil:
         cdef uint32_t[BLOCK] codes
-        cdef Py_ssize_t n = min(<Py_ssize_t>BLOCK, self.reader.n_rows - self.done)
+        cdef Py_ssize_t n = min(most, self.reader.n_rows - self.done)
         if self.table.used + n > room_of(self.table):
             grow(&self.table)
             if self.objects is None and not self.holds_words():
@@ -256,7 +254,7 @@ cdef class Numbering:
         else:
             self.number_words(1, n, codes)
         if self.table.used >= <int64_t>1 << 8 * self.code_size:
-            self.widen(2 * self.code_size)
+            self.widen()
         if self.code_size == 1:
             narrow(codes, n, <uint8_t*>self.out + self.done)
         elif self.code_size == 2:
@@ -275,9 +273,17 @@ cdef class Numbering:
 
 cdef int advance(PyObject** group, Py_ssize_t size) except -1 nogil:
     """Columns take turns block by block, so a table stored by rows is fetched only once."""
-    cdef Py_ssize_t j
+    cdef Reader reader = (<Numbering>group[0]).reader
+    cdef Py_ssize_t i, j, line, span = (<Numbering>group[size - 1]).reader.cells - reader.cells
+    cdef bint by_rows = 0 < span < reader.step
+    cdef Py_ssize_t n = BLOCK // 4 if by_rows and span > WIDE_ROW else BLOCK
+    cdef const char* coming = reader.cells + ((<Numbering>group[0]).done + n) * reader.step
     for j in range(size):
-        (<Numbering>group[j]).number_block()
+        # Each asks for a share of the next block, so that the fetching overlaps the work.
+        for i in range(n * j // size, n * (j + 1) // size if by_rows else 0):
+            for line in range((span + reader.width + 126) // 64):
+                prefetch(coming + i * reader.step + min(64 * line, span + reader.width - 1))
+        (<Numbering>group[j]).number_block(n)
     return 0
 
 
@@ -286,9 +292,11 @@ cdef list numbered(list group):
     cdef PyObject** members = cells_of(<PyObject*>group)
     cdef Py_ssize_t j, stop, size = len(group), n = first.reader.n_rows
     cdef (PyObject*)[BLOCK * COLUMNS_AT_ONCE] addresses
-    for j in range(0 if first.rows is None else size):
-        one = group[j]
-        one.copied, one.reader.step = <char*>(addresses + j), size * sizeof(PyObject*)
+    codes = np.empty((size, n), np.uint8)  # one large array is given huge pages
+    for j, one in enumerate(group):
+        one.write_to(codes[j])
+        if one.rows is not None:
+            one.copied, one.reader.step = <char*>(addresses + j), size * sizeof(PyObject*)
     while first.done < n:
         if first.objects is None:
             stop = min(n, first.done + ROWS_AT_ONCE)

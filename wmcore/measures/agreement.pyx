@@ -46,7 +46,9 @@ cdef inline int64_t match_some(
     for i in range(n):
         if label is float or label is double:
             fractions |= fraction_bits(guess[i]) | (fraction_bits(truth[i]) if is_first else 0)
-        hits[i] = truth[i] == guess[i]
+            hits[i] = (trunc(truth[i]) if is_first else truth[i]) == trunc(guess[i])  # saves loads
+        else:
+            hits[i] = truth[i] == guess[i]
     return fractions
 
 

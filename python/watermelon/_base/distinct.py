@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_array, plain
+from watermelon._base.arrays import Array, as_array, plain, read_only
 from watermelon._base.errors import InputTypeError
 from wmcore.columns.codes import held_classes, translate
 from wmcore.columns.distinct import number_column
@@ -86,7 +86,7 @@ def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     column = getattr(column, "array", column)
     own, categories = plain(column.codes), column.categories.tolist()
     if own.min() >= 0 and held_classes(own, 0, len(categories)).all():
-        return own.view(f"u{own.itemsize}"), categories
+        return read_only(own).view(f"u{own.itemsize}"), categories
     codes, first_rows = number_column(own)
     return codes, [None if code < 0 else categories[code] for code in own[first_rows].tolist()]
 

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.distinct import translated
 from watermelon._base.errors import InputError, LimitError
 from watermelon._base.options import whole_number
 from watermelon._base.text import listing
@@ -25,6 +24,7 @@ from watermelon.concepts.space import (
     numbered_names,
     restated,
 )
+from wmcore.columns.codes import translate
 
 MOST_COUNTED_VALUES = 2**20  # of one attribute that is declared by a count
 
@@ -219,5 +219,7 @@ def _coded(space: HypothesisSpace, columns: list[Column], *, strict: bool) -> Ta
                 f"row {row} has {name}={column.values[column.codes[row]]!r}, "
                 f"but the declared values are {listing(values)}"
             )
-        codes.append(translated(column.codes, lookup))
+        is_ours = column.codes.flags.writeable and column.codes.dtype == dtype
+        codes.append(column.codes if is_ours else np.empty(len(column.codes), dtype))
+        translate(column.codes, 0, lookup, codes[-1])  # in place, as new pages are slow
     return Table(space, codes)

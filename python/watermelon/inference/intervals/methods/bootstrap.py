@@ -115,12 +115,12 @@ def without_optimism(values: Array, estimate: Any) -> Array:
     """Resamples of a cost at the best threshold, scaled to lie around its true value.
 
     Choosing the threshold gains from noise, by its variance to the power 2/3. A resample has twice
-    the variance, so it is below the estimate by 2^(2/3) - 1 of the estimate's own optimism. A lower
-    cost also varies less, so the resamples are scaled up and not shifted.
+    the variance, so it is below the estimate by 2^(2/3) - 1 of the estimate's own optimism. That is
+    taken as a ratio, since a cost that comes out too low also varies too little.
     """
     mean = mean_of_defined(values.T)
-    true_value = estimate + np.maximum(estimate - mean, 0) / (2 ** (2 / 3) - 1)
-    return np.asarray(values.T * np.where(mean > 0, ratio(true_value, mean), 1)).T
+    growth = np.fmax(ratio(estimate, mean), 1) ** (1 / (2 ** (2 / 3) - 1))
+    return np.asarray(growth * (values.T - mean + estimate)).T
 
 
 def _standard_deviation(values: Array) -> float:

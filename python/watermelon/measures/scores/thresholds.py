@@ -164,9 +164,20 @@ def threshold_sweep(
     models = curves(scored)
     tp, fp, found = (stacked([points[i, 1:] for points in models], scored.shape) for i in range(3))
     if scored.weights is None:
-        tp, fp = tp.astype(np.int64), fp.astype(np.int64)
+        tp, fp = _as_integers(tp), _as_integers(fp)
     found = as_thresholds(scored.scale, found)
     return ThresholdSweep(found, tp, fp, tp[..., -1:], fp[..., -1:], flagging_nobody(found[..., 0]))
+
+
+def _as_integers(counts: Array) -> Array:
+    """In place and piece by piece, since a copy of this length takes longer than the counting."""
+    integers = counts.view(np.int64)
+
+    def convert(part: slice) -> None:
+        integers[..., part] = counts[..., part].astype(np.int64)
+
+    in_threads(convert, slices(counts.shape[-1], _THRESHOLDS_PER_PIECE))
+    return integers
 
 
 def flagging_nobody(top_score: Any) -> Any:

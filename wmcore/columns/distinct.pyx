@@ -110,10 +110,8 @@ cdef class Numbering:
     cdef Numbering of(Reader reader, bint holds_objects):
         cdef Numbering self = Numbering.__new__(Numbering)
         self.reader, self.objects = reader, [] if holds_objects else None
+        self.table.holds_digests = not holds_objects and reader.width not in (1, 2, 4, 8)
         return self
-
-    cdef inline bint holds_words(self) noexcept nogil:
-        return self.reader.width in (1, 2, 4, 8)
 
     cdef void write_to(self, cnp.ndarray codes) noexcept:
         self.codes, self.out, self.code_size = codes, codes.data, codes.itemsize
@@ -238,12 +236,12 @@ cdef class Numbering:
         cdef Py_ssize_t n = min(most, self.reader.n_rows - self.done)
         if self.table.used + n > room_of(self.table):
             grow(&self.table)
-            if self.objects is None and not self.holds_words():
+            if self.table.holds_digests:
                 self.items = <Item*>resized(self.items, sizeof(Item) * room_of(self.table))
         if self.objects is not None:
             with gil:
                 self.number_objects(n, codes)
-        elif not self.holds_words():
+        elif self.table.holds_digests:
             self.number_items(n, codes)
         elif self.reader.width == 8:  # a constant width makes each copy one load
             self.number_words(8, n, codes)

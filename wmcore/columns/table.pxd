@@ -5,11 +5,15 @@ from libc.stdlib cimport realloc
 from libc.string cimport memset
 
 
+cdef enum:
+    FIRST_BITS = 11
+
 cdef struct Table:
     # At most a quarter of the slots hold a code. A free one reads as the code 0, which has no slot
     # of its own, so finding the usual key takes a single test.
     uint32_t* slots
     int bits
+    bint holds_digests
     Py_ssize_t used
     uint64_t* keys  # by code
     int64_t* first_rows
@@ -21,7 +25,11 @@ cdef inline uint64_t mixed(uint64_t key) noexcept nogil:
 
 cdef inline uint32_t* home_of(Table table, uint64_t key) noexcept nogil:
     """The slot that is tried first."""
-    return table.slots + (mixed(key) >> 64 - table.bits)
+    key = mixed(key)
+    if table.bits > FIRST_BITS and not table.holds_digests:
+        # One product piles up long runs of keys at some even steps, such as 2**16.
+        key = mixed(key ^ key >> 32)
+    return table.slots + (key >> 64 - table.bits)
 
 
 cdef inline uint32_t* slot_of(Table table, uint64_t key) noexcept nogil:
@@ -56,7 +64,7 @@ cdef inline int grow(Table* table) except -1 nogil:
     """Make room for 512 keys or more; fourfold at first, as sparse slots save wrong guesses."""
     if table.bits == 33:
         raise ValueError("expected fewer than 2**31 distinct items")
-    table.bits = max(11, table.bits + 1 + (table.bits < 20))
+    table.bits = max(<int>FIRST_BITS, table.bits + 1 + (table.bits < 20))
     cdef Py_ssize_t code, room = room_of(table[0])
     table.keys = <uint64_t*>resized(table.keys, 8 * room)
     table.first_rows = <int64_t*>resized(table.first_rows, 8 * room)

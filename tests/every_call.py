@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import math
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -99,7 +100,7 @@ def always_no(X_train, y_train, X_test):
 
 
 def _split(splitter, X, y):
-    return splitter.split(X, y)
+    return islice(splitter.split(X, y), 30)
 
 
 _OF_LABELS = [

@@ -7,6 +7,8 @@ from functools import cache
 
 from watermelon._base.errors import InputError, LimitError
 
+_LITTLE_MEMORY = 1 << 16  # bytes that are quicker to take than to ask for
+
 
 def thread_count() -> int:
     if wanted := os.environ.get("WATERMELON_NUM_THREADS", "").strip():
@@ -24,7 +26,7 @@ def thread_count() -> int:
 
 def require_memory(work: str, n_bytes: int) -> None:
     """Refuse `work` if it needs more than half of the memory that the process may use."""
-    if n_bytes > (limit := _total_memory() // 2):
+    if n_bytes > _LITTLE_MEMORY and n_bytes > (limit := _total_memory() // 2):
         raise LimitError(
             f"{work} would need {_in_units(n_bytes)} of memory; "
             f"the limit is {_in_units(limit)}, half of what this process may use"

@@ -19,7 +19,7 @@ def one_of(name: str, value: T, choices: Collection[Any]) -> T:
 
 
 def switch(name: str, value: Any) -> bool:
-    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
         raise InputTypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
@@ -28,7 +28,8 @@ def whole_number(name: str, value: Any, *, minimum: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InputTypeError(f"{name} must be a whole number, not {value!r}")
     if int(value) < minimum:
-        raise InputError(f"{name} must be at least {minimum}, not {value}")
+        shown = value if int(value) > -(2**64) else "a vast negative number"
+        raise InputError(f"{name} must be at least {minimum}, not {shown}")
     return int(value)
 
 
@@ -43,3 +44,8 @@ def number_between(
         span = f"[{low:g}, {high:g}]" if ends else f"({low:g}, {high:g})"
         raise InputError(f"{name} must lie in {span}, not {value}")
     return number
+
+
+def is_listed(value: Any) -> bool:
+    """Whether an option holds several values; text is one."""
+    return not isinstance(value, str) and np.iterable(value)

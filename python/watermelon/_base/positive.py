@@ -8,6 +8,7 @@ import numpy as np
 from watermelon._base.arrays import Array, as_column, plain
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.labels import Coded, code_labels
+from watermelon._base.options import is_listed
 from watermelon._base.text import listing
 
 _BOOL = np.dtype(bool)
@@ -27,13 +28,19 @@ def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
                 f"the labels are {listing(labels)}; name the positive one by pos_label"
             )
         return implied
-    if not np.isscalar(pos_label) and np.ndim(pos_label):
-        raise InputTypeError(f"pos_label must be one label, not {pos_label!r}")
-    if pos_label in labels:
-        return labels[labels.index(pos_label)]  # a tensor equals a label, but has another hash
+    if (pos_label := one_label(pos_label)) in labels:
+        return labels[labels.index(pos_label)]
     if len(labels) > 1 or isinstance(pos_label, str) != isinstance(labels[0], str):
         raise InputError(f"pos_label={pos_label!r} is not among the labels {listing(labels)}")
-    return pos_label.item() if hasattr(pos_label, "__array__") else pos_label
+    return pos_label
+
+
+def one_label(value: Any, name: str = "pos_label") -> Any:
+    """An option that names one label, or None, as a value that can be compared and hashed."""
+    if is_listed(value) and not isinstance(value, bytes):
+        raise InputTypeError(f"{name} must be one label, not {value!r}")
+    is_boxed = hasattr(value, "__array__") and not isinstance(value, np.generic)
+    return value.item() if is_boxed else value
 
 
 def positives(name: str, values: Any, pos_label: Any, *, against_rest: bool = False) -> Array:

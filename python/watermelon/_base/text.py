@@ -11,9 +11,9 @@ _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # controls, direction marks, surrogate
 
 def printable(value: object) -> str:
     """`str(value)`, with every character that could steer a terminal spelled out."""
-    return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE else char for char in str(value)
-    )
+    if (text := str(value)).isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSAFE else c for c in text)
 
 
 def listing(values: Iterable[object], most: int = 10) -> str:

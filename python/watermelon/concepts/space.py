@@ -21,7 +21,6 @@ from wmcore.concepts.records import hypotheses
 
 ANY = -1  # the code of the book's `*`; a value's code is its position among its attribute's values
 _MOST_LISTED = 2**16  # values of an attribute that iteration holds at once
-LITTLE_MEMORY = 2**16  # bytes that are quicker to take than to ask for
 
 Attributes: TypeAlias = Mapping[Any, Iterable[Any] | int] | Iterable[int]
 SpaceLike: TypeAlias = "HypothesisSpace | Attributes"
@@ -184,8 +183,7 @@ def _combined(choices: list[range]) -> Iterator[tuple[int, ...]]:
 
 def _require_room_for_masks(space: HypothesisSpace, n_masks: int) -> None:
     bytes_each = 64 + space.n_instances // 7  # a Python int keeps 30 bits in 4 bytes
-    if (n_bytes := 2 * n_masks * bytes_each) > LITTLE_MEMORY:
-        require_memory(f"the masks of the space {listing(space.shape)}", n_bytes)
+    require_memory("the masks of this space", 2 * n_masks * bytes_each)
 
 
 def _names_and_values(attributes: Any) -> tuple[tuple[Hashable, ...], tuple[Sequence[Any], ...]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from watermelon._base.options import number_between
+from watermelon._base.options import number_between, switch
 from watermelon.experiments.estimates.assessment import Assessments, summarise
 from watermelon.experiments.fitting.failures import tell_of_failures
 from watermelon.experiments.fitting.splits import draw_splits, experiment_seed
@@ -45,7 +45,8 @@ def assess(
     level = number_between("confidence_level", confidence_level, 0, 1, ends=False)
     learners, seed = [read_learner(learner)], experiment_seed(rng, cv)
     data, scorings = read_problem(learners, X, y, groups, metric, pos_label)
-    design, both = draw_splits(cv, data, seed), train_scores or data.has_rare_class
+    both = switch("train_scores", train_scores) or data.has_rare_class
+    design = draw_splits(cv, data, seed)
     trial = Trial(learners, data, design, scorings, seed, type(learner).__name__, None, both)
     ((_, run),) = run_trials([trial], n_jobs)
     tell_of_failures(run.failures, trial.n_fits, "the estimate is NaN")

@@ -1,12 +1,12 @@
 """Several learners on the same splits of several data sets, and the verdict on them."""
 
 import math
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.errors import InputError, InputTypeError, silenced
+from watermelon._base.options import switch
 from watermelon._base.text import listing, text_table
 from watermelon.experiments.estimates import uncertainty
 from watermelon.experiments.estimates.assessment import Assessment, columns_of, joined, summarise
@@ -166,7 +166,7 @@ def benchmark(
             design = draw_splits(cv, data, seed, len(ready))
         except (InputError, InputTypeError) as error:
             raise type(error)(f"in the data set {dataset!r}, {error}") from None
-        both = train_scores or data.has_rare_class
+        both = switch("train_scores", train_scores) or data.has_rare_class
         trials += [
             Trial([learner], data, design, scorings, seed, name, dataset, both)
             for name, learner in ready.items()
@@ -197,7 +197,7 @@ def _difference(a: Assessment, b: Assessment, is_rare: bool, alpha: float) -> Di
         return _corrected(a, b, is_rare, alpha)
     tables = a.scores.reshape(5, 2), b.scores.reshape(5, 2)
     if a.n_rows < _ENOUGH_FOR_FIVE_BY_TWO:
-        with warnings.catch_warnings(action="ignore"):  # only the test that is chosen should warn
+        with silenced():  # only the test that is chosen should warn
             usual, check = five_by_two_test(*tables), _corrected(a, b, False, alpha)
         if check.pvalue > usual.pvalue:
             return replace(check, method=f"{check.method}, as the {usual.method} needs more rows")

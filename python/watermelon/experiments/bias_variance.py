@@ -90,7 +90,7 @@ def bias_variance(
     n_repeats, seed = whole_number("n_repeats", n_repeats, minimum=2), as_seed(rng)
     require_fits(n_fits := n_repeats * len(learners))
     is_classifier = learners[0].is_classifier
-    loss = one_of("loss", loss or ("zero_one" if is_classifier else "squared"), LOSSES)
+    loss = one_of("loss", loss, (None, *LOSSES)) or ("zero_one" if is_classifier else "squared")
     data = read_data(X, y, None, is_labels=is_classifier or loss != "squared")
     if data.y.ndim > 1:
         raise InputError(f"y must have one target per row, not the shape {data.y.shape}")

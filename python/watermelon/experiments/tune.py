@@ -81,7 +81,10 @@ def tune(
     level = number_between("confidence_level", confidence_level, 0, 1, ends=False)
     if hasattr(cv, "__iter__") or isinstance(cv, PredefinedSplit):
         raise InputTypeError("cv splits each training set, so fixed splits suit only outer_cv")
-    combinations = ParameterGrid(grid)
+    try:
+        combinations = ParameterGrid(grid)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"grid must map parameters to lists of values. {error}") from None
     require_fits(combinations.__len__())  # len() itself stops at 2**63
     if not (settings := tuple(combinations)):
         raise InputError("grid is empty")

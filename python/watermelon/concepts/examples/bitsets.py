@@ -11,7 +11,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
 from watermelon.concepts.examples.table import Table
-from watermelon.concepts.space import ANY, LITTLE_MEMORY, Hypothesis, HypothesisSpace
+from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace
 from wmcore.concepts.families import minimal_sets
 from wmcore.concepts.literals import rows_holding
 from wmcore.concepts.records import hypotheses
@@ -55,8 +55,8 @@ def all_literals(space: HypothesisSpace) -> list[Literal]:
 
 def holding(table: Table, literals: list[Literal]) -> Array:
     """For each literal, the set of rows in which it holds."""
-    if (n_bytes := len(literals) * len(table) // 8) > LITTLE_MEMORY:
-        require_memory(f"{len(literals):,} values over {len(table):,} rows", n_bytes)
+    n_values, n_rows = len(literals), len(table)
+    require_memory(f"{n_values:,} values over {n_rows:,} rows", n_values * n_rows // 8)
     return rows_holding(table.codes, literals, len(table))
 
 

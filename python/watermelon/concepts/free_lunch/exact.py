@@ -14,6 +14,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.options import is_listed
 
 _LARGEST_DENOMINATOR = 10_000  # that a float is recognised to have
 
@@ -62,7 +63,7 @@ def as_weights(
         values = list(given.values())
     elif callable(given):
         values = list(map(given, items))
-    elif isinstance(given, str) or not isinstance(given, Iterable):
+    elif not is_listed(given):
         raise InputTypeError(f"{name} must be a list, a mapping or a function, not {given!r}")
     elif len(values := as_list(given)) != n:
         raise InputError(f"{name} needs {n:,} weights, not {len(values):,}")

@@ -108,7 +108,7 @@ def listed(ties: Iterator[Hypothesis]) -> list[Hypothesis]:
 
 
 def _position(name: Any, space: HypothesisSpace) -> int:
-    if name in space.names:
+    if not isinstance(name, np.void | np.ndarray) and name in space.names:
         return space.names.index(name)
     if isinstance(name, numbers.Integral) and 0 <= int(name) < len(space.names):
         return int(name)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from watermelon._base.errors import LimitError
 from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
-from watermelon._base.options import whole_number
+from watermelon._base.options import switch, whole_number
 from watermelon._base.text import text_table
 from watermelon.concepts.counts import count_column, every_digit
-from watermelon.concepts.space import LITTLE_MEMORY, HypothesisSpace, SpaceLike, as_space
+from watermelon.concepts.space import HypothesisSpace, SpaceLike, as_space
 from watermelon.concepts.unions import dense, sparse
 from watermelon.concepts.unions.words import mask_dtype
 from wmcore.concepts.few_unions import distinct_unions
@@ -134,7 +134,7 @@ def enumerate_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> NDArray
 
 def _checked(space: SpaceLike, k: int, exactly: bool) -> tuple[HypothesisSpace, int]:
     space, k = as_space(space), whole_number("k", k)
-    return space, k if exactly else _last_useful(space, k)
+    return space, k if switch("exactly", exactly) else _last_useful(space, k)
 
 
 def _last_useful(space: HypothesisSpace, k: int | None) -> int:
@@ -147,11 +147,10 @@ def _by_sorting(space: HypothesisSpace, k: int, exactly: bool, listed: bool) -> 
         return None
     if space.n_instances <= dense.MOST_INSTANCES and total > 2**13 + _dense_cost(space, listed):
         return None
-    if 16 * total > LITTLE_MEMORY:
-        try:
-            require_memory("sorting every combination", 16 * total)
-        except LimitError:  # the other methods may need less
-            return None
+    try:
+        require_memory("sorting every combination", 16 * total)
+    except LimitError:  # the other methods may need less
+        return None
     return distinct_unions(space.masks, k, exactly, np.empty(total, mask_dtype(space)))
 
 

@@ -22,7 +22,7 @@ from watermelon.concepts.examples.bitsets import (
     hypothesis_of,
 )
 from watermelon.concepts.examples.table import Table
-from watermelon.concepts.space import LITTLE_MEMORY, Hypothesis, HypothesisSpace
+from watermelon.concepts.space import Hypothesis, HypothesisSpace
 from wmcore.concepts.hitting import HittingSets
 from wmcore.concepts.irredundant import irredundant_conjunctions
 from wmcore.concepts.members import Members
@@ -96,8 +96,7 @@ class Consistent(ABC):
 
         self.find_general(width := len(self.space.names), found, spend)
         spend(0)
-        if (n_bytes := 8 * len(found) * width) > LITTLE_MEMORY:
-            require_memory(f"a general boundary of {len(found):,} hypotheses", n_bytes)
+        require_memory(f"a general boundary of {len(found):,} hypotheses", 8 * len(found) * width)
         found.sort(key=lambda conjunction: (len(conjunction), conjunction))
         return tuple(map(self.hypothesis, found)) or self.specific
 

@@ -2,7 +2,6 @@
 
 import copy
 import numbers
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.machine import require_memory
+from watermelon._base.options import is_listed
 from watermelon._base.seeds import as_seed
 from watermelon.experiments.inputs.data import Data
 from watermelon.experiments.splitters import Bootstrap, CrossValidation, LeaveOneOut, Splitter
@@ -55,7 +55,7 @@ def draw_splits(cv: Any, data: Data, seed: int, n_learners: int = 1) -> Design:
         cv = CrossValidation(int(cv))
     if not isinstance(cv, str | type) and hasattr(cv, "split"):
         pairs = _pairs(copy.deepcopy(cv), data, seed, n_learners)
-    elif isinstance(cv, Iterable) and not isinstance(cv, str):
+    elif is_listed(cv):
         pairs = cv
     else:
         raise InputTypeError(f"cv must be a splitter, a number of folds or splits, not {cv!r}")

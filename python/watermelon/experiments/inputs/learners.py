@@ -1,7 +1,6 @@
 """The user's estimator, copied once, and models fitted from it."""
 
 import copy
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.utils import get_tags
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.options import is_listed
 from watermelon.experiments.inputs.data import take
 
 _SCALAR = bool | int | float | str | None
@@ -35,7 +35,10 @@ def read_learner(learner: Any, setting: dict[str, Any] | None = None) -> Learner
         raise InputTypeError(f"a learner must be an estimator object with fit(), not {learner!r}")
     template = clone(learner, safe=False)
     if setting:
-        template.set_params(**clone(setting, safe=False))
+        try:
+            template.set_params(**clone(setting, safe=False))
+        except ValueError as error:  # which names the parameters that there are
+            raise InputError(str(error)) from None
     parameters = template.get_params() if hasattr(template, "get_params") else {}
     unseeded = tuple(
         name
@@ -56,8 +59,7 @@ def read_sweep(learner: Any, parameter: Any, values: Any) -> tuple[Any, list[Lea
     """The values, and a learner for each; without a parameter, the learner as it is."""
     if parameter is None and values is None:
         return (), [read_learner(learner)]
-    is_listed = isinstance(values, Iterable) and not isinstance(values, str)
-    if not isinstance(parameter, str) or not is_listed or not (values := tuple(values)):
+    if not isinstance(parameter, str) or not is_listed(values) or not (values := tuple(values)):
         raise InputError("a sweep needs both the name of a parameter and a list of its values")
     return values, [read_learner(learner, {parameter: value}) for value in values]
 

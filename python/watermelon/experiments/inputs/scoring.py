@@ -2,14 +2,13 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.errors import InputError, InputTypeError, silenced
 from watermelon._base.options import one_of
 from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
@@ -174,7 +173,7 @@ def _scoring(name: str, measure: Measure, data: Data, pos_label: Any) -> Scoring
     if measure.takes not in ("scores", "probabilities"):
         scoring = Scoring(measure, "predictions", pos_label=pos_label)
         if scoring.is_ours and measure.takes == "labels" and data.classes is not None:
-            with warnings.catch_warnings(action="ignore"):
+            with silenced():
                 scoring(data.classes, data.classes)  # raises if the options do not suit the labels
         return scoring
     if data.classes is None:

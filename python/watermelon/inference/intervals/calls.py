@@ -72,10 +72,10 @@ def confidence_interval(
     if axis is not None:
         if is_dict:
             raise InputError("axis= is for one array of several models, not for a dict of them")
-        indexed = y_score if axis in (0, -getattr(y_score, "ndim", 0)) else None
-        same_index(y_true=y_true, y_score=indexed, sample_weight=sample_weight, cluster=cluster)
         n_rows = len(as_array("y_true", y_true))
         rows, shape = as_models("y_score", as_array("y_score", y_score), axis, n_rows)
+        indexed = y_score if axis in (0, -getattr(y_score, "ndim", 0)) else None
+        same_index(y_true=y_true, y_score=indexed, sample_weight=sample_weight, cluster=cluster)
         models = dict(enumerate(rows))
     metrics = metric if is_list else [metric]
     evidence = gather(metrics, y_true, models, method, options, paired=is_dict and len(models) > 1)

@@ -18,6 +18,7 @@ from watermelon._base.arrays import (
 from watermelon._base.errors import InputError, InputTypeError, LimitError, warn
 from watermelon._base.labels import class_codes
 from watermelon._base.options import whole_number
+from watermelon._base.positive import one_label
 from watermelon._base.seeds import as_seed
 from watermelon.inference.numbering import by_appearance
 from watermelon.inference.pvalues import as_level
@@ -42,7 +43,7 @@ class Options:
         self.level = as_level(confidence_level)
         self._seed = None if rng is None else as_seed(rng)
         self.n_resamples = whole_number("n_resamples", n_resamples, minimum=2)
-        self.pos_label, self._sampling = pos_label, (sample_weight, cluster, stratify)
+        self.pos_label, self._sampling = one_label(pos_label), (sample_weight, cluster, stratify)
 
     @cached_property
     def seed(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import LimitError
-from watermelon._base.options import one_of
+from watermelon._base.options import one_of, switch
 from watermelon.inference.ranking.ranks import Ranks, ranks_of
 from watermelon.inference.ranking.table import read_table
 from watermelon.inference.results import TestResult, as_alpha
@@ -50,6 +50,7 @@ def friedman_test(
     for small tables. The book's statistics have no `tie_correction`.
     """
     one_of("method", method, ("auto", *_METHODS))
+    switch("tie_correction", tie_correction)
     return friedman(ranks_of(read_table(table)), as_alpha(alpha), tie_correction, method)
 
 

@@ -204,7 +204,7 @@ def rank(
         raise InputError("posthoc='nemenyi' takes no control; use 'bonferroni_dunn'")
     results = read_table(table, learner, dataset, score)
     losses, names = as_losses(results, higher_is_better), list(results.learners)
-    if control is not None and control not in names:
+    if control is not None and (isinstance(control, np.ndarray) or control not in names):
         raise InputError(f"control={control!r} is not among the learners {listing(names)}")
     k = len(names)
     first, second = pairs = tests.pairs_of(k, None if control is None else names.index(control))

@@ -11,7 +11,7 @@ from watermelon._base.batches import unbatched
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.labels import listed_labels
 from watermelon._base.machine import require_memory
-from watermelon._base.options import number_between, one_of
+from watermelon._base.options import number_between, one_of, switch
 from watermelon._base.text import listing
 from watermelon.measures.labels import formulas
 from watermelon.measures.labels.agreement import comparable, right_and_wrong
@@ -38,7 +38,7 @@ def accuracy_score(
     `y_pred`, every other slice is one model.
     """
     counts = _right_as_found(y_true, y_pred, sample_weight, axis)
-    return formulas.recall(counts) if normalize else counts.tp * 1.0
+    return formulas.recall(counts) if switch("normalize", normalize) else counts.tp * 1.0
 
 
 def error_rate(
@@ -60,7 +60,7 @@ def balanced_accuracy_score(
     pairs = _one_label_per_row(read_pairs(y_true, y_pred, sample_weight, axis))
     counts = class_counts(pairs)
     values = formulas.balanced_accuracy(counts)
-    if adjusted:
+    if switch("adjusted", adjusted):
         chance = 1 / np.count_nonzero(counts.tp + counts.fn, axis=0)
         values = told("adjusted balanced accuracy", ratio(values - chance, 1 - chance))
     return unbatched(values, pairs.shape)

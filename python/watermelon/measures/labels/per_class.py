@@ -6,7 +6,8 @@ from typing import Any
 from watermelon._base.arrays import Array
 from watermelon._base.batches import unbatched
 from watermelon._base.errors import warn
-from watermelon._base.options import number_between
+from watermelon._base.options import is_listed, number_between
+from watermelon._base.positive import one_label
 from watermelon.measures.labels.averages import (
     Average,
     ZeroDivision,
@@ -50,6 +51,8 @@ def precision_recall_fscore_support(
     axis : the axis of samples in `y_pred`; every other slice is one model
     """
     beta = number_between("beta", beta, 0)
+    names = warn_for if is_listed(warn_for) else [warn_for]
+    warned = {one_of("warn_for", name, _SKLEARN_NAMES.values()) for name in names}
     pairs = read_pairs(y_true, y_pred, sample_weight, axis)
     counted, weights = _counted(pairs, average, labels, pos_label, zero_division)
     precision, recall, fbeta = (
@@ -60,7 +63,7 @@ def precision_recall_fscore_support(
             beta=beta,
             zero_division=zero_division,
             weights=weights,
-            warns=name in warn_for,
+            warns=name in warned,
         )
         for measure, name in _SKLEARN_NAMES.items()
     )
@@ -133,7 +136,7 @@ def _counted(
 ) -> tuple[Tally, Array | None]:
     """What the average runs over, and for rows their weights."""
     check_options(average, zero_division)
-    if average != "binary" and pos_label not in (None, 1):
+    if average != "binary" and one_label(pos_label) not in (None, 1):
         warn(f"pos_label is not used with average={average!r}; try labels=", UserWarning)
     if average != "samples":
         return chosen_classes(tally(pairs), average, labels, pos_label), None

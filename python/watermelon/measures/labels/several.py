@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from watermelon._base.errors import InputTypeError
-from watermelon._base.options import number_between, one_of
+from watermelon._base.options import is_listed, number_between, one_of, switch
 from watermelon.measures.labels import formulas
 from watermelon.measures.labels.averages import averaged, chosen_classes
 from watermelon.measures.labels.counting import Tally, read_pairs, row_counts, tally
@@ -26,7 +26,7 @@ def multilabel_confusion_matrix(
     pairs = read_pairs(y_true, y_pred, sample_weight, None)
     chosen = chosen_classes(tally(pairs), None, labels, None)
     counts = chosen.counts
-    if samplewise:
+    if switch("samplewise", samplewise):
         counts = row_counts(pairs, None if labels is None else chosen.classes)
         if pairs.weights is not None:
             counts = Counts(*(count * pairs.weights[:, None] for count in counts))
@@ -52,7 +52,7 @@ def average_measure(
         is_batch = len(matrices.shape) > 2 and matrices.pos_label is not None
         counts = matrices._counts if is_batch else matrices._per_class
     else:
-        listed = list(matrices)
+        listed = list(matrices) if is_listed(matrices) else []
         if not listed or not all(
             isinstance(m, ConfusionMatrix) and len(m.shape) == 2 for m in listed
         ):

@@ -7,6 +7,7 @@ import numpy as np
 from watermelon._base.arrays import as_numeric, same_index
 from watermelon._base.errors import InputError
 from watermelon._base.options import number_between, one_of
+from watermelon._base.positive import one_label
 from watermelon.measures.scores import formulas
 from watermelon.measures.scores.multiclass import (
     ScoreAverage,
@@ -54,7 +55,7 @@ def roc_auc_score(
         if number_between("max_fpr", max_fpr, 0, 1) == 0:
             raise InputError("max_fpr must be above 0")
         measure = measure._replace(share=float(max_fpr))
-    if multi_class != "raise":
+    if type(multi_class) is not str or multi_class != "raise":
         one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
     return _ranked(
         measure, y_true, y_score, pos_label, sample_weight, axis, average, labels, multi_class
@@ -126,7 +127,7 @@ def _ranked(
     labels: Any,
     multi_class: str | None = None,
 ) -> Any:
-    if average != "macro":
+    if type(average) is not str or average != "macro":
         one_of("average", average, ("macro", "weighted", "micro", "samples", None))
     scores = y_score
     if type(y_score) is not np.ndarray:
@@ -134,7 +135,7 @@ def _ranked(
         scores = as_numeric("y_score", y_score)
     if axis is not None or scores.ndim != 2 or scores.shape[1] == 1:
         return _binary(measure, y_true, scores, pos_label, weights, axis)
-    if pos_label not in (None, 1):
+    if one_label(pos_label) not in (None, 1):
         raise InputError("with pos_label, y_score must be that class's one column of scores")
     columns = read_columns(y_true, as_numeric("y_score", scores), labels, weights)
     if not columns.is_multilabel:

@@ -12,6 +12,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.batches import stacked
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.frames import data_frame
+from watermelon._base.options import switch
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import Scored, curves, read_scored
 from watermelon.measures.scores.stand_ins import as_thresholds
@@ -138,6 +139,7 @@ def roc_curve(
             area,
         )
 
+    switch("drop_intermediate", drop_intermediate)
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
     curve = curve_of(RocCurve, of_model, scored)
     told("roc_auc", curve.area, outcome="the curve has NaN rates")
@@ -169,6 +171,7 @@ def precision_recall_curve(
         thresholds = as_thresholds(scored.scale, points[2, 1:n])
         return precision[::-1], _shares(tp)[::-1], thresholds[::-1], *numbers
 
+    switch("drop_intermediate", drop_intermediate)
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
     curve = curve_of(PrecisionRecallCurve, of_model, scored)
     told("average_precision", curve.area, outcome="the curve has NaN recall")

@@ -17,7 +17,7 @@ from watermelon._base.arrays import (
 from watermelon._base.batches import Shape, as_models, unbatched
 from watermelon._base.errors import InputError, warn
 from watermelon._base.labels import code_labels, column_numbers, one_hot
-from watermelon._base.options import one_of
+from watermelon._base.options import one_of, switch
 from watermelon._base.positive import indicators, positive_label, positives
 from watermelon.measures.values.losses import loss_sums, mean_loss, squared_error, surprise
 
@@ -89,7 +89,7 @@ def log_loss(
     if not forecast.is_binary:
         probabilities = np.take_along_axis(probabilities, truth[:, None], 1).T
         truth = np.ones(len(truth), bool)
-    total = mean_loss if normalize else loss_sums
+    total = mean_loss if switch("normalize", normalize) else loss_sums
     return unbatched(total(surprise, truth, probabilities, weights), shape)
 
 

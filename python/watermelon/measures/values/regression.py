@@ -14,7 +14,7 @@ from watermelon._base.arrays import (
 )
 from watermelon._base.batches import Shape, as_models, unbatched
 from watermelon._base.errors import InputError
-from watermelon._base.options import one_of
+from watermelon._base.options import one_of, switch
 from watermelon.measures.undefined import ratio, told
 from watermelon.measures.values.losses import Loss, absolute_error, error, mean_loss, squared_error
 
@@ -105,7 +105,7 @@ def r2_over_outputs(
     multioutput: Any,
     force_finite: bool,
 ) -> Any:
-    scores = r2(mse, variance, force_finite) if n_rows > 1 else mse * np.nan
+    scores = r2(mse, variance, switch("force_finite", force_finite)) if n_rows > 1 else mse * np.nan
     if isinstance(multioutput, str) and multioutput == "variance_weighted":
         multioutput = variance if shape is None and variance.any() else "uniform_average"
     return over_outputs(told("r2", scores), shape, multioutput)
@@ -155,6 +155,6 @@ def over_outputs(scores: Array, shape: Shape | None, multioutput: Any) -> Any:
         if shape is not None:
             return unbatched(scores, shape)
         return scores if multioutput == "raw_values" else float(scores.sum() / len(scores))
-    if shape is not None or np.shape(multioutput) != scores.shape:
+    if shape is not None or as_numeric("multioutput", multioutput).shape != scores.shape:
         raise InputError("multioutput must have one weight for each column of y_true")
     return float(np.average(scores, weights=as_weights(multioutput, len(scores), "multioutput")))

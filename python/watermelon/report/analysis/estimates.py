@@ -1,6 +1,5 @@
 """Each measure in every segment at once."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, silenced
 from watermelon._base.progress import progress
 from watermelon.inference.intervals import Segments
 from watermelon.measures.catalogue import Measure
@@ -32,7 +31,7 @@ def estimates(part: Segmented, request: Request, measures: dict[str, Measure]) -
     sample, found = part.sample, {}
     segments = Segments(sample.truth, sample.weights, part.borders)
     needs_values = any(measure.takes == "values" for measure in measures.values())
-    with warnings.catch_warnings(action="ignore"):
+    with silenced():
         for name, outputs in sample.models.items():
             from_sums = segments.of_model(outputs)
             of_values = _of_values(name, part) if needs_values else {}

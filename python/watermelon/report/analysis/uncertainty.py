@@ -1,6 +1,5 @@
 """Intervals and paired comparisons, in all the rows and in every segment."""
 
-import warnings
 from dataclasses import replace
 from itertools import combinations, count
 from math import comb, hypot
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import LimitError
+from watermelon._base.errors import LimitError, silenced
 from watermelon._base.progress import progress
 from watermelon.inference.intervals import Comparison, Interval, confidence_interval
 from watermelon.measures.catalogue import Measure
@@ -110,7 +109,7 @@ def _examined(
     }
     if not judged:
         return {}, []
-    with warnings.catch_warnings(action="ignore"):
+    with silenced():
         found = confidence_interval(
             [measures[metric] for metric in judged],
             sample.truth,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.options import is_listed
 from watermelon._base.text import listing
 from watermelon.inference.intervals import metric_name
 from watermelon.measures.catalogue import MEASURES, Measure, as_measure
@@ -86,7 +87,7 @@ def column_names(names: Any) -> tuple[str, ...]:
     """From None, one name or several."""
     if names is None:
         return ()
-    several = isinstance(names, Iterable) and not isinstance(names, str)
+    several = is_listed(names)
     if several and hasattr(names, "dtype"):  # the names may be an array too, but do not repeat
         given = np.asarray(names)
         if given.dtype.kind in "fb" or len(set(map(str, given[:1000]))) < len(given[:1000]):
@@ -119,10 +120,11 @@ def as_measures(metrics: Any) -> list[Measure]:
     """Those that the user named; none stands for the task's own."""
     if metrics is None:
         return []
-    several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
-    if not (listed := list(metrics) if several else [metrics]):
+    if not (listed := list(metrics) if is_listed(metrics) else [metrics]):
         raise InputError("the list of metrics is empty")
-    measures = [_COST_MEASURE if metric == COST else as_measure(metric) for metric in listed]
+    measures = [
+        _COST_MEASURE if isinstance(m, str) and m == COST else as_measure(m) for m in listed
+    ]
     for measure in measures:
         if fixed := {"sample_weight", "axis", "pos_label", "multi_class"} & measure.options.keys():
             raise InputError(f"{measure.name} cannot have the option {listing(fixed)} in a report")

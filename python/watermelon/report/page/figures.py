@@ -2,7 +2,7 @@
 
 import base64
 import io
-import warnings
+import threading
 from collections.abc import Callable
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubplotParams
 
 from watermelon._base.arrays import Array
+from watermelon._base.errors import silenced
 from watermelon._base.text import printable
 from watermelon.measures.scores.costs import cost_curve
 from watermelon.measures.scores.curves import precision_recall_curve, roc_curve
@@ -24,6 +25,7 @@ from watermelon.report.text.wording import number
 # Told apart by colour-blind readers, and by their dashes on a grey print.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#7a5195"
 _DASHES = (), (4, 1.5), (1, 1.2), (4, 1.2, 1, 1.2)
+_STYLING = threading.Lock()  # Matplotlib's settings are the whole process's
 _STYLE = {
     "font.size": 10,
     "lines.linewidth": 1.7,
@@ -59,7 +61,7 @@ def pens(findings: Findings) -> dict[str, Pen]:
 def figures(findings: Findings, drawn: dict[str, Pen]) -> list[Picture]:
     if (sample := findings.sample) is None:
         return []
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
+    with _STYLING, matplotlib.style.context(["default", _STYLE]), silenced():
         if sample.task == Task.REGRESSION:
             outputs = {pen: sample.models[model].predictions for model, pen in drawn.items()}
             return _of_values(sample, outputs)

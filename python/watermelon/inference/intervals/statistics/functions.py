@@ -1,13 +1,12 @@
 """The slow road: any function, called on the rows of each resample."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array, as_array, refuse_length
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, silenced
 from watermelon._base.labels import class_codes
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
@@ -55,7 +54,7 @@ def quietly(function: Callable[[Array], Any], resamples: Iterable[Array]) -> Arr
         except (ValueError, ArithmeticError):
             return np.nan
 
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with silenced(), np.errstate(all="ignore"):
         return np.array([value(resample) for resample in resamples])
 
 

@@ -1,6 +1,5 @@
 """Measures of predicted numbers and probabilities, from resampled sums of each row's loss."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array, plain
+from watermelon._base.errors import silenced
 from watermelon._base.labels import one_hot
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
@@ -93,7 +93,7 @@ def forecast_statistic(
 ) -> Statistic:
     options = measure.options
     pos_label = options.get("pos_label", pos_label)
-    with warnings.catch_warnings(action="ignore"):  # the estimate has already warned
+    with silenced():  # the estimate has already warned
         forecast = read_forecast(y_true, y_proba, pos_label, options.get("labels"), None, None)
     truth, given = forecast.truth, forecast.probabilities
     if measure.name == "log_loss":

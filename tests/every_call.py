@@ -50,7 +50,7 @@ class Call:
 
 def essence(result):
     """A result as plain values that compare equal, with NaN as text."""
-    if isinstance(result, np.ndarray | np.generic):
+    if isinstance(result, np.ndarray | np.generic) and not isinstance(result, np.longdouble):
         return essence(result.tolist())
     if isinstance(result, float) and math.isnan(result):
         return "NaN"

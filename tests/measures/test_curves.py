@@ -8,6 +8,7 @@ from hypothesis import given
 import literal
 import watermelon as wm
 from literal import close, scored
+from wmcore.measures import ranking
 
 CURVES = [wm.roc_curve, wm.precision_recall_curve, wm.cost_curve]
 
@@ -94,3 +95,13 @@ def test_thresholds_keep_every_digit():
 
 def test_a_named_class_stands_against_the_rest():
     assert wm.roc_curve(list("abcb"), [1, 4, 2, 3], pos_label="b").area == 1
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("n", [1, 600, 200_000])
+def test_ranked_rows_fall_by_score(n):
+    r = np.random.default_rng(n)
+    y, s = r.random(n) < 0.5, r.normal(size=n).round(3)
+    rows, (tp, fp, thresholds) = ranking.ranked_rows(s, y, None)
+    assert np.array_equal(s[rows], np.repeat(thresholds[1:], np.diff(tp + fp).astype(int)))
+    assert np.array_equal(np.sort(rows), np.arange(n))

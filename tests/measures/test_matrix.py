@@ -12,6 +12,7 @@ from rich.cells import cell_len
 import literal
 import watermelon as wm
 from literal import close, labelled
+from wmcore.measures import confusion
 
 
 @pytest.mark.kernel
@@ -213,3 +214,12 @@ def test_averages_over_classes_and_labels(average):
             wm.multilabel_confusion_matrix(y, p, **options),
             sk.multilabel_confusion_matrix(y, p, **options),
         )
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "f4", "f8"])
+@pytest.mark.parametrize("code", [-1, 3, 100])
+def test_a_code_outside_its_classes_is_refused(dtype, code):
+    row = np.array([[0, code, 1]]).astype(dtype)
+    with pytest.raises(ValueError, match="outside its classes"):
+        confusion.count_pairs(row[0], row, None, (0, 3), (0, 3))

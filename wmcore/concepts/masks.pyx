@@ -19,8 +19,8 @@ def conjunction_masks(tuple shape not None, tuple codes=None):
     """
     cdef list longer, masks = [1]
     cdef Py_ssize_t attribute, code, first, stop, count
-    if codes is not None and len(codes) != len(shape):
-        raise ValueError("expected a code for each attribute")
+    if 0 in shape or (codes is not None and len(codes) != len(shape)):
+        raise ValueError("expected some values and a code for each attribute")
     width = 1
     for attribute in reversed(range(len(shape))):
         count, longer = shape[attribute], []

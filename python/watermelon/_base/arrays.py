@@ -27,9 +27,14 @@ def as_array(name: str, values: Any) -> Array:
     if not 0 < array.size < _MANY:
         if array.size == 0:
             raise InputError(f"{name} is empty")
-        if 0 in array.strides:  # a broadcast view takes no memory until it is copied
-            require_memory(f"{name} of the shape {array.shape}", array.nbytes)
+        require_room(name, array)
     return array
+
+
+def require_room(name: str, array: Array) -> None:
+    """Refuse a vast broadcast view, which takes no memory until it is copied."""
+    if 0 in array.strides:
+        require_memory(f"{name}, of the shape {array.shape},", array.nbytes)
 
 
 def as_column(name: str, array: Array) -> Array:
@@ -185,6 +190,8 @@ def _from_list(name: str, values: list[Any]) -> Array:
         return array
     if values and isinstance(values[0], str):
         return np.fromiter(values, object, len(values))
+    if values and hasattr(type(values[0]), "detach"):  # NumPy cannot read a tensor with a gradient
+        values = [_converted(name, value) for value in values]
     try:
         array = np.asarray(values)
     except ValueError:

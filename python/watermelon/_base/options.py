@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from watermelon._base.arrays import require_room
 from watermelon._base.errors import InputError, InputTypeError
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ def switch(name: str, value: Any) -> bool:
 
 
 def whole_number(name: str, value: Any, *, minimum: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, numbers.Integral):
         raise InputTypeError(f"{name} must be a whole number, not {value!r}")
     if int(value) < minimum:
         shown = value if int(value) > -(2**64) else "a vast negative number"
@@ -37,7 +38,7 @@ def number_between(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, ends: bool = True
 ) -> float:
     """A number from `low` to `high`, which themselves are allowed only with `ends`."""
-    if not isinstance(value, numbers.Real):
+    if isinstance(value, np.timedelta64) or not isinstance(value, numbers.Real):
         raise InputTypeError(f"{name} must be a number, not {value!r}")
     number = float(value)
     if not (low <= number <= high if ends else low < number < high):
@@ -47,5 +48,7 @@ def number_between(
 
 
 def is_listed(value: Any) -> bool:
-    """Whether an option holds several values; text is one."""
-    return not isinstance(value, str) and np.iterable(value)
+    """Whether an option holds several values, which must then fit in memory; text is one."""
+    if isinstance(value, np.ndarray):
+        require_room("the values", value)
+    return not isinstance(value, str | bytes) and np.iterable(value)

@@ -37,7 +37,7 @@ def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
 
 def one_label(value: Any, name: str = "pos_label") -> Any:
     """An option that names one label, or None, as a value that can be compared and hashed."""
-    if is_listed(value) and not isinstance(value, bytes):
+    if is_listed(value):
         raise InputTypeError(f"{name} must be one label, not {value!r}")
     is_boxed = hasattr(value, "__array__") and not isinstance(value, np.generic)
     return value.item() if is_boxed else value

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.machine import require_memory
-from watermelon._base.options import whole_number
+from watermelon._base.options import is_listed, whole_number
 from watermelon._base.text import listing, printable
 from wmcore.concepts.masks import conjunction_masks
 from wmcore.concepts.records import hypotheses
@@ -192,7 +192,7 @@ def _names_and_values(attributes: Any) -> tuple[tuple[Hashable, ...], tuple[Sequ
             return attributes.names, attributes.values
         if isinstance(attributes, Mapping):
             return tuple(attributes), tuple(map(_checked_values, attributes, attributes.values()))
-        if not _is_collection(attributes) or isinstance(attributes, set | frozenset):
+        if not is_listed(attributes) or isinstance(attributes, set | frozenset):
             raise InputTypeError(
                 f"a space is {{name: values}} or a list of value counts, not {attributes!r}"
             )
@@ -211,7 +211,7 @@ def _counted(attribute: Hashable, count: Any) -> range:
 def _checked_values(name: Hashable, values: Any) -> Sequence[Any]:
     if isinstance(values, numbers.Number):
         return _counted(name, values)
-    if not _is_collection(values):
+    if not is_listed(values):
         raise InputTypeError(f"attribute {name!r} needs a list of values, not {values!r}")
     if isinstance(values, range) and values:
         _counted(name, (values[-1] - values[0]) // values.step + 1)  # as `len` could overflow
@@ -234,8 +234,3 @@ def _checked_values(name: Hashable, values: Any) -> Sequence[Any]:
 
 def _counts_from_zero(values: Sequence[Any]) -> bool:
     return all(type(value) is int and value == i for i, value in enumerate(values))
-
-
-def _is_collection(value: object) -> bool:
-    is_scalar = isinstance(value, str | bytes) or getattr(value, "ndim", 1) == 0
-    return isinstance(value, Iterable) and not is_scalar

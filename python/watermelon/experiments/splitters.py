@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError, warn
+from watermelon._base.errors import InputError, InputTypeError, warn
 from watermelon._base.options import number_between, one_of, whole_number
 from watermelon._base.seeds import as_seed
 from watermelon._base.text import listing
@@ -177,6 +177,8 @@ def train_validation_test_split(
     Sizes are shares of the whole, or numbers. The second array is stratified if it holds class
     labels; `stratify` may also be True, False, or labels. With `groups`, sizes count groups.
     """
+    if any(array is None for array in arrays):
+        raise InputTypeError("None cannot be split; pass only arrays and tables")
     common_rows(**{f"array {place + 1}": array for place, array in enumerate(arrays)})
     if stratify is None or isinstance(stratify, bool | str):
         labels = arrays[1] if len(arrays) > 1 else None

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_column, is_missing, plain, refuse_where
+from watermelon._base.arrays import Array, as_array, as_column, is_missing, plain, refuse_where
 from watermelon._base.distinct import distinct
 from wmcore.columns.distinct import number_column
 
@@ -14,7 +14,7 @@ def by_appearance(name: str, column: Any) -> tuple[Array, list[Any]]:
     values = None
     if type(column) is not np.ndarray or column.dtype.kind not in "iu":
         column, values = distinct(name, column)
-    column = as_column(name, column)
+    column = as_column(name, as_array(name, column))
     if values and not set(map(type, values)) <= {int, str}:
         refuse_where(name, np.array(list(map(is_missing, values)))[column], "is missing")
     codes, first_rows = number_column(plain(column))

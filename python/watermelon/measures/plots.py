@@ -1,6 +1,6 @@
 """Figures of the matrix and the curves."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.figures import drawing, figure_text
+from watermelon._base.options import is_listed
 from watermelon.measures.scores.costs import CostCurve
 from watermelon.measures.scores.curves import Curve, PrecisionRecallCurve, RocCurve
 
@@ -54,11 +55,7 @@ def plot_curves(ax: Axes | None, curves: Curve, label: Any) -> Axes:
         names = [label]
     elif label is None:
         names = [f"model {number}" for number in range(len(models))]
-    elif (
-        not isinstance(label, Iterable)
-        or isinstance(label, str)
-        or len(names := list(label)) != len(models)
-    ):
+    elif not is_listed(label) or len(names := list(label)) != len(models):
         raise InputError(f"label must be a list of {len(models)} names, one for each model")
     with drawing(ax, (5, 4.8)) as ax:
         for curve, name in zip(models, names, strict=True):

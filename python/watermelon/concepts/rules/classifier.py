@@ -185,11 +185,17 @@ def require_few_numbers(column: Hashable, count: int, are_whole: bool, advice: s
         )
 
 
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, numbers.Integral) or (
+        isinstance(value, numbers.Real) and not value % 1
+    )
+
+
 def _require_categories(name: Hashable, values: Sequence[Any], column: Column) -> None:
     held = [value for value in values if value is not None]
     is_numeric = not column.is_categorical and all(isinstance(v, numbers.Number) for v in held)
     if is_numeric:
-        is_whole = all(isinstance(value, numbers.Real) and value % 1 == 0 for value in held)
+        is_whole = all(_is_whole(value) for value in held)
         advice = (
             "bin it first, as with pandas.cut or KBinsDiscretizer(encode='ordinal'). "
             "If the numbers are names of categories, convert them to text"

@@ -7,7 +7,6 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.options import switch
-from watermelon._base.errors import InputTypeError
 from watermelon.inference.binomial import sign_test
 from watermelon.inference.ranking.table import Table
 from watermelon.inference.rounding import grain

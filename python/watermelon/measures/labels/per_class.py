@@ -6,7 +6,7 @@ from typing import Any
 from watermelon._base.arrays import Array
 from watermelon._base.batches import unbatched
 from watermelon._base.errors import warn
-from watermelon._base.options import is_listed, number_between
+from watermelon._base.options import is_listed, number_between, one_of
 from watermelon._base.positive import one_label
 from watermelon.measures.labels.averages import (
     Average,

@@ -14,6 +14,7 @@ from watermelon._base.arrays import as_array, as_column, is_missing, plain, refu
 from watermelon._base.distinct import coded_by_library, distinct
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon.report.files.delimited import LARGE_BYTES, read_delimited
+from watermelon.report.files.forks import claim_polars_threads
 from watermelon.report.files.header import Cells, Wanted, header_names, place_of
 
 _WORKBOOKS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
@@ -21,6 +22,7 @@ _WORKBOOKS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 def read_file(path: Path | None, wanted: Wanted, sheet: str | None) -> Cells:
     """Without a path, standard input."""
+    claim_polars_threads()
     source, head = _opened(path)
     if head.startswith(_WORKBOOKS):
         from watermelon.report.files.workbook import read_workbook

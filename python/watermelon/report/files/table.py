@@ -14,6 +14,7 @@ from watermelon._base.distinct import distinct
 from watermelon._base.errors import InputError
 from watermelon._base.labels import code_labels
 from watermelon.report.files.coding import Piece, coded_texts, joined
+from watermelon.report.files.forks import claim_polars_threads
 from watermelon.report.files.header import Cells, Wanted, place_of, tidy
 from watermelon.report.files.labels import Labels, meanings, misfits
 from watermelon.report.files.numerals import OTHER_MARK, parsed, plain_signs, proven_marks
@@ -77,6 +78,7 @@ class Table:
 
     def holds_numbers(self, column: str) -> bool:
         """Whether most of the column's first cells are numbers."""
+        claim_polars_threads()
         cells = plain_signs(self._cells(column).head(_CELLS_SAMPLED).cast(pl.String))
         is_number = parsed(cells, ".").is_not_null() | parsed(cells, ",").is_not_null()
         return bool(2 * is_number.sum() >= (cells != "").sum())
@@ -116,6 +118,7 @@ class Table:
 
         With `gaps`, an empty cell has the name "", and a failed formula that of its error.
         """
+        claim_polars_threads()
         pieces, found = coded_texts(self._cells(column))
         if not (is_plain := found.str.contains(_PLAIN_NAME).all()):
             found = found.str.normalize("NFC").str.strip_chars().str.strip_chars("\ufeff\u200b")
@@ -161,6 +164,7 @@ class Table:
 
     def _spelled_numbers(self, column: str, cells: pl.Series) -> pl.Series:
         """The column's own cells settle its decimal mark, or failing that the other columns."""
+        claim_polars_threads()
         values = cells.cast(pl.Float64, strict=False)
         if not values.has_nulls() and proven_marks([cells.head(_CELLS_SAMPLED)]):
             return values

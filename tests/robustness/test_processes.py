@@ -1,0 +1,129 @@
+"""Every public call from many threads at once, after a fork, and after Ctrl-C."""
+
+import contextlib
+import multiprocessing
+import signal
+import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import watermelon as wm
+from every_call import CALLS, Call
+
+_rng = np.random.default_rng(0)
+Y, S = _rng.random(300_000) < 0.3, _rng.random(300_000)
+CLASSES = _rng.integers(9, size=(2, 1_200_000))
+# Large enough to be shared among threads.
+SHARED = [
+    Call(wm.roc_auc_score, Y, S, sample_weight=S),
+    Call(wm.break_even_point, Y, S),
+    Call(wm.threshold_sweep, Y, S, thresholds=S[:99]),
+    Call(wm.confusion_matrix, *CLASSES),
+    Call(wm.r2_score, *CLASSES),
+    Call(wm.confidence_interval, "average_precision", Y[:20_000], S[:20_000], rng=0),
+    Call(wm.dnf_census, [3, 3, 3]),
+    Call(wm.count_dnf, [3, 3, 3, 3], 2),
+    Call(wm.version_space, CLASSES.reshape(-1, 8), Y),
+]
+EVERY = CALLS + SHARED
+
+
+@pytest.fixture(scope="module")
+def expected():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WATERMELON_NUM_THREADS", "3")
+        yield {call: call() for call in EVERY}
+
+
+@pytest.mark.parametrize("call", EVERY, ids=lambda call: call.name)
+def test_many_threads_at_once(call, expected):
+    start, interval = threading.Barrier(6, timeout=60), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)  # so that even short calls interleave
+    try:
+        with ThreadPoolExecutor(6) as pool:
+            found = list(pool.map(lambda _: (start.wait(), call())[1], range(6)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert found == [expected[call]] * 6
+
+
+def status_in_a_fork(check):
+    child = multiprocessing.get_context("fork").Process(target=check)
+    child.start()
+    child.join(60)
+    child.kill()
+    return child.exitcode
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_after_a_fork(expected):
+    def check():
+        for call in EVERY:
+            assert call() == expected[call], call.name
+
+    assert status_in_a_fork(check) == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_what_polars_cannot_do_after_a_fork_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("y,a\n0,0.1\n1,0.2\n")
+    tables = tmp_path / "a.csv", {"y": ["0", "1"], "a": [1, 2]}, {"y": [0, 1], "a": ["1", "2"]}
+    options = {"label": "y", "scores": "a", "metrics": "roc_auc", "confidence_level": None}
+    wm.evaluate(tables[0], **options)
+
+    def check():
+        for table in tables:
+            with pytest.raises(RuntimeError, match="spawn"):
+                wm.evaluate(table, **options)
+
+    assert status_in_a_fork(check) == 0
+
+
+@contextlib.contextmanager
+def ctrl_c_after(seconds):
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+@pytest.mark.parametrize("call", SHARED, ids=lambda call: call.name)
+@pytest.mark.parametrize("seconds", [0.0002, 0.001, 0.005])
+def test_ctrl_c_gets_through_and_leaves_nothing_broken(call, seconds, expected):
+    def keep_calling():
+        for _ in range(2000):
+            call.function(*call.args, **call.options)
+
+    with pytest.raises(KeyboardInterrupt), ctrl_c_after(seconds):
+        keep_calling()
+    assert call() == expected[call]
+
+
+def test_a_silenced_call_hides_no_warning_of_another_thread():
+    inside, done = threading.Event(), threading.Event()
+
+    def metric(y_true, y_score):
+        if len(np.unique(y_score)) < len(y_score):  # a resample, whose warnings are not the user's
+            warnings.warn("of a resample", stacklevel=1)
+            inside.set()
+            done.wait(60)
+        return y_score.mean()
+
+    filters = list(warnings.filters)
+    with ThreadPoolExecutor(1) as pool:
+        interval = pool.submit(wm.confidence_interval, metric, Y[:50], S[:50], rng=0)
+        inside.wait(60)
+        try:
+            with pytest.raises(wm.UndefinedMeasureWarning):  # warnings are errors in these tests
+                wm.roc_auc_score([1, 1], [0.1, 0.2])
+        finally:
+            done.set()
+        assert interval.result().estimate == S[:50].mean()
+    assert warnings.filters == filters

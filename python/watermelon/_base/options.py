@@ -20,7 +20,7 @@ def one_of(name: str, value: T, choices: Collection[Any]) -> T:
 
 
 def switch(name: str, value: Any) -> bool:
-    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+    if not isinstance(value, int | np.integer | np.bool_ | None):
         raise InputTypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

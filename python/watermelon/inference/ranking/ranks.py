@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.options import switch
+from watermelon._base.errors import InputTypeError
 from watermelon.inference.binomial import sign_test
 from watermelon.inference.ranking.table import Table
 from watermelon.inference.rounding import grain
@@ -37,7 +37,8 @@ class Ranks(NamedTuple):
 
 def as_losses(table: Table, higher_is_better: Any) -> Table:
     """The table with its best scores lowest."""
-    switch("higher_is_better", higher_is_better)
+    if not isinstance(higher_is_better, bool | np.bool_):
+        raise InputTypeError(f"higher_is_better must be True or False, not {higher_is_better!r}")
     return table._replace(scores=-table.scores) if higher_is_better else table
 
 

@@ -22,6 +22,16 @@ def listing(values: Iterable[object], most: int = 10) -> str:
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 
 
+def no_column(name: str, columns: Sequence[str]) -> str:
+    """The message for a column that is not there, with the nearest names."""
+    from difflib import get_close_matches
+
+    folded = {column.casefold(): column for column in columns}
+    near = get_close_matches(name.casefold(), folded, cutoff=0.5)
+    hint = f"did you mean {' or '.join(repr(folded[n]) for n in near)}? The" if near else "the"
+    return f"there is no column {name!r}; {hint} columns are {listing(columns, 20)}"
+
+
 def text_table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: int = 1) -> str:
     """A table with the first `left` columns aligned left and the others right."""
     from rich.cells import cell_len

@@ -1,6 +1,5 @@
 """Many measures of many models, from at most two readings of one table."""
 
-import difflib
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,7 @@ import dask
 import dask.dataframe as dd
 
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.text import listing
+from watermelon._base.text import listing, no_column
 from watermelon.distributed import values
 from watermelon.distributed.intervals import OF_AUC, delong_interval, proportion_ends
 from watermelon.distributed.labels import cell_rows, count_labels
@@ -71,7 +70,9 @@ def evaluate_parts(
     asked = None if metrics is None else [as_measure(metric) for metric in metrics]
     with _computing_on(scheduler), _naming(y_true=label, sample_weight=weight):
         frame = data if isinstance(data, dd.DataFrame) else _read(data)
-        _require_columns(frame, [label, *scores, *predictions, *([weight] if weight else [])])
+        for name in (label, *scores, *predictions, weight or label):
+            if name not in frame.columns:
+                raise InputError(no_column(str(name), list(map(str, frame.columns))))
         wanted = _measures_by_model(frame, label, scores, predictions, asked)
         outputs = {_title(model): frame[model] for model in wanted}
         parts = partitions(frame[label], frame[weight] if weight else None, **outputs)
@@ -164,14 +165,6 @@ def _read(path: Any) -> Any:
     if frame.columns.empty:
         raise InputError(f"no Parquet file matches {path}")
     return frame
-
-
-def _require_columns(frame: Any, names: list[str]) -> None:
-    columns = list(frame.columns)
-    for name in names:
-        if name not in columns:
-            near = difflib.get_close_matches(str(name), map(str, columns), cutoff=0.4) or columns
-            raise InputError(f"there is no column {name!r}; did you mean {listing(near)}?")
 
 
 def _as_label(pos_label: Any, dtype: Any) -> Any:

@@ -3,26 +3,23 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
+from watermelon._base.positive import positive_label
 from watermelon.distributed.labels import CellRows
 from watermelon.distributed.ranking.placements import spread_and_sizes
 from watermelon.distributed.ranking.sweeps import Swept
 from watermelon.distributed.scores import ranked
 from watermelon.inference.intervals import DELONG, Interval, auc_interval, wilson_ends
+from watermelon.inference.intervals.statistics.labels import SHARE_OF
 from watermelon.inference.pvalues import as_level
 from watermelon.measures.catalogue import as_measure
-from watermelon.measures.labels.matrix import confusion_matrix
 from watermelon.measures.scores.formulas import ROC_AUC
 
 OF_AUC = ("roc_auc", "rank_loss")
 _OF_ALL_ROWS = ("accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro")
-_OF_TWO_CELLS = {
-    "precision": ("tp", "fp"),
-    "npv": ("tn", "fn"),
-    **dict.fromkeys(("recall", "fnr"), ("tp", "fn")),
-    **dict.fromkeys(("specificity", "fpr"), ("tn", "fp")),
-}
 
 
 def confidence_interval(
@@ -67,7 +64,8 @@ def proportion_ends(
 ) -> tuple[float, float]:
     """Wilson's interval if the measure is a share of some rows, which have no weights; or NaN."""
     size = cells.amounts.sum() if metric in _OF_ALL_ROWS else 0
-    if metric in _OF_TWO_CELLS:
-        matrix = confusion_matrix(*cells[:2], pos_label=pos_label, sample_weight=cells.amounts)
-        size = sum(getattr(matrix, cell) for cell in _OF_TWO_CELLS[metric])
+    if metric in SHARE_OF:
+        side, is_positive = SHARE_OF[metric]
+        positive = positive_label(np.unique(cells.truth).tolist(), pos_label)
+        size = cells.amounts[(getattr(cells, side) == positive) == is_positive].sum()
     return wilson_ends(estimate, size, level) if size else (math.nan, math.nan)

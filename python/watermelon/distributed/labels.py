@@ -6,7 +6,6 @@ row before the in-memory function, which so brings its own options, errors and w
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -17,9 +16,9 @@ from watermelon.distributed.passes.partitions import partitions
 from watermelon.distributed.passes.summaries import summarised
 from watermelon.measures.labels import matrix, overall, per_class
 from watermelon.measures.labels.averages import check_options
-from watermelon.measures.labels.cells import CellList, count_cells, relabelled
+from watermelon.measures.labels.cells import count_cells, relabelled
 from watermelon.measures.labels.counting import read_pairs, tally
-from watermelon.measures.labels.matrix import ConfusionMatrix
+from watermelon.measures.labels.matrix import ConfusionMatrix, cells_in_use
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -46,10 +45,7 @@ def count_labels(y_true: Any, y_pred: Any, weights: Array | None) -> ConfusionMa
 
 def cell_rows(counted: ConfusionMatrix) -> CellRows:
     """A row for each cell in use, and one of no weight for each class, so that none is lost."""
-    cells, labels = counted._cells, counted.labels
-    rows, columns, amounts = (
-        cells[:3] if isinstance(cells, CellList) else (*cells.nonzero(), cells[cells != 0])
-    )
+    (rows, columns, amounts, _), labels = cells_in_use(counted), counted.labels
     each = np.arange(len(labels))
     return CellRows(
         labels[np.append(rows, each)],
@@ -86,19 +82,12 @@ def _over_cells(
     return measure
 
 
-def _whole_cells(counted: ConfusionMatrix) -> ConfusionMatrix:
-    cells = counted._cells
-    if isinstance(cells, CellList):
-        return replace(counted, _cells=cells._replace(amounts=cells.amounts.astype(np.int64)))
-    return replace(counted, _cells=cells.astype(np.int64))
-
-
 def _whole_support(result: tuple[Any, ...]) -> tuple[Any, ...]:
     *rates, support = result
     return *rates, None if support is None else support.astype(np.int64)
 
 
-confusion_matrix = _over_cells(matrix.confusion_matrix, _whole_cells)
+confusion_matrix = _over_cells(matrix.confusion_matrix, matrix.in_whole_numbers)
 accuracy_score = _over_cells(overall.accuracy_score)
 error_rate = _over_cells(overall.error_rate)
 balanced_accuracy_score = _over_cells(overall.balanced_accuracy_score)

@@ -1,6 +1,6 @@
 """The measures of scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from watermelon.distributed.ranking.sweeps import Plan, Swept, swept
 from watermelon.measures.scores import areas
 from watermelon.measures.scores.formulas import AVERAGE_PRECISION, BREAK_EVEN, ROC_AUC, Ranked
 from watermelon.measures.scores.ordering import read_scored
-from watermelon.measures.scores.thresholds import ThresholdSweep, at_thresholds
+from watermelon.measures.scores.thresholds import ThresholdSweep, at_thresholds, merged
 
 
 def roc_auc_score(
@@ -104,10 +104,7 @@ class _Counted:
     sweep: ThresholdSweep
 
     def __add__(self, other: "_Counted") -> "_Counted":
-        # The threshold that flags nobody is inf or NaN, and adds up as it should.
-        names = ("_tp", "_fp", "_positives", "_negatives", "_nobody")
-        sums = {name: getattr(self.sweep, name) + getattr(other.sweep, name) for name in names}
-        return _Counted(self.labels + other.labels, replace(self.sweep, **sums))
+        return _Counted(self.labels + other.labels, merged(self.sweep, other.sweep))
 
 
 def _count_at(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array, as_array, as_column, is_missing, plain, refuse_where
-from watermelon._base.distinct import distinct
+from watermelon._base.distinct import distinct, translated
 from wmcore.columns.distinct import number_column
 
 
@@ -17,6 +17,8 @@ def by_appearance(name: str, column: Any) -> tuple[Array, list[Any]]:
     column = as_column(name, as_array(name, column))
     if values and not set(map(type, values)) <= {int, str}:
         refuse_where(name, np.array(list(map(is_missing, values)))[column], "is missing")
+        code_of = {value: code for code, value in enumerate(values)}  # 0.0 and -0.0 are one
+        column = translated(column, np.array([code_of[value] for value in values], column.dtype))
     codes, first_rows = number_column(plain(column))
     held = column[first_rows].tolist()
     return codes, held if values is None else [values[code] for code in held]

@@ -5,19 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from watermelon._base.arrays import (
-    Array,
-    as_array,
-    as_column,
-    is_missing,
-    refuse_lazy,
-    refuse_where,
-    same_index,
-)
-from watermelon._base.distinct import distinct, distinct_items
+from watermelon._base.arrays import Array, as_array, as_column, refuse_lazy, same_index
+from watermelon._base.distinct import distinct_items
 from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.labels import class_codes
 from watermelon._base.machine import require_memory
+from watermelon.inference.numbering import by_appearance
 from wmcore.experiments.dealing import permutation
 
 _ROWS_THAT_ALWAYS_FIT, _MOST_ROWS = 2**20, 2**32 - 1
@@ -98,27 +91,7 @@ def holds_classes(y: Any) -> bool:
 
 def group_codes(groups: Any) -> Array:
     """Each row's group as a number from 0, in order of first appearance."""
-    codes = as_column("groups", _any_codes(groups))
-    n_rows = len(codes)
-    first_rows = np.full(int(codes.max()) + 1, n_rows)
-    np.minimum.at(first_rows, codes, np.arange(n_rows))
-    in_order = codes.take(np.sort(first_rows[first_rows < n_rows]))
-    numbers = np.empty(len(first_rows), np.intp)
-    numbers[in_order] = np.arange(len(in_order))
-    return numbers.take(codes)
-
-
-def _any_codes(groups: Any) -> Array:
-    is_whole = type(groups) is np.ndarray and groups.dtype.kind == "i"
-    if is_whole and 0 <= groups.min() <= groups.max() <= len(groups):
-        return np.asarray(groups)
-    codes, values = distinct("groups", groups)
-    if set(map(type, values)) <= {int, str}:
-        return codes
-    missing = np.array(list(map(is_missing, values)))
-    refuse_where("groups", as_column("groups", missing[codes]), "is missing")
-    code_of = {value: code for code, value in enumerate(values)}  # 0.0 and -0.0 are one group
-    return np.array([code_of[value] for value in values]).take(codes)
+    return by_appearance("groups", groups)[0].astype(np.intp)
 
 
 def common_rows(**inputs: Any) -> int:

@@ -76,7 +76,7 @@ def relabelled(cells: Cells, old: list[Any], new: list[Any]) -> Cells:
     moved = np.array([index.get(label, -1) for label in old])
     is_single = isinstance(cells, CellList) or cells.ndim == 2
     if isinstance(cells, CellList) or (is_single and len(new) > _MOST_CLASSES_IN_A_TABLE):
-        rows, columns, amounts, _ = _as_list(cells)
+        rows, columns, amounts, _ = as_cell_list(cells)
         kept = (moved[rows] >= 0) & (moved[columns] >= 0)
         listed = CellList(moved[rows[kept]], moved[columns[kept]], amounts[kept], len(new))
         return listed if len(new) > _MOST_CLASSES_IN_A_TABLE else as_table(listed)
@@ -90,13 +90,13 @@ def relabelled(cells: Cells, old: list[Any], new: list[Any]) -> Cells:
 def added(first: Cells, second: Cells) -> Cells:
     if not isinstance(first, CellList) and not isinstance(second, CellList):
         return np.asarray(first + second)
-    a, b = _as_list(first), _as_list(second)
+    a, b = as_cell_list(first), as_cell_list(second)
     rows, columns, amounts = (np.concatenate(both) for both in zip(a[:3], b[:3], strict=True))
     merged = _listed(rows, columns, amounts.astype(float), a.n_classes)
     return merged._replace(amounts=merged.amounts.astype(amounts.dtype))
 
 
-def _as_list(cells: Cells) -> CellList:
+def as_cell_list(cells: Cells) -> CellList:
     if isinstance(cells, CellList):
         return cells
     rows, columns = np.nonzero(cells)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -24,6 +24,7 @@ from watermelon.measures.labels.cells import (
     CellList,
     Cells,
     added,
+    as_cell_list,
     as_table,
     count_cells,
     per_class,
@@ -166,6 +167,17 @@ class ConfusionMatrix(CountMeasures, NDArrayOperatorsMixin):
         from watermelon.measures.plots import plot_matrix
 
         return plot_matrix(ax, self._table, self.labels.tolist(), _amount)
+
+
+def cells_in_use(matrix: ConfusionMatrix) -> CellList:
+    return as_cell_list(matrix._cells)
+
+
+def in_whole_numbers(matrix: ConfusionMatrix) -> ConfusionMatrix:
+    """For weights that were numbers of rows."""
+    if isinstance(cells := matrix._cells, CellList):
+        return replace(matrix, _cells=cells._replace(amounts=cells.amounts.astype(np.int64)))
+    return replace(matrix, _cells=cells.astype(np.int64))
 
 
 def _amount(cell: float) -> str:

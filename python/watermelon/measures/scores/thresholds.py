@@ -1,7 +1,7 @@
 """Confusion counts at many thresholds, and the choice of one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -133,6 +133,12 @@ class ThresholdSweep(CountMeasures):
         counts = self._counts_at(tp[*models, winner, None], fp[*models, winner, None])
         threshold, value = (x if x.ndim else x.item() for x in (threshold, best[..., 0]))
         return OperatingPoint(threshold, value, counts.at(np.s_[..., 0]))
+
+
+def merged(first: ThresholdSweep, second: ThresholdSweep) -> ThresholdSweep:
+    """Of other rows at the same thresholds. Flagging nobody takes inf or NaN, which add up too."""
+    names = ("_tp", "_fp", "_positives", "_negatives", "_nobody")
+    return replace(first, **{name: getattr(first, name) + getattr(second, name) for name in names})
 
 
 def _told(measure: str, point: OperatingPoint) -> OperatingPoint:

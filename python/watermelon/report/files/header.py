@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from statistics import median_high
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import polars as pl
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, warn
-from watermelon._base.text import listing
+from watermelon._base.text import listing, no_column
 
 ROWS_SEARCHED = 200
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
@@ -79,13 +78,7 @@ def place_of(header: Sequence[str], column: object) -> int:
         raise InputError(
             f"{len(places)} columns are called {spellings[0]!r}; give each a name of its own"
         )
-    folded = {other.casefold(): other for other in header}
-    near = get_close_matches(name.casefold(), folded, cutoff=0.5)
-    hint = f"did you mean {' or '.join(repr(folded[n]) for n in near)}? " if near else ""
-    raise InputError(
-        f"there is no column {name!r}; {hint}{'The' if near else 'the'} columns are "
-        f"{listing(header, 20)}"
-    )
+    raise InputError(no_column(name, header))
 
 
 def names_all(row: Sequence[str], wanted: Collection[str], *, any_case: bool = True) -> bool:

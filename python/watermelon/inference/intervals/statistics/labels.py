@@ -25,7 +25,7 @@ _AVERAGED[MEASURES["f1"].function] = "fbeta"
 _CELLS_PER_CLASS = 16  # past this, two passes over the rows cost less than a sum for each cell
 _MOST_PRICED_CLASSES = 20  # each resample holds their whole table
 # Whether a share is of the rows with this truth or this prediction, and of the positive ones.
-_SHARE_OF = {
+SHARE_OF = {
     "precision": ("predicted", True),
     "npv": ("predicted", False),
     "recall": ("truth", True),
@@ -128,8 +128,8 @@ def label_statistic(
         positive = positive_label(classes, pos_label)
         place = classes.index(positive) if positive in classes else -1
         formula = _of_positive_class(name, place, options)
-        if name in _SHARE_OF:
-            side, is_positive = _SHARE_OF[name]
+        if name in SHARE_OF:
+            side, is_positive = SHARE_OF[name]
             shared = (getattr(confusion, side) == place) == is_positive
 
     judged = partial(confusion.judged, measure, pos_label)

@@ -153,9 +153,7 @@ def test_bootstrap_matches_scipy_on_skewed_losses(method):
 
 
 @pytest.mark.parametrize("stratify", [False, True])
-@pytest.mark.parametrize(
-    "weights", [None, np.tile([1, 1, 1, 9.5], 5000), np.linspace(0, 3, 20_000)]
-)
+@pytest.mark.parametrize("weights", [None, np.tile([1, 1, 1, 9.5], 5000)])
 def test_counting_patterns_agrees_with_resampling_rows(stratify, weights):
     y, a, b = scored(20_000)
     call = partial(compare, "f1", y, a > 2, b > 2, n_resamples=10_000, stratify=stratify, rng=0)

@@ -199,18 +199,15 @@ def patterns_of(y, predicted, weights=None, cluster=None, stratify=False):
 
 
 @pytest.mark.parametrize("stratify", [False, True])
-def test_two_weights_keep_three_moments_and_small_cells_keep_their_rows(stratify):
+def test_rows_of_one_pattern_have_one_cell_and_one_weight(stratify):
     rng = np.random.default_rng(0)
-    y, predicted = np.arange(40_000) % 2000 == 0, rng.random(40_000) < 0.5
-    weights = rng.lognormal(0, 0.5, 40_000) * (rng.random(40_000) < 0.9)
-    cells, (groups, rows, _, two) = patterns_of(y, predicted, weights, stratify=stratify)
-    for power in range(4):
-        found = np.bincount(cells.codes[rows], groups.repeats * two**power)
-        np.testing.assert_allclose(found, np.bincount(cells.codes, weights**power), rtol=1e-9)
-    assert len(rows) == 2 * 2 + 20
-    assert sorted(two[y[rows]]) == sorted(weights[y])
-    assert np.bincount(groups.strata, groups.repeats) == pytest.approx(groups.stratum_sizes)
-    weights[1] = 100  # a resample's sum now shows whether it holds this row
+    y, predicted = rng.random((2, 40_000)) < 0.4
+    weights = np.append(1000, rng.choice([0, 0.5, 2, 7], 39_999))
+    cells, (groups, rows, _) = patterns_of(y, predicted, weights, stratify=stratify)
+    found = zip(zip(cells.codes[rows], weights[rows], strict=True), groups.repeats, strict=True)
+    assert dict(found) == Counter(zip(cells.codes, weights, strict=True))
+    assert np.bincount(groups.strata, groups.repeats).tolist() == groups.stratum_sizes.tolist()
+    weights[20_000:] = rng.random(20_000)
     assert patterns_of(y, predicted, weights)[1] is None
 
 
@@ -218,7 +215,7 @@ def test_two_weights_keep_three_moments_and_small_cells_keep_their_rows(stratify
 def test_clusters_of_one_pattern_are_alike(stratify):
     rng = np.random.default_rng(0)
     (y, predicted), cluster = rng.random((2, 30_000)) < 0.4, rng.permutation(30_000) // 2
-    cells, (groups, rows, owners, _) = patterns_of(y, predicted, None, cluster, stratify)
+    cells, (groups, rows, owners) = patterns_of(y, predicted, None, cluster, stratify)
     found, actual = np.zeros((len(groups.repeats), 4)), np.zeros((15_000, 4))
     np.add.at(found, (owners, cells.codes[rows]), 1)
     np.add.at(actual, (cluster, cells.codes), 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from watermelon._base.errors import InputError, InputTypeError
@@ -42,11 +43,11 @@ class Intervals(Mapping[Key, Interval]):
 
     def compare(self, a: Hashable, b: Hashable, metric: Any = None) -> Comparison:
         """Model `a` minus model `b`, by default in the first metric that both have."""
-        models = dict.fromkeys(model for model, _ in self._evidence)
+        models = self._metrics_by_model
         for model in (a, b):
             if model not in models:
                 raise InputError(f"there is no model {model!r}; the models are {listing(models)}")
-        shared = [name for model, name in self if model == a and (b, name) in self._evidence]
+        shared = [name for name in models[a] if name in models[b]]
         if metric is None and shared:
             metric = shared[0]
         elif metric is not None and metric not in shared:
@@ -54,6 +55,13 @@ class Intervals(Mapping[Key, Interval]):
         if metric not in shared:
             raise InputError(f"{a!r} and {b!r} can be compared only in [{listing(shared)}]")
         return self._evidence[a, metric].against(self._evidence[b, metric], (str(a), str(b)))
+
+    @cached_property
+    def _metrics_by_model(self) -> dict[Hashable, list[str]]:
+        metrics: dict[Hashable, list[str]] = {}
+        for model, name in self:
+            metrics.setdefault(model, []).append(name)
+        return metrics
 
     def to_frame(self) -> Any:
         """One row for each model and metric."""
@@ -85,20 +93,22 @@ def gather(
     each metric. Without `paired`, nothing is resampled for the sake of differences alone.
     """
     measures = _named(metrics)
-    design = options.design(y_true, **{_argument(m, models): own for m, own in models.items()})
+    design = options.design(y_true, **_arguments(models))
     totals = Totals(design)
     evidence: dict[Key, Evidence] = {}
     waiting: dict[Key, Statistic] = {}
-    for label, outputs in models.items():
-        try:
-            model = Model(y_true, outputs, totals, options.pos_label)
-            for name, measure in measures.items():
-                if model.judged_by(measure) is None:
-                    continue
+
+    def examine(label: Hashable, model: Model) -> None:
+        for name, measure in measures.items():
+            if model.judged_by(measure) is not None:
                 known, statistic = _examined(name, measure, model, method, options.level, paired)
                 evidence[label, name] = known
                 if statistic:
                     waiting[label, name] = statistic
+
+    for label, outputs in models.items():
+        try:  # a model's orderings are freed before the next is read
+            examine(label, Model(y_true, outputs, totals, options.pos_label))
         except (InputError, InputTypeError) as error:
             if len(models) > 1:
                 error.args = (f"for the model {label!r}: {error}",)
@@ -124,10 +134,11 @@ def metric_name(measure: Measure) -> str:
     return f"{measure.name}({', '.join(options)})" if options else measure.name
 
 
-def _argument(label: Hashable, models: Mapping[Any, Any]) -> str:
+def _arguments(models: Mapping[Any, Any]) -> dict[str, Any]:
+    """The models by the names that errors give them."""
     if list(models) == ["a", "b"]:  # those of `compare`
-        return str(label)
-    return f"y_score[{label!r}]" if len(models) > 1 else "y_score"
+        return dict(models)
+    return {f"y_score[{m!r}]" if len(models) > 1 else "y_score": own for m, own in models.items()}
 
 
 def _named(metrics: Sequence[Any]) -> dict[str, Measure]:

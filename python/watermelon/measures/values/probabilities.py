@@ -34,6 +34,21 @@ class Forecast(NamedTuple):
     def is_binary(self) -> bool:
         return self.truth.dtype == np.bool_
 
+    def brier_terms(self, scale_by_half: bool | str) -> tuple[Array, Array, float]:
+        """Outcomes and probabilities, a line to a model or class, and their errors' factor."""
+        n_classes = 2 if self.is_binary else self.probabilities.shape[1]
+        factor = 0.5 if (n_classes == 2 if scale_by_half == "auto" else scale_by_half) else 1.0
+        if self.is_binary:  # the other class has the same error
+            return self.truth, self.probabilities, 2 * factor
+        return one_hot(self.truth, n_classes), self.probabilities.T, factor
+
+    def log_terms(self) -> tuple[Array, Array]:
+        """Outcomes and (models, rows) probabilities; of several classes, only the true one's."""
+        if self.is_binary:
+            return self.truth, self.probabilities
+        given = np.take_along_axis(self.probabilities, self.truth[:, None], 1)
+        return np.ones(len(given), bool), given.T
+
 
 def brier_score_loss(
     y_true: Any,
@@ -59,15 +74,9 @@ def brier_score_loss(
     """
     one_of("scale_by_half", scale_by_half, ("auto", True, False))
     forecast = read_forecast(y_true, y_proba, pos_label, labels, sample_weight, axis)
-    truth, probabilities, weights, shape = forecast
-    if forecast.is_binary:
-        n_classes, total = 2, 2 * mean_loss(squared_error, truth, probabilities, weights)
-    else:
-        n_classes = probabilities.shape[1]
-        happened = one_hot(truth, n_classes)
-        total = mean_loss(squared_error, happened, probabilities.T, weights).sum(keepdims=True)
-    halved = n_classes == 2 if scale_by_half == "auto" else scale_by_half
-    return unbatched(total / 2 if halved else total, shape)
+    happened, given, factor = forecast.brier_terms(scale_by_half)
+    errors = factor * mean_loss(squared_error, happened, given, forecast.weights)
+    return unbatched(errors if forecast.is_binary else errors.sum(keepdims=True), forecast.shape)
 
 
 def log_loss(
@@ -85,12 +94,8 @@ def log_loss(
     The other options are those of `brier_score_loss`.
     """
     forecast = read_forecast(y_true, y_proba, pos_label, labels, sample_weight, axis)
-    truth, probabilities, weights, shape = forecast
-    if not forecast.is_binary:
-        probabilities = np.take_along_axis(probabilities, truth[:, None], 1).T
-        truth = np.ones(len(truth), bool)
     total = mean_loss if switch("normalize", normalize) else loss_sums
-    return unbatched(total(surprise, truth, probabilities, weights), shape)
+    return unbatched(total(surprise, *forecast.log_terms(), forecast.weights), forecast.shape)
 
 
 def read_forecast(

@@ -8,7 +8,6 @@ import numpy as np
 
 from watermelon._base.arrays import Array, plain
 from watermelon._base.errors import silenced
-from watermelon._base.labels import one_hot
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.resampling.sums import Resamples, Statistic
 from watermelon.measures.catalogue import Measure
@@ -95,17 +94,9 @@ def forecast_statistic(
     pos_label = options.get("pos_label", pos_label)
     with silenced():  # the estimate has already warned
         forecast = read_forecast(y_true, y_proba, pos_label, options.get("labels"), None, None)
-    truth, given = forecast.truth, forecast.probabilities
     if measure.name == "log_loss":
-        if not forecast.is_binary:
-            given, truth = np.take_along_axis(given, truth[:, None], 1).T, np.ones(len(truth), bool)
         total = totals.mean if options.get("normalize", True) else totals.of
-        return totals.statistic(total(object(), lambda: losses.surprise(truth, given[0])))
-    if forecast.is_binary:
-        n_classes, errors = 2, 2 * losses.squared_error(truth, given[0])
-    else:
-        n_classes = given.shape[1]
-        errors = losses.squared_error(one_hot(truth, n_classes), given.T).sum(0)
-    halved = options.get("scale_by_half", "auto")
-    scale = 0.5 if (n_classes == 2 if halved == "auto" else halved) else 1.0
-    return totals.statistic(totals.mean(object(), lambda: scale * errors), (0, 2 * scale))
+        return totals.statistic(total(object(), lambda: losses.surprise(*forecast.log_terms())[0]))
+    happened, given, factor = forecast.brier_terms(options.get("scale_by_half", "auto"))
+    mean = totals.mean(object(), lambda: factor * losses.squared_error(happened, given).sum(0))
+    return totals.statistic(mean, (0, factor if forecast.is_binary else 2 * factor))

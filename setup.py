@@ -21,7 +21,7 @@ if sysconfig.get_platform().endswith("x86_64"):
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi"]
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": "-fsanitize" in os.environ.get("CFLAGS", ""),
     "wraparound": False,
     "cdivision": True,
     "autotestdict": False,

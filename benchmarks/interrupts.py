@@ -42,6 +42,7 @@ def long_calls():
     piled[::50] = s[::50]
     some = slice(ROWS // 10)
     texts = np.array([f"类{i}" for i in range(1000)])[classes[some]]
+    ids = r.integers(2**62, size=ROWS // 5)
     table = {"y": y[some], "a": s[some], "b": w[some], "group": classes[some]}
     attributes = r.integers(2, size=(400, 60))
     return {
@@ -55,6 +56,7 @@ def long_calls():
         "given thresholds": lambda: wm.threshold_sweep(y, s, thresholds=s[:100_000]),
         "confusion matrix": lambda: wm.confusion_matrix(classes, classes[::-1], sample_weight=w),
         "confusion matrix of text": lambda: wm.confusion_matrix(texts, texts[::-1]),
+        "confusion matrix of IDs": lambda: wm.confusion_matrix(ids, ids[::-1]),
         "R²": lambda: wm.r2_score(s, w),
         "log loss": lambda: wm.log_loss(y, s),
         "McNemar": lambda: wm.mcnemar_test(classes, classes[::-1], classes),

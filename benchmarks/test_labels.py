@@ -2,21 +2,19 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 import scipy.sparse
 import sklearn.metrics as sk
 from statsmodels.stats.contingency_tables import cochrans_q, mcnemar
 
 import watermelon as wm
+from measuring import CONTAINERS, SIZES, against_scikit_learn, classes, same
 
 pytestmark = pytest.mark.benchmark(max_time=0.1)
 
 NAMES = np.array(["cat", "dog", "bird", "fish", "horse", "sheep", "cow", "frog", "deer", "ship"])
 PHRASES = np.array([("青绿蜷缩浊响清晰凹陷" * 3)[: 8 + 2 * i] + str(i) for i in range(10)])
 IDS = np.random.default_rng(1).choice(10**12, 50_000, replace=False)
-SIZES = [(100, "100"), (10**6, "10^6")]
 MACRO = {"average": "macro"}
 # name, what it is given, options
 MEASURES = [
@@ -38,12 +36,6 @@ MEASURES = [
     ("f1_score", "multilabel", {"average": "samples", "zero_division": 0}),
     ("multilabel_confusion_matrix", "multilabel", {}),
 ]
-CONTAINERS = {
-    "lists": np.ndarray.tolist,
-    "pandas": pd.Series,
-    "polars": pl.Series,
-    "Arrow": pa.array,
-}
 # the number of classes, and what is made of their codes
 SHAPES = {
     "sorted": (10, np.sort),
@@ -65,13 +57,6 @@ def long_race(race, request):
     return lambda *args, **options: race(*args, rounds=rounds, **options)
 
 
-def classes(n, k=10, *models):
-    """The truth, and predictions of which 70% are copied from it."""
-    r = np.random.default_rng(0)
-    y = r.integers(k, size=n)
-    return y, np.where(r.random((*models, n)) < 0.7, y, r.integers(k, size=(*models, n)))
-
-
 def data(kind, n):
     if kind == "ten classes":
         return classes(n)
@@ -81,11 +66,6 @@ def data(kind, n):
 
 def texts(names, codes):
     return pd.Series(names).take(codes).reset_index(drop=True)
-
-
-def same(ours, theirs):
-    for mine, other in zip(*([x] if np.isscalar(x) else x for x in (ours, theirs)), strict=True):
-        np.testing.assert_allclose(mine, other, rtol=1e-9, atol=1e-12)
 
 
 def three_counts(y, p):
@@ -112,18 +92,6 @@ def macro_f1(y, p):
         return np.mean(2 * table.diagonal() / (table.sum(0) + table.sum(1)))
     missed, hit = np.bincount(2 * y + (y == p), minlength=2 * k).reshape(k, 2).T
     return np.mean(2 * hit / (missed + hit + np.bincount(p, minlength=k)))
-
-
-def against_scikit_learn(race, title, name, arrays, options):
-    ours, theirs = getattr(wm, name), getattr(sk, name.replace("error_rate", "zero_one_loss"))
-    race(
-        " ".join([f"`{name}`", *(f"{k}={v}" for k, v in options.items())]) + f", {title}",
-        lambda: ours(*arrays, **options),
-        lambda: theirs(*arrays, **options),
-        against="scikit-learn",
-        target=20,
-        agree=same,
-    )
 
 
 @pytest.mark.parametrize(("n", "size"), SIZES)

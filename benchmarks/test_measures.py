@@ -1,13 +1,10 @@
 """The measures of scores and values, against scikit-learn, small and large."""
 
 import numpy as np
-import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
-import sklearn.metrics as sk
 
 import watermelon as wm
+from measuring import CONTAINERS, SIZES, against_scikit_learn
 
 # name, what it is given, options
 MEASURES = [
@@ -24,12 +21,6 @@ MEASURES = [
     ("log_loss", "scores", {}),
 ]
 AT_LEAST_TWICE = ("mean_", "root_", "r2", "brier", "log_loss")
-CONTAINERS = {
-    "lists": np.ndarray.tolist,
-    "pandas": pd.Series,
-    "polars": pl.Series,
-    "Arrow": pa.array,
-}
 
 
 def data(kind, n):
@@ -42,27 +33,11 @@ def data(kind, n):
     return y, 1 / (1 + np.exp(r.normal(size=n) - y))
 
 
-def same(ours, theirs):
-    for mine, other in zip(*([x] if np.isscalar(x) else x for x in (ours, theirs)), strict=True):
-        np.testing.assert_allclose(mine, other, rtol=1e-9, atol=1e-12)
-
-
-def against_scikit_learn(race, title, name, arrays, options):
-    ours, theirs = getattr(wm, name), getattr(sk, name)
-    race(
-        " ".join([f"`{name}`", *(f"{k}={v}" for k, v in options.items())]) + f", {title}",
-        lambda: ours(*arrays, **options),
-        lambda: theirs(*arrays, **options),
-        against="scikit-learn",
-        target=2 if name.startswith(AT_LEAST_TWICE) else 20,
-        agree=same,
-    )
-
-
-@pytest.mark.parametrize(("n", "size"), [(100, "100"), (10**6, "10^6")])
+@pytest.mark.parametrize(("n", "size"), SIZES)
 @pytest.mark.parametrize(("name", "kind", "options"), MEASURES)
 def test_measure(race, name, kind, options, n, size):
-    against_scikit_learn(race, f"{kind}, {size} rows", name, tuple(data(kind, n)), options)
+    target = 2 if name.startswith(AT_LEAST_TWICE) else 20
+    against_scikit_learn(race, f"{kind}, {size} rows", name, tuple(data(kind, n)), options, target)
 
 
 def squares(values):

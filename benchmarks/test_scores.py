@@ -10,24 +10,12 @@ import sklearn.metrics as sk
 from scipy.spatial import ConvexHull
 
 import watermelon as wm
+from measuring import SIZES, classes, scored
 
 
 @pytest.fixture
 def scors():
     return pytest.importorskip("scors")
-
-
-def scored(n, *models):
-    """30% positives, and scores that all differ."""
-    r = np.random.default_rng(0)
-    y = r.random(n) < 0.3
-    return y, r.normal(size=(*models, n)) + y
-
-
-def classes(n):
-    r = np.random.default_rng(0)
-    y = r.integers(10, size=n)
-    return y, np.where(r.random(n) < 0.7, y, r.integers(10, size=n))
 
 
 def nearly(ours, theirs):
@@ -153,7 +141,7 @@ def test_best_threshold(race):
     race(name, lambda: wm.threshold_sweep(y, s).best_fbeta().threshold, theirs, against="NumPy")
 
 
-@pytest.mark.parametrize(("n", "size"), [(100, "100"), (10**6, "10^6")])
+@pytest.mark.parametrize(("n", "size"), SIZES)
 def test_cost_curve(race, n, size):
     y, s = scored(n)
 
@@ -167,7 +155,7 @@ def test_cost_curve(race, n, size):
     race(name, lambda: wm.cost_curve(y, s).area, theirs, against="NumPy and SciPy's hull")
 
 
-@pytest.mark.parametrize(("n", "size"), [(100, "100"), (10**6, "10^6")])
+@pytest.mark.parametrize(("n", "size"), SIZES)
 def test_break_even_point(race, n, size):
     y, s = scored(n)
 
@@ -182,7 +170,7 @@ def test_break_even_point(race, n, size):
     race(name, lambda: wm.break_even_point(y, s), theirs, against="`np.partition`")
 
 
-@pytest.mark.parametrize(("n", "size"), [(100, "100"), (10**6, "10^6")])
+@pytest.mark.parametrize(("n", "size"), SIZES)
 def test_rank_loss(race, scors, n, size):
     y, s = scored(n)
     ours, theirs = lambda: wm.rank_loss(y, s), lambda: 1 - scors.roc_auc(y, s)

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from watermelon._base.distinct import distinct
+from watermelon._base.labels import class_codes
 from watermelon.concepts.examples.columns import read_columns
 from watermelon.concepts.examples.table import training_table
 from wmcore.columns.codes import held_classes, translate
@@ -155,3 +156,21 @@ def test_held_classes_and_translate(dtype, low, k):
 def test_bad_arguments_raise(call):
     with pytest.raises((ValueError, TypeError)):
         call()
+
+
+def test_a_table_that_grows_in_parts_and_a_poll_that_ends_the_work():
+    ids = np.random.default_rng(0).permutation(600_000) << 16
+    codes, _ = number_column(np.tile(ids, 2))
+    np.testing.assert_array_equal(codes, np.tile(np.arange(len(ids)), 2))
+    with pytest.raises(ZeroDivisionError):
+        number_column(ids, lambda: 1 / 0)
+
+
+@pytest.mark.parametrize("dtypes", [("f8", "f4"), (">i8", "i4"), ("U9", "U12")])
+def test_columns_of_one_kind_share_their_classes(dtypes):
+    columns = [[0.0, 1e6, -0.0, -5], [-0.0, 7, 1e6, 7]]
+    a, b = map(np.array, columns, dtypes)
+    codes, classes = class_codes(a=a, b=b)
+    expected, places = np.unique(np.concatenate([a, b]), return_inverse=True)
+    np.testing.assert_array_equal(classes, expected)
+    np.testing.assert_array_equal(np.concatenate(codes), places)

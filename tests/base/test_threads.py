@@ -13,7 +13,7 @@ import pytest
 
 import watermelon as wm
 from watermelon._base.machine import require_memory, thread_count
-from watermelon._base.threads import in_threads, slices
+from watermelon._base.threads import in_threads, slices, stop_if_ended
 
 R = np.random.default_rng(0)
 Y, S = R.random(400_000) < 0.3, R.random(400_000)
@@ -69,6 +69,32 @@ def test_ctrl_c_leaves_the_remaining_pieces(three_threads):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("while_waiting", [False, True])
+def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, while_waiting):
+    both, stopped = threading.Barrier(2), []
+
+    def piece(_):
+        both.wait()
+        if threading.current_thread() is threading.main_thread():
+            return while_waiting or signal.raise_signal(signal.SIGINT)
+        if while_waiting:
+            time.sleep(0.05)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        try:
+            for _ in range(1000):
+                time.sleep(0.01)
+                stop_if_ended()
+        except KeyboardInterrupt:
+            stopped.append(True)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        in_threads(piece, range(2))
+    signal.signal(signal.SIGINT, handler)
+    assert stopped
+    stop_if_ended()  # the caller's own thread goes on
+
+
 def test_a_forked_child_gets_threads_of_its_own(three_threads):
     expected, fork = auc(), multiprocessing.get_context("fork")
 

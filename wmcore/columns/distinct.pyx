@@ -6,11 +6,10 @@ key, and moves on to another key if that belongs to a different item.
 
 cimport cython
 cimport numpy as cnp
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -18,19 +17,14 @@ from wmcore.columns.items cimport (
     ARRAY, BLOCK, Item, Reader, array_reader, arrow_reader, digest_of, prefetch, read_items,
     same_bytes,
 )
-from wmcore.columns.table cimport Table, code_of, grow, home_of, mixed, resized, room_of, slot_of
+from wmcore.columns.objects cimport (
+    AHEAD, Listed, cell_at, cells_of, copy_addresses, is_text, same_text
+)
+from wmcore.columns.table cimport (
+    KEYS_AT_ONCE, Table, allow_stop, code_of, grow, home_of, mixed, resized, room_of, slot_of
+)
 
 cnp.import_array()
-
-cdef extern from "Python.h":
-    bint is_list "PyList_Check"(PyObject*)
-    bint is_tuple "PyTuple_Check"(PyObject*)
-    Py_ssize_t length_of "PySequence_Fast_GET_SIZE"(PyObject*)
-    PyObject** cells_of "PySequence_Fast_ITEMS"(PyObject*)
-    bint is_text "PyUnicode_CheckExact"(PyObject*)
-    Py_ssize_t text_length "PyUnicode_GET_LENGTH"(PyObject*)
-    int text_kind "PyUnicode_KIND"(PyObject*)
-    const char* text_data "PyUnicode_DATA"(PyObject*)
 
 cdef extern from *:
     bint expect "__builtin_expect"(bint, bint) noexcept nogil
@@ -38,10 +32,8 @@ cdef extern from *:
 cdef enum:
     CACHED_BITS = 14  # a larger table has left the first cache
     RECENT_BITS = 8
-    AHEAD = 32  # objects between asking for one and using it
     COLUMNS_AT_ONCE = 32
     WIDE_ROW = 128  # bytes, past which a whole block of rows would leave the first cache
-    ROWS_AT_ONCE = 1 << 18  # between looks at Ctrl-C
 
 ctypedef fused word:
     uint8_t
@@ -66,20 +58,6 @@ cdef inline void narrow(const uint32_t* codes, Py_ssize_t n, word* out) noexcept
         out[i] = <word>codes[i]
 
 
-cdef inline PyObject** checked_cells(PyObject* row, Py_ssize_t length) except NULL:
-    # Checked at every use, as an item's __hash__ could change the lists.
-    if not (is_list(row) or is_tuple(row)) or length_of(row) != length:
-        raise ValueError("expected lists or tuples of one length")
-    return cells_of(row)
-
-
-cdef inline bint same_text(PyObject* a, PyObject* b) noexcept:
-    return is_text(a) and is_text(b) and text_length(a) == text_length(b) and (
-        text_kind(a) == text_kind(b)
-        and not memcmp(text_data(a), text_data(b), text_length(a) * text_kind(a))
-    )
-
-
 @cython.final
 @cython.internal
 @cython.auto_pickle(False)
@@ -93,8 +71,8 @@ cdef class Numbering:
     cdef Py_ssize_t done, code_size
     cdef cnp.ndarray codes
     cdef char* out
-    cdef object rows  # of items, or of lists of `n_columns`; None for arrays
-    cdef Py_ssize_t column, n_columns
+    cdef object poll
+    cdef Listed listed  # without rows for arrays
     cdef const char* copied  # the addresses of the block's objects
     # Most rows repeat the very same few objects, whose addresses then tell their codes.
     cdef size_t[1 << RECENT_BITS] recent  # inverted, so that zero matches none
@@ -203,39 +181,16 @@ cdef class Numbering:
                 return 0
             prefetch(<void*>word_at(cells + min(i + AHEAD, n - 1) * step, sizeof(item)))
             if self.copied:  # the copy holds no reference
-                item = self.listed(self.done + i)[self.column]
+                item = cell_at(&self.listed, self.done + i)
             codes[i] = self.code_of_object(item or <PyObject*>None, self.done + i)
             self.recent_codes[slot] = codes[i]
             self.recent[slot], i = ~<size_t>item, i + 1
-
-    cdef inline PyObject** listed(self, Py_ssize_t row) except NULL:
-        """The cells of a row of `rows`."""
-        cdef PyObject** cells = checked_cells(<PyObject*>self.rows, self.reader.n_rows) + row
-        return checked_cells(cells[0], self.n_columns) if self.n_columns else cells
-
-    cdef int copy_addresses(self, Py_ssize_t size, PyObject** out) except -1:
-        """Of the next block's cells in `size` columns from this one, row by row."""
-        cdef Py_ssize_t i, j, left = self.reader.n_rows - self.done
-        cdef PyObject** rows = checked_cells(<PyObject*>self.rows, self.reader.n_rows) + self.done
-        cdef PyObject** cells
-        if not self.n_columns:
-            memcpy(out, rows, min(<Py_ssize_t>BLOCK, left) * sizeof(PyObject*))
-            return 0
-        for i in range(min(<Py_ssize_t>BLOCK, left)):
-            if i + 2 * AHEAD < left and is_list(rows[i + AHEAD]):
-                prefetch(rows[i + 2 * AHEAD])
-                prefetch(cells_of(rows[i + AHEAD]) + self.column)
-                prefetch(cells_of(rows[i + AHEAD]) + self.column + size - 1)
-            cells = checked_cells(rows[i], self.n_columns) + self.column
-            for j in range(size):
-                out[i * size + j] = cells[j]
-        return 0
 
     cdef int number_block(self, Py_ssize_t most) except -1 nogil:
         cdef uint32_t[BLOCK] codes
         cdef Py_ssize_t n = min(most, self.reader.n_rows - self.done)
         if self.table.used + n > room_of(self.table):
-            grow(&self.table)
+            grow(&self.table, <PyObject*>self.poll)
             if self.table.holds_digests:
                 self.items = <Item*>resized(self.items, sizeof(Item) * room_of(self.table))
         if self.objects is not None:
@@ -285,37 +240,38 @@ cdef int advance(PyObject** group, Py_ssize_t size) except -1 nogil:
     return 0
 
 
-cdef list numbered(list group):
+cdef list numbered(list group, poll=None):
     cdef Numbering one, first = group[0]
     cdef PyObject** members = cells_of(<PyObject*>group)
     cdef Py_ssize_t j, stop, size = len(group), n = first.reader.n_rows
     cdef (PyObject*)[BLOCK * COLUMNS_AT_ONCE] addresses
     codes = np.empty((size, n), np.uint8)  # one large array is given huge pages
     for j, one in enumerate(group):
+        one.poll = poll
         one.write_to(codes[j])
-        if one.rows is not None:
+        if one.listed.rows:
             one.copied, one.reader.step = <char*>(addresses + j), size * sizeof(PyObject*)
     while first.done < n:
         if first.objects is None:
-            stop = min(n, first.done + ROWS_AT_ONCE)
+            stop = min(n, first.done + KEYS_AT_ONCE)
             with nogil:
                 while first.done < stop:
                     advance(members, size)
         else:
             if first.copied:
-                first.copy_addresses(size, addresses)
+                copy_addresses(first.listed, first.done, size, addresses)
             advance(members, size)
-        PyErr_CheckSignals()
+        allow_stop(<PyObject*>poll)
     return [one.result() for one in group]
 
 
 cdef Numbering numbering_of(values, Py_ssize_t column, Py_ssize_t n_columns):
     """Of one among `n_columns`, or if that is zero of the `values` themselves."""
-    cdef Numbering listed
+    cdef Numbering one
     if isinstance(values, list):
-        listed = Numbering.of(Reader(ARRAY, list.__len__(values), 0, 0, NULL, NULL, 0), True)
-        listed.rows, listed.column, listed.n_columns = values, column, n_columns
-        return listed
+        one = Numbering.of(Reader(ARRAY, list.__len__(values), 0, 0, NULL, NULL, 0), True)
+        one.listed = Listed(<PyObject*>values, one.reader.n_rows, column, n_columns)
+        return one
     cdef cnp.ndarray array = <cnp.ndarray?>values
     cdef bint holds_objects = cnp.PyArray_TYPE(array) == cnp.NPY_OBJECT
     if array.ndim != 1 + (n_columns > 0) or (values.dtype.hasobject and not holds_objects):
@@ -323,16 +279,17 @@ cdef Numbering numbering_of(values, Py_ssize_t column, Py_ssize_t n_columns):
     return Numbering.of(array_reader(array, column), holds_objects)
 
 
-def number_column(column):
+def number_column(column, poll=None):
     """Each row's code, and each code's first row. The codes' dtype just holds their number.
 
     `column` is a list, an array of one axis, or an Arrow stream of texts, whose gaps share a
     code. Objects are told apart as a dict does it, and other items by their bytes.
+    `poll()` is called often, and may raise to end the work.
     """
     if isinstance(column, (list, np.ndarray)):
-        return numbered([numbering_of(column, 0, 0)])[0]
+        return numbered([numbering_of(column, 0, 0)], poll)[0]
     owners = []
-    return numbered([Numbering.of(arrow_reader(column, owners), False)])[0]
+    return numbered([Numbering.of(arrow_reader(column, owners), False)], poll)[0]
 
 
 def number_table(table):

@@ -61,16 +61,18 @@ cdef tuple real_extremes(const real* values, Py_ssize_t n):
     cdef double value
     cdef double[2] extremes
     cdef Py_ssize_t i
+    cdef bint may_be_whole = values[0] == trunc(values[0])  # weights and scores skip the check
     with nogil:
         for i in range(n):
             value = values[i]
             memcpy(&bits, &value, 8)
             low = min(low, in_order(bits))
             high = max(high, in_order(bits))
-            fractions |= value - trunc(value) != 0
+            if may_be_whole:
+                fractions |= value - trunc(value) != 0
     ends[0], ends[1] = in_order(low), in_order(high)
     memcpy(extremes, ends, 16)
-    return extremes[0], extremes[1], not fractions
+    return extremes[0], extremes[1], may_be_whole and not fractions
 
 
 def extremes(cnp.ndarray values not None):

@@ -1,12 +1,17 @@
 # The hash table that numbers 64-bit keys in the order in which they first appear.
 
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport realloc
 from libc.string cimport memset
 
+from wmcore.columns.items cimport prefetch
+
 
 cdef enum:
     FIRST_BITS = 11
+    KEYS_AT_ONCE = 1 << 18  # between looks at Ctrl-C
 
 cdef struct Table:
     # At most a quarter of the slots hold a code. A free one reads as the code 0, which has no slot
@@ -60,15 +65,28 @@ cdef inline void* resized(void* memory, size_t size) except NULL nogil:
     return memory
 
 
-cdef inline int grow(Table* table) except -1 nogil:
+cdef inline int allow_stop(PyObject* poll) except -1 with gil:
+    if <object>poll is not None:
+        (<object>poll)()
+    return PyErr_CheckSignals()
+
+
+cdef inline int grow(Table* table, PyObject* poll) except -1 nogil:
     """Make room for 512 keys or more; fourfold at first, as sparse slots save wrong guesses."""
     if table.bits == 33:
         raise ValueError("expected fewer than 2**31 distinct items")
     table.bits = max(<int>FIRST_BITS, table.bits + 1 + (table.bits < 20))
-    cdef Py_ssize_t code, room = room_of(table[0])
+    cdef Py_ssize_t code, part, room = room_of(table[0])
     table.keys = <uint64_t*>resized(table.keys, 8 * room)
     table.first_rows = <int64_t*>resized(table.first_rows, 8 * room)
-    table.slots = <uint32_t*>memset(resized(table.slots, 16 * room), 0, 16 * room)
+    table.slots = <uint32_t*>resized(table.slots, 16 * room)
+    for part in range(max(room // KEYS_AT_ONCE, 1)):
+        if part:
+            allow_stop(poll)
+        memset(table.slots + 4 * KEYS_AT_ONCE * part, 0, 16 * min(room, <Py_ssize_t>KEYS_AT_ONCE))
     for code in range(1, table.used):
+        if not code % KEYS_AT_ONCE:
+            allow_stop(poll)
+        prefetch(home_of(table[0], table.keys[min(code + 16, table.used - 1)]))
         slot_of(table[0], table.keys[code])[0] = code
     return 0

@@ -7,6 +7,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_array, plain, read_only
 from watermelon._base.errors import InputTypeError
+from watermelon._base.threads import stop_if_ended
 from wmcore.columns.codes import held_classes, translate
 from wmcore.columns.distinct import number_column
 
@@ -72,7 +73,7 @@ def type_name(column: Any) -> str:
 def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     """Text and categories coded where they lie, without a copy into an array of objects."""
     if (texts := arrow_texts(column)) is not None:
-        return _with_values(texts, *number_column(texts))
+        return _with_values(texts, *number_column(texts, stop_if_ended))
     if (kind := type_name(column)).startswith(_TIMES) and library_of(column) == "pandas":
         codes, values = getattr(column, "array", column).factorize(use_na_sentinel=False)
         return codes.astype(np.min_scalar_type(len(values))), list(values)
@@ -131,6 +132,6 @@ def library_of(column: Any) -> str:
 
 def _numbered(name: str, column: Any) -> tuple[Array, Array]:
     try:
-        return number_column(column)
+        return number_column(column, stop_if_ended)
     except TypeError as error:
         raise InputTypeError(f"{name} must hold single values ({error})") from None

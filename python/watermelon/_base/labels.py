@@ -164,7 +164,7 @@ def _worth_a_thread(values: Any) -> bool:
 
 
 def _read(name: str, values: Any) -> _Column:
-    if type(values) is np.ndarray or not (is_coded_in_place(values)):
+    if type(values) is np.ndarray or not is_coded_in_place(values):
         values = array = as_array(name, values)
         kind = array.dtype.kind
         if kind == "b":
@@ -195,7 +195,12 @@ def _merged(found: dict[str, Any]) -> tuple[Array, Array]:
     """The sorted classes, and the places among them of the labels found, end to end."""
     kinds = {labels.dtype.kind if type(labels) is np.ndarray else "O" for labels in found.values()}
     if len(kinds) == 1 and kinds != {"O"}:
-        return np.unique(np.concatenate(list(found.values())), return_inverse=True)
+        pooled = np.concatenate(list(found.values()))
+        if kinds == {"f"}:
+            pooled += 0.0  # the bytes of -0.0 would make it a class of its own
+        ordered = np.sort(pooled)  # unlike an argsort it is too quick to hold up Ctrl-C
+        classes = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+        return classes, number_column(np.concatenate([classes, pooled]))[0][len(classes) :]
     found = {name: x if type(x) is list else x.tolist() for name, x in found.items()}
     labels = sorted_labels(found)
     places, _ = number_column(list(chain(labels, *found.values())))

@@ -6,7 +6,7 @@ each piece short, so Ctrl-C is seen between pieces.
 
 import os
 from collections.abc import Callable, Sequence
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+
+_ENDED: ContextVar[Sequence[bool]] = ContextVar("ended", default=())  # of the call being helped
 
 
 def slices(size: int, step: int) -> list[slice]:
@@ -43,16 +45,34 @@ def in_threads(kernel: Callable[[Piece], Result], pieces: Sequence[Piece]) -> li
         finally:
             waiting.clear()  # after an error or Ctrl-C the other threads stop too
 
-    pool = _pool(threads - 1)
-    helpers = [pool.submit(copy_context().run, work) for _ in range(min(threads, len(pieces)) - 1)]
-    try:
+    def assist() -> None:
+        _ENDED.set(ended)
         work()
-    finally:
+
+    ended: list[bool] = []
+    helpers = []
+    try:
+        for _ in range(min(threads, len(pieces)) - 1):
+            helpers.append(_pool(threads - 1).submit(copy_context().run, assist))
+        work()
         # Never waiting for a helper that has not started keeps nested calls from deadlocking.
-        errors = [helper.exception() for helper in helpers if not helper.cancel()]
-    for error in filter(None, errors):
-        raise error
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException:
+        waiting.clear()
+        ended.append(True)
+        for helper in helpers:  # they may be writing to memory that the caller is about to free
+            if not helper.cancel():
+                helper.exception()
+        raise
     return results
+
+
+def stop_if_ended() -> None:
+    """For a piece that cannot be kept short to call often, as only the main thread sees Ctrl-C."""
+    if _ENDED.get():
+        raise KeyboardInterrupt
 
 
 @cache

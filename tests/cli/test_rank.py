@@ -75,6 +75,12 @@ def test_the_input_is_not_overwritten(rank, tmp_path):
     assert "it is the input" in err
 
 
+@pytest.mark.parametrize("header", ["task,1,3,5", "task,A,B,Average"])
+def test_close_scores_do_not_make_a_learner_a_summary_or_a_header_data(rank, header):
+    text = f"{header}\nx,0.951,0.953,0.955\ny,0.962,0.964,0.966\n"
+    assert set(json.loads(rank(text, "--json")[1])["mean_ranks"]) == set(header.split(",")[1:])
+
+
 def test_learners_may_be_called_by_numbers_or_mean(rank):
     for text, options in [
         (WIDE.replace("A,B,C", "0.1,0.5,1"), []),

@@ -323,10 +323,13 @@ RARE = (DATA.index < 3).astype(int)
         (DATA.animal, DATA.sharp.replace("猫", "cat")),
     ],
 )
-@pytest.mark.parametrize("metrics", [None, "accuracy"])
-def test_classes_that_are_named_differently_are_refused(truth, predicted, metrics):
-    with pytest.raises(ValueError, match=r"column 'p' has .*, but the labels are"):
-        estimate({"y": truth, "p": predicted}, label="y", predictions="p", metrics=metrics)
+def test_classes_that_are_named_differently_are_refused(truth, predicted):
+    data, message = {"y": truth, "p": predicted}, r"column 'p' has .*, but the labels are"
+    with pytest.raises(ValueError, match=message):
+        estimate(data, label="y", predictions="p")
+    with pytest.warns(UserWarning, match=message):
+        result = estimate(data, label="y", predictions="p", metrics="accuracy")
+    assert result.to_frame().estimate[0] == np.mean(np.array(truth) == np.array(predicted))
 
 
 @pytest.mark.parametrize(
@@ -334,12 +337,14 @@ def test_classes_that_are_named_differently_are_refused(truth, predicted, metric
     [
         ([1, 2, 3, 3], [1, 2, 4, 4]),
         ([*"aabbc"], [*"aabbd"]),
+        ([*"aaab"], [*"aaa?"]),
+        ([1, 2, 3, 3, 5], [2, 3, 4, 3, 5]),
         (DATA.animal, DATA.sharp.where(DATA.index % 3 > 0, "unsure")),
         (DATA.animal, DATA.sharp.replace("猫", "dog")),
     ],
 )
 def test_a_class_may_be_only_predicted_or_never(truth, predicted):
-    result = estimate({"y": truth, "p": predicted}, label="y", predictions="p", metrics="accuracy")
+    result = estimate({"y": truth, "p": predicted}, label="y", predictions="p")
     assert result.to_frame().estimate[0] == np.mean(np.array(truth) == np.array(predicted))
 
 
@@ -362,9 +367,22 @@ def test_a_row_of_totals_is_refused(tmp_path, rows, summaries):
         estimate(pd.concat([totals[:1], rows]), label="price", predictions="far")
 
 
-def test_a_label_that_happens_to_be_the_sum_is_data():
-    data = {"y": [1, 2, 3, 4, 5, 15], "p": [1, 2, 3, 4, 5, 9]}
-    assert estimate(data, label="y", predictions="p", metrics="mae").to_frame().estimate[0] == 1
+@pytest.mark.parametrize(
+    ("truth", "predicted"),
+    [
+        ([1, 2, 3, 4, 5, 15], [1, 2, 3, 4, 5, 9]),
+        ([0, 0, 3, 0, 0, 3], [0, 0, 2, 0, 0, 2]),
+        ([1, -1, 2, -2, 1, 1], [1, -2, 2, -1, 1, 1]),
+        ([1, 2, 4, 1.5, 4, 2.5], [1, 2, 4, 2, 3.5, 2.5]),
+        ([1 / 3] * 9, [1 / 7] * 9),
+        (2.0 ** np.arange(15), 2.0 ** np.arange(15)),
+    ],
+)
+def test_a_row_that_happens_to_be_the_sum_or_mean_is_data(truth, predicted):
+    result = estimate({"y": truth, "p": predicted}, label="y", predictions="p", metrics="mae")
+    assert result.to_frame().estimate[0] == pytest.approx(
+        np.abs(np.subtract(truth, predicted)).mean()
+    )
 
 
 def test_only_the_smallest_pvalues_differ_from_those_of_compare():

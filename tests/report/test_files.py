@@ -129,31 +129,33 @@ def test_utf8_is_never_taken_for_another_encoding(read, name):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "name"),
-    [("gbk", "北京"), ("gbk", "模型1"), ("gbk", "臺北"), ("cp1252", "Größe"), ("cp1252", "Café")],
+    ("encoding", "values"),
+    [
+        *(("gbk", v) for v in (["男", "女"], ["是", "否"], ["北京", "重庆"], ["正常", "欺诈"])),
+        *(("cp1252", v) for v in (["Niño", "Niña"], ["Süd", "Nord"], ["Café", "Thé"])),
+    ],
 )
-def test_one_word_among_many_numbers_tells_the_encoding(read, encoding, name):
-    rows = "0.5,north\n" * 1000
-    table = read(f"score,region\n{rows}0.1,{name}\n{rows * 2}".encode(encoding), texts=["region"])
-    assert set(table.names("region").names) == {"north", name}
+def test_two_words_in_an_old_encoding(read, encoding, values):
+    text = "y,score,group\n" + "".join(f"{i % 2},0.{i}5,{values[i % 2]}\n" for i in range(8))
+    assert names(read(text.encode(encoding), texts=["group"]), "group") == values * 4
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name"), [("gbk", "男"), ("gbk", "重庆"), ("cp1252", "°C"), ("cp1252", "Niño")]
-)
-def test_an_encoding_in_doubt_is_refused_where_it_matters(read, encoding, name):
-    content = f'g,s\n"{name}",0.5\n'.encode(encoding)
-    with pytest.raises(InputError, match=r"GBK, with .*, or Windows-1252") as refusal:
-        read(content, texts=["g"])
-    assert repr(name) in str(refusal.value)
-    assert read(content, numbers=["s"]).numbers("s").tolist() == [0.5]
-    typed = read(f"{name},s\n{name}1,0.5\n".encode(encoding), texts=[name])
-    assert names(typed, name) == [f"{name}1"]
+@pytest.mark.parametrize("surplus", [",,x", ",,,,,x", ',"",x', ", ,x"])
+def test_a_cell_after_empty_surplus_ones_is_refused(read, surplus):
+    text = "y,note,s\n" + "1,a,0.5\n" * 300 + f"0,b,0.2{surplus}\n1,c,0.1\n"
+    with pytest.raises(InputError, match=r"row 302 has \d cells, but the header has 3"):
+        read(text, labels=["y"], numbers=["s"])
 
 
-def test_mixed_encodings_are_refused(read):
-    with pytest.raises(InputError, match="mixes encodings"):
-        read(b"g\n" + "é\n".encode() * 30_000 + b"\xe9\n")
+@pytest.mark.parametrize("note", ["Seed,42", "Date,2024.01.02", "Model,yes"])
+def test_a_note_as_wide_as_the_header_is_not_data(read, note):
+    with pytest.warns(UserWarning, match="left out above it: row 1"):
+        assert len(read(f"{note}\ns,y\n0.5,yes\n0.2,no\n", labels=["y"], numbers=["s"])) == 2
+
+
+def test_genotypes_are_classes_of_their_own():
+    with pytest.warns(UserWarning, match="differ only in case"):
+        assert read_table({"y": ["AA", "Aa", "aa"]}).labels("y").classes == ["AA", "Aa", "aa"]
 
 
 @pytest.mark.parametrize(("last", "expected"), [("2.5", 2.5), (" 3 ", 3), ("9" * 12, 1e12 - 1)])

@@ -4,8 +4,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-import numpy as np
-
 _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # controls, direction marks, surrogates, line breaks
 
 
@@ -18,6 +16,8 @@ def printable(value: object) -> str:
 
 def listing(values: Iterable[object], most: int = 10) -> str:
     """The first few values, for a message."""
+    import numpy as np  # here, as `--help` needs this module and not NumPy
+
     shown = [repr(v.item() if isinstance(v, np.generic) else v) for v in islice(values, most + 1)]
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 

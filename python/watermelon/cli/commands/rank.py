@@ -125,6 +125,8 @@ def _results(
 
     named = [column for column in (dataset, learner) if column]
     is_numbered = kept[1:] and all(re.fullmatch(r"-?[\d.,]+%?", column) for column in kept[1:])
+    if is_numbered and all(map(str.isdecimal, kept[1:])):  # such as k, over scores with fractions
+        is_numbered = not all(map(table.holds_fractions, kept[1:]))
     if is_numbered and not named and not _ID.fullmatch(kept[0]):
         raise InputError(
             f"the first row, {listing(kept)}, looks like data; add a header, "
@@ -155,16 +157,18 @@ def _refuse_summaries(scores: dict[str, Any]) -> None:
     """A learner may be called Mean too, so the numbers must bear the name out."""
     import numpy as np
 
+    from watermelon.report.files.numerals import decimals
+
     learners = np.array([c for name, c in scores.items() if not _SUMMARY.fullmatch(name)])
     if len(learners) < 2 or not np.isfinite(learners).all():
         return
     for name in filter(_SUMMARY.fullmatch, scores):
-        for summary in np.mean, np.median, np.sum:
-            if (
-                np.abs(summary(learners, 0) - scores[name]).max()
-                <= 0.006 * np.abs(scores[name]).max()
-            ):
-                raise InputError(f"column {name!r} sums up the others; --ignore it, or rename it")
+        own = scores[name]
+        rounding = min(10.0 ** -decimals(own), 0.006 * np.abs(own).max())
+        if any(
+            np.abs(f(learners, 0) - own).max() <= rounding for f in (np.mean, np.median, np.sum)
+        ):
+            raise InputError(f"column {name!r} sums up the others; --ignore it, or rename it")
 
 
 def _summary(ranking: Ranking) -> dict[str, Any]:

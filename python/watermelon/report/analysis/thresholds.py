@@ -18,6 +18,7 @@ from watermelon.measures.scores.thresholds import flagging_nobody
 from watermelon.report.inputs.request import Costs, Request
 from watermelon.report.inputs.sample import Sample
 from wmcore.columns.grouping import group_sizes, grouped
+from wmcore.experiments.dealing import permutation
 from wmcore.measures.binning import thresholds_reached
 
 N_FOLDS = 10
@@ -101,7 +102,8 @@ def _cross_fitted(
     apparent = cost_sensitive_error(
         sample.truth, scores >= best, sample_weight=sample.weights, **costs._asdict()
     )
-    found = Threshold(best, rounded(best, scores), n_folds, float(apparent))
+    short = rounded(best, ranked if ranked[-1] < best <= ranked[0] else scores)
+    found = Threshold(best, short, n_folds, float(apparent))
     return scores >= np.take(chosen, folds), found
 
 
@@ -146,7 +148,7 @@ def _folds(sample: Sample, seed: int | None) -> Array:
         unit = "clusters" if design.is_clustered else "rows"
         raise InputError(f"choosing a threshold by costs= needs at least two {unit}")
     # A stream of its own, apart from that of the resamples.
-    order = np.random.default_rng(seed).spawn(1)[0].permutation(design.n_units)
+    order = permutation(design.n_units, np.random.default_rng(seed).spawn(1)[0].bit_generator)
     folds = np.empty(design.n_units, np.uint8)
     turns = np.tile(np.arange(N_FOLDS, dtype=np.uint8), 1 + len(order) // N_FOLDS)
     folds[grouped(order, kinds[order], 0, group_sizes(kinds, 0, 3))] = turns[: len(order)]

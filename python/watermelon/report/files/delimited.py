@@ -8,14 +8,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
-from watermelon.report.files.decoding import as_utf8
+from watermelon._base.threads import in_threads
 from watermelon.report.files.header import (
     ROWS_SEARCHED,
     Cells,
@@ -30,6 +32,7 @@ from watermelon.report.files.header import (
 )
 
 LARGE_BYTES = 1 << 18
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas are also found inside numbers
 _CELLS_AT_ONCE = 1 << 16
 _COMMA = re.compile(r"\d,\d")
@@ -57,20 +60,28 @@ def read_delimited(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells:
     size = len(source) if isinstance(source, bytes) else source.stat().st_size
     require_memory("reading this file as text", 3 * size)
     raw = source if isinstance(source, bytes) else source.read_bytes()
-    data, doubt = as_utf8(raw, wanted.names)
-    cells = None if data == raw else _read_clean(data, data[:LARGE_BYTES], wanted)
-    if cells is None:
-        layout = _layout(data[: 16 * LARGE_BYTES], wanted.names)
-        body = _split_at_once(data, layout, {}) if len(head) == LARGE_BYTES else None
-        if body is None:
-            body = pl.concat(_split_row_by_row(data, layout))
-        cells = under_header(layout.first_rows, layout.header_at, body)
-    if doubt:  # which matters only in the columns in use
-        used = list(map(cells.frame.get_column, wanted.among(cells.header)))
-        has_others = (c.dtype == pl.String and c.str.contains("[^[:ascii:]]").any() for c in used)
-        if not "".join(c.name for c in used).isascii() or any(has_others):
-            raise InputError(doubt)
-    return cells
+    data = _as_utf8(raw)
+    if data != raw and (cells := _read_clean(data, data[:LARGE_BYTES], wanted)):
+        return cells
+    layout = _layout(data[: 16 * LARGE_BYTES], wanted.names)
+    body = _split_at_once(data, layout, {}) if len(head) == LARGE_BYTES else None
+    if body is None:
+        body = pl.concat(_split_row_by_row(data, layout))
+    return under_header(layout.first_rows, layout.header_at, body)
+
+
+def _as_utf8(data: bytes) -> bytes:
+    from charset_normalizer import from_bytes
+
+    # Other text is hardly ever valid UTF-8, so that reading wins however odd its characters look.
+    matches = from_bytes(data, threshold=1e9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    match = next((m for m in matches if m.encoding == "utf_8"), matches.best())
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(
+            "the file is damaged, or is not Parquet, xlsx, or text in UTF-8, UTF-16, GBK or "
+            "Windows-1252; save it as CSV in UTF-8"
+        )
+    return text.encode()
 
 
 def _read_clean(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells | None:
@@ -84,7 +95,8 @@ def _read_clean(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells | No
     tops = ["\n".join(column) + "\n" for column in zip(*rows, strict=False)]
     # Commas bear on how every column is read, which `Table.numbers` weighs unless it is plain.
     with_commas = [n for n, top in zip(header, tops, strict=False) if _COMMA.search(top)]
-    if with_commas and any(map(_DECIMAL_COMMA.match, tops)) and not _has_points(source):
+    # Among decimal commas, polars would take 1.234 for a fraction.
+    if with_commas and any(map(_DECIMAL_COMMA.match, tops)) and not _holds(source, "."):
         layout, with_commas = layout._replace(decimal_comma=True), []
     types = _column_types(header, tops, wanted, with_commas)
     if not types or (body := _split_at_once(source, layout, types)) is None:
@@ -118,20 +130,25 @@ def _column_types(
     return types
 
 
-def _opened(source: Path | bytes) -> BinaryIO:
-    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+def _bytes_of(source: Path | bytes) -> Array:
+    if isinstance(source, bytes):
+        return np.frombuffer(source, np.uint8)
+    return np.asarray(np.memmap(source, mode="r"))
 
 
-def _has_points(source: Path | bytes) -> bool:
-    """Among decimal commas, polars would take 1.234 for a fraction."""
-    with _opened(source) as file:
-        return any(b"." in block for block in iter(lambda: file.read(LARGE_BYTES), b""))
+def _holds(source: Path | bytes, sign: str, *, doubled: bool = False) -> bool:
+    """Several times as fast as a search of `bytes`, where the sign alone is common."""
+    data = _bytes_of(source)
+
+    def is_in_piece(start: int) -> bool:
+        found = data[start : start + 2 * LARGE_BYTES + 1] == ord(sign)
+        return bool((found[1:] & found[:-1] if doubled else found).any())
+
+    return any(in_threads(is_in_piece, range(0, len(data), 2 * LARGE_BYTES)))
 
 
 def _empty_lines_at_end(source: Path | bytes) -> int:
-    with _opened(source) as file:
-        file.seek(max(file.seek(0, io.SEEK_END) - 1024, 0))
-        tail = file.read()
+    tail = _bytes_of(source)[-1024:].tobytes()
     return max(tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1, 0)
 
 
@@ -173,23 +190,27 @@ def _split_at_once(
     if layout.lines_to_body <= layout.header_at:
         return None  # the lines end in a bare carriage return
     width = len(layout.header)
-    # polars overlooks surplus cells once it skips a column, so a spare column catches them.
     schema = {str(place): types.get(place, pl.String) for place in range(width)}
+    # polars overlooks surplus cells once it skips a column, so a spare column catches the first.
+    # That one may be empty, with more after it; then no column may be skipped.
+    spare = pl.nth(width).is_not_null()
+    if 0 < len(types) < width and _holds(source, layout.separator, doubled=True):
+        spare |= pl.sum_horizontal(pl.all().is_not_null()) > width
     try:
-        body = pl.read_csv(
+        scan = pl.scan_csv(
             source,
             separator=layout.separator,
             decimal_comma=layout.decimal_comma,
             has_header=False,
             skip_lines=layout.lines_to_body,
-            schema=schema | {str(width): pl.Boolean},
-            columns=[*(sorted(types) or range(width)), width],
+            schema=schema | {str(width): pl.String},
             missing_columns="insert",
             glob=False,
         )
+        body = scan.select(pl.nth(sorted(types) or range(width)), spare).collect()
     except pl.exceptions.PolarsError:
         return None
-    if body.drop_in_place(str(width)).null_count() < body.height or body.is_empty():
+    if body.drop_in_place(str(width)).any() or body.is_empty():
         return None
     # It also keeps quotes that follow a space as part of the cell.
     if any(c.dtype == pl.String and c.str.starts_with(' "').any() for c in body):

@@ -121,7 +121,7 @@ def check_titles(first_rows: Rows, at: int) -> None:
         i + 1: row for i, row in enumerate(first_rows[:at]) if sum(map(bool, map(tidy, row))) > 1
     }
     for number, row in doubtful.items():
-        if extent(row) >= extent(first_rows[at]) and _is_data(row, first_rows[at + 1 :]):
+        if extent(row) >= extent(first_rows[at]) and _fits(row, first_rows[at + 1 :]):
             raise InputError(
                 f"row {number} looks like data, but the header is row {at + 1}; "
                 "move the header to the top, or remove the rows above it"
@@ -145,6 +145,18 @@ def under_header(first_rows: Rows, at: int, body: pl.DataFrame) -> Cells:
     names = header_names(top)
     frame = pl.DataFrame({names[i]: body[:, i] for i in used})
     return Cells([names[i] for i in used], frame.filter(kept), rows[kept])
+
+
+def _fits(row: Sequence[str], below: Rows) -> bool:
+    """Whether every cell is like its column's, which in a note such as `Seed,42` it is not."""
+
+    def is_like(cell: str, column: Sequence[str]) -> bool:
+        if any(map(_NUMBER.fullmatch, map(str.strip, column))):
+            return bool(_NUMBER.match(cell.strip())) or cell in column
+        return cell in column or len(set(column)) == len(column)  # such as IDs
+
+    columns = zip(*filter(extent, below), strict=False)
+    return _is_data(row, below) and all(map(is_like, row, columns))
 
 
 def _is_data(row: Sequence[str], below: Rows) -> bool:

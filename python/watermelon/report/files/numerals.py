@@ -4,9 +4,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from watermelon._base.arrays import Array
+
 _PLAIN_SIGNS = dict(
     zip("０１２３４５６７８９．－−％\xa0\u202f\u2009’", "0123456789.--%   '", strict=True)
 )
+MANY_DECIMALS = 7
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -34,3 +37,10 @@ def proven_marks(columns: Iterable[pl.Series]) -> set[str]:
         marks |= {"."} if (has_point & ~has_comma).any() else set()
         marks |= {","} if (has_comma & ~has_point).any() else set()
     return marks
+
+
+def decimals(values: Array) -> int:
+    """How many it takes to write them all, counted up to `MANY_DECIMALS`."""
+    fractional = values[values != values.round()]  # large numbers would overflow in rounding
+    enough = (n for n in range(MANY_DECIMALS) if (fractional.round(n) == fractional).all())
+    return next(enough, MANY_DECIMALS)

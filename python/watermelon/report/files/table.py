@@ -11,7 +11,7 @@ import polars as pl
 
 from watermelon._base.arrays import Array, plain
 from watermelon._base.distinct import distinct
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, warn
 from watermelon._base.labels import code_labels
 from watermelon.report.files.coding import Piece, coded_texts, joined
 from watermelon.report.files.forks import claim_polars_threads
@@ -19,7 +19,6 @@ from watermelon.report.files.header import Cells, Wanted, place_of, tidy
 from watermelon.report.files.labels import Labels, meanings, misfits
 from watermelon.report.files.numerals import OTHER_MARK, parsed, plain_signs, proven_marks
 from watermelon.report.files.sources import read_file, read_frame
-from wmcore.columns.grouping import group_sizes
 
 __all__ = ["Labels", "Names", "Table", "read_table"]
 
@@ -85,21 +84,24 @@ class Table:
 
     def holds_fractions(self, column: str) -> bool:
         """Whether it is a column of numbers, some of which are not whole."""
-        if not self._cells(column).dtype.is_float() and (
-            self.stored_integers(column) is not None or not self.holds_numbers(column)
-        ):
+        if (cells := self._cells(column)).dtype.is_float():
+            if (np.abs(np.modf(cells.head(_CELLS_SAMPLED).to_numpy())[0]) > 0).any():
+                return True
+        elif self.stored_integers(column) is not None or not self.holds_numbers(column):
             return False
         try:
             values = self.numbers(column)
         except InputError:  # classes, or amounts with a bad cell
             return any(map(_FRACTION.fullmatch, self.names(column).names))
-        return any((part != np.trunc(part)).any() for part in (values[:_CELLS_SAMPLED], values))
+        return bool((values != np.trunc(values)).any())
 
     def labels(self, *columns: str) -> Labels:
         """Class labels in one code for all `columns`, in which 1, 1.0 and TRUE are one class."""
         stored = {f"column {i}": self.stored_integers(name) for i, name in enumerate(columns)}
         if all(values is not None for values in stored.values()):
-            return _of_integers(*code_labels(**stored))
+            coded = code_labels(**stored)
+            columns_coded, _, found = coded.among(coded.held())
+            return Labels(columns_coded, found.tolist())
         named = [self.names(column) for column in columns]
         texts = {name for _, names in named for name in names}
         odd, fault = misfits(texts)
@@ -204,19 +206,6 @@ class Table:
         return values
 
 
-def _of_integers(columns: list[Array], low: int, classes: Array) -> Labels:
-    """Narrow codes from 0, of the classes that some row holds."""
-    dtype = np.min_scalar_type(len(classes))
-    codes = [column.astype(dtype) for column in columns]  # a wrap here is undone below
-    if low:
-        codes = [own - np.array(low).astype(dtype) for own in codes]
-    if len(classes) > 2:
-        held = np.any([group_sizes(own, 0, len(classes)) for own in codes], 0)
-        if not held.all():
-            codes, classes = [(held.cumsum() - 1).astype(dtype)[c] for c in codes], classes[held]
-    return Labels(codes, classes.tolist())
-
-
 def read_table(
     source: Any,
     *,
@@ -251,11 +240,11 @@ def read_table(
 
 
 def refuse_lookalikes(what: str, names: Collection[Any]) -> None:
-    """Yes and yes are probably one thing, but a and A may well be two."""
+    """Yes and yes are probably one thing, but a and A, or the genotypes Aa and AA, may be two."""
     seen: dict[str, Any] = {}
     for name in names:
-        if len(str(name)) > 1 and (twin := seen.setdefault(str(name).casefold(), name)) != name:
-            raise InputError(
-                f"{what} {twin!r} and {name!r} differ only in case; "
-                "spell them alike, or if they are two things, rename one"
-            )
+        if len(word := str(name).casefold()) > 1 and (twin := seen.setdefault(word, name)) != name:
+            fault = f"{what} {twin!r} and {name!r} differ only in case"
+            if len(word) > 2 or word in ("no", "ok"):
+                raise InputError(f"{fault}; spell them alike, or if they are two, rename one")
+            warn(f"{fault}, but count as two", UserWarning)

@@ -103,7 +103,7 @@ def read_sample(table: Table, request: Request, asked: list[Measure]) -> Sample:
                 "classes or amounts; say which by metrics=, such as accuracy or rmse"
             )
         else:
-            mistakes.refuse_odd_classes(table, columns, labels)
+            mistakes.check_classes(table, columns, labels, is_open=not asked)
     scores = {name: _scores(table, name, "probabilities" in kinds) for name in request.scores}
     predictions = dict(zip(request.predictions, arrays[1:], strict=True))
     models = {name: Outputs(scores.get(name), predictions.get(name)) for name in request.models}

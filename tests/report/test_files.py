@@ -153,6 +153,11 @@ def test_a_note_as_wide_as_the_header_is_not_data(read, note):
         assert len(read(f"{note}\ns,y\n0.5,yes\n0.2,no\n", labels=["y"], numbers=["s"])) == 2
 
 
+def test_a_late_code_with_a_leading_zero_is_one_class_in_every_column(read):
+    table = read("y,p\n10,07\n" + "10,10\n" * 300 + "07,07\n", labels=["y", "p"])
+    assert table.labels("y", "p").classes == ["07", "10"]
+
+
 def test_genotypes_are_classes_of_their_own():
     with pytest.warns(UserWarning, match="differ only in case"):
         assert read_table({"y": ["AA", "Aa", "aa"]}).labels("y").classes == ["AA", "Aa", "aa"]

@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 import pytest
 import sklearn.metrics as sk
+from matplotlib.figure import Figure
 
 from evaluation_data import predictions
 from watermelon import evaluate
@@ -173,3 +174,17 @@ def test_the_input_is_never_replaced(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="must end in"):
         result.save(tmp_path / "report.pdf")
     assert (tmp_path / "data.csv").read_bytes() == before
+
+
+def test_no_label_of_a_figure_is_cut_off(monkeypatch):
+    save, margins = Figure.savefig, []
+
+    def measured(figure, *arguments, **options):
+        save(figure, *arguments, **options)
+        box = figure.get_tightbbox()
+        margins.append(min(*box.min, *(figure.get_size_inches() - box.max)))
+
+    monkeypatch.setattr(Figure, "savefig", measured)
+    data = {"y": [0, 0, 1, 1], "s": [0.1, 0.4, 0.35, 0.8]}
+    evaluate(data, label="y", scores="s", confidence_level=None).to_html()
+    assert min(margins) >= 0

@@ -118,16 +118,26 @@ def _column_types(
     header: list[str], tops: list[str], wanted: Wanted, with_commas: list[str]
 ) -> dict[int, Any]:
     """By place, as each column's first lines suggest; none unless each name is of one column."""
+    places = {name: places_of(header, name) for name in (*wanted.names, *with_commas)}
+    if any(len(own) != 1 or own[0] >= len(tops) for own in places.values()):
+        return {}
     types: dict[int, Any] = {}
-    for name in *wanted.names, *with_commas:  # those of text come first, and win
-        if len(places := places_of(header, name)) != 1 or places[0] >= len(tops):
-            return {}
-        top, is_label = tops[places[0]], name in wanted.labels
-        if is_label and not with_commas and _SHORT_INTEGERS.fullmatch(top):
-            types.setdefault(places[0], pl.Int32)
-        is_number = _DECIMALS.fullmatch(top) if is_label else name in wanted.numbers
-        types.setdefault(places[0], pl.Float64 if is_number and not with_commas else pl.String)
+    if not with_commas:
+        # All labels are numbers or none, or else 07 could be a number here and a name there.
+        kinds = {places[name][0]: _number_type(tops[places[name][0]]) for name in wanted.labels}
+        types = {places[name][0]: pl.Float64 for name in wanted.numbers}
+        types |= kinds if all(kinds.values()) else {}
+    # One column may be named twice, in two letter cases; then text wins.
+    for name, (place,) in places.items():
+        if place not in types or name not in wanted.numbers | wanted.labels:
+            types[place] = pl.String
     return types
+
+
+def _number_type(top: str) -> Any:
+    if _SHORT_INTEGERS.fullmatch(top):
+        return pl.Int32
+    return pl.Float64 if _DECIMALS.fullmatch(top) else None
 
 
 def _bytes_of(source: Path | bytes) -> Array:

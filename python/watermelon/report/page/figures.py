@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubplotParams
+from matplotlib.figure import Figure
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import silenced
@@ -127,14 +127,8 @@ def _of_values(sample: Sample, outputs: dict[Pen, Array]) -> list[Picture]:
         return f"median {number(sizes[100])}"
 
     return [
-        _picture(
-            "Truth against prediction",
-            f"In {_N_BINS} bins of predictions.",
-            means,
-            outputs,
-            layout="constrained",
-        ),
-        _picture("Size of the errors", "Higher is better.", errors, outputs, layout="constrained"),
+        _picture("Truth against prediction", f"In {_N_BINS} bins of predictions.", means, outputs),
+        _picture("Size of the errors", "Higher is better.", errors, outputs),
     ]
 
 
@@ -144,12 +138,8 @@ def _picture(
     draw: Callable[[Axes, Array], str],
     outputs: dict[Pen, Array],
     guide: float | None = None,
-    layout: Any = None,
 ) -> Picture:
-    """Only ticks of unknown width need a `layout`, which draws everything twice."""
-    figure = Figure(
-        figsize=(3.6, 3.4), layout=layout, subplotpars=SubplotParams(0.16, 0.14, 0.97, 0.97)
-    )
+    figure = Figure(figsize=(3.6, 3.4), layout="constrained")
     ax, legend = figure.subplots(), []
     for pen, output in outputs.items():
         ax.set_prop_cycle(color=[pen.colour], dashes=[pen.dashes])

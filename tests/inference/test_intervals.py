@@ -250,6 +250,14 @@ def test_a_plain_difference_is_found_however_skewed(n):
     assert found.low > 0.5
 
 
+def test_four_differences_of_one_sign_are_judged_as_by_students_test():
+    zeros = np.zeros(4)
+    for errors in np.array([[1, 2, 3, 8], [1, 2, 4, 6], [3, 4, 5, 6]]):
+        expected = stats.ttest_1samp(errors, 0).pvalue
+        found = compare("mae", zeros, errors, zeros, rng=0)
+        assert found.significant == (expected < 0.05)
+
+
 def test_a_difference_that_is_not_significant_has_zero_in_its_interval():
     for seed in range(20):
         errors = np.random.default_rng(seed).lognormal(0, 2, 200)

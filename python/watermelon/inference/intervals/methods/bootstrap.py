@@ -92,10 +92,10 @@ class Bootstrap:
         score = self._normal_score(self._below(0.0)[self.estimate > 0]) - bias
         room = 1 + acceleration * score
         score = (score / room if room > 0 else math.copysign(math.inf, score)) - bias
-        # Past the last resample, the score goes on in standard errors.
-        score -= float(min(max(0, self.values[0]), self.values[-1])) / self.standard_error
         if score * self.estimate > 0:
             return 1.0
+        if self.values[0] > 0 or self.values[-1] < 0:  # resamples cannot tell how far zero lies
+            score = max(abs(score), abs(self.estimate) / self.standard_error)
         return two_sided_pvalue(score / stretch, freedom)
 
     def _below(self, value: float) -> tuple[int, int]:

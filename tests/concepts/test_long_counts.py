@@ -10,16 +10,17 @@ import pytest
 
 import watermelon as wm
 from watermelon.concepts.free_lunch.learners import coin
+from watermelon.concepts.versions.consistent import Consistent
 
 WIDE = [3] * 10_000
 CONJUNCTIONS = 4**10_000
 
 
-def test_a_census_prints_every_digit():
-    limit, census = sys.get_int_max_str_digits(), wm.dnf_census(WIDE, max_terms=1)
+def test_a_census_prints_every_digit(monkeypatch):
+    monkeypatch.delattr(sys, "set_int_max_str_digits")  # a setting of the user's whole process
+    census = wm.dnf_census(WIDE, max_terms=1)
     assert [Decimal(cell) for cell in str(census).split()[-2:]] == [CONJUNCTIONS, CONJUNCTIONS + 1]
     assert list(census.to_frame(exactly=True)["exactly"]) == [1, math.inf]
-    assert sys.get_int_max_str_digits() == limit
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,13 @@ def test_totals_print_every_digit():
     assert result.totals == {"coin": Fraction(CONJUNCTIONS)}
     assert str(Decimal(CONJUNCTIONS)) in str(result)
     assert list(result.to_frame()["total"]) == [math.inf]
+
+
+def test_a_wide_boundary_prints_without_being_listed(monkeypatch):
+    monkeypatch.delattr(Consistent, "general")
+    found = wm.version_space([[0] * 500, [1] * 500], [1, 0])
+    assert "and 490 more" in repr(found)
+    assert "and 490 more" in repr(found.steps)
 
 
 def test_steps_past_a_float():

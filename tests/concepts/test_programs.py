@@ -1,10 +1,12 @@
 """Integer programs, of which the long ones are solved in a process that can be ended."""
 
 import signal
+import threading
 from subprocess import Popen
 
 import numpy as np
 import pytest
+import scipy.optimize
 
 from watermelon.concepts.rules import programs
 from watermelon.concepts.rules.clock import running_clock
@@ -28,6 +30,29 @@ def solvers(monkeypatch):
 def cover_the_ring():
     with running_clock(None) as clock:
         return programs.solve(np.array([1, 5, 1, 1, 5]), [(RING, 1, np.inf)], clock)
+
+
+def test_the_calling_thread_is_left_without_workers_that_a_fork_would_lose(monkeypatch):
+    callers, milp = [], scipy.optimize.milp
+
+    def recorded(**program):
+        callers.append(threading.current_thread())
+        return milp(**program)
+
+    monkeypatch.setattr(scipy.optimize, "milp", recorded)
+    assert cover_the_ring()[1]
+    assert [caller.is_alive() for caller in callers] == [False]
+
+
+def test_a_solver_that_never_starts_is_an_error(solvers, monkeypatch):
+    def ended(_, **options):
+        solver = Popen(["false"], **options)
+        solver.wait()
+        return solver
+
+    monkeypatch.setattr(programs, "Popen", ended)
+    with pytest.raises(RuntimeError, match="ended with the status 1"):
+        cover_the_ring()
 
 
 def test_another_process_gives_the_optimum(solvers):

@@ -9,7 +9,6 @@ import pytest
 
 from wmcore.concepts.census import Rows, orbit_sizes
 from wmcore.concepts.few_unions import distinct_unions
-from wmcore.concepts.masks import conjunction_masks
 from wmcore.concepts.multiplicity import fill_block, invert_across_blocks
 from wmcore.concepts.union_set import UnionSet
 from wmcore.concepts.union_walk import Walk
@@ -95,8 +94,6 @@ def test_a_crowded_table_keeps_the_lowest_code_of_each_union():
         lambda: distinct_unions((1, 2, 3), 2, False, np.empty(6, np.uint32)),
         lambda: distinct_unions((1, 2), 3, True, np.empty(9, np.uint32)),
         lambda: distinct_unions((1, 2), 1, True, np.empty(9, np.int32)),
-        lambda: conjunction_masks((2, 2), (0,)),
-        lambda: conjunction_masks((2, 2), (0, 2)),
         lambda: as_integers(MASKS[:, None]),
         lambda: sort_rows(np.zeros((4, 4), np.uint64).T),
     ],

@@ -221,7 +221,7 @@ def test_a_general_boundary_too_wide_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr("watermelon._base.machine._total_memory", lambda: 2**20)
     with pytest.raises(LimitError, match="boundary of 500 hypotheses would need"):
         found.general  # noqa: B018
-    assert "too many to list" in str(found)
+    assert "and 490 more" in str(found)
 
 
 def test_counts_pass_64_bits():

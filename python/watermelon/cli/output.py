@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from watermelon._base.text import json_text
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
@@ -53,6 +55,16 @@ IgnoreOption = Annotated[
     list[str] | None,
     typer.Option(metavar="COLUMN", help="Leave out this column; may be repeated."),
 ]
+
+
+def json_of_counts(value: object) -> str:
+    """JSON with integers of any length. Only a command, whose process it is, may lift the limit."""
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        return json_text(value)
+    finally:
+        sys.set_int_max_str_digits(limit)
 
 
 def output_option(what: str) -> Any:

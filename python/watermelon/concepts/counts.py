@@ -1,9 +1,8 @@
 """Counts that may have thousands of digits, which Python refuses to print and no column holds."""
 
 import math
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 
@@ -12,15 +11,10 @@ def in_figures(count: int) -> str:
     return f"{count:,}" if count < 10**24 else f"about 10^{math.log10(count):.1f}"
 
 
-@contextmanager
-def every_digit() -> Iterator[None]:
-    """For tables and JSON, whose counts stay exact however long they are."""
-    limit = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
-    try:
-        yield
-    finally:
-        sys.set_int_max_str_digits(limit or sys.get_int_max_str_digits())  # threads may overlap
+def in_full(number: int | Fraction) -> str:
+    """For a table: what `str` gives, but without its limit on digits."""
+    above, below = map(Decimal, number.as_integer_ratio())
+    return str(above) if below == 1 else f"{above}/{below}"
 
 
 def as_float(number: int | Fraction) -> float:

@@ -16,7 +16,6 @@ from watermelon._base.errors import InputError, InputTypeError, LimitError
 from watermelon._base.machine import require_memory
 from watermelon._base.options import is_listed, whole_number
 from watermelon._base.text import listing, printable
-from wmcore.concepts.masks import conjunction_masks
 from wmcore.concepts.records import hypotheses
 
 ANY = -1  # the code of the book's `*`; a value's code is its position among its attribute's values
@@ -112,7 +111,11 @@ class Hypothesis:
         if self.codes is None:
             return 0
         _require_room_for_masks(self.space, 1)
-        return conjunction_masks(self.space.shape, tuple(self.codes))[0]
+        mask, width = 1, 1
+        for code, count in zip(self.codes[::-1], self.space.shape[::-1], strict=True):
+            mask = _repeated([mask], width, count)[0] if code == ANY else mask << code * width
+            width *= count
+        return mask
 
     def __repr__(self) -> str:
         if self.codes is None:
@@ -162,6 +165,25 @@ def numbered_names(count: int) -> tuple[str, ...]:
 def as_space(space: SpaceLike) -> HypothesisSpace:
     """`space` itself, or the space that the constructor makes of it."""
     return space if isinstance(space, HypothesisSpace) else HypothesisSpace(space)
+
+
+def conjunction_masks(shape: Sequence[int]) -> tuple[int, ...]:
+    """Attributes are put in front one at a time: `*` repeats a mask, and a value shifts it."""
+    masks, width = [1], 1
+    for count in reversed(shape):
+        shifts = range(0, count * width if count > 1 else 0, width)
+        masks = _repeated(masks, width, count) + [m << shift for shift in shifts for m in masks]
+        width *= count
+    return tuple(masks)
+
+
+def _repeated(masks: list[int], width: int, times: int) -> list[int]:
+    """Each mask, of `width` bits, laid end to end; by doubling."""
+    copies = 1
+    while more := min(copies, times - copies):
+        shift, copies = more * width, copies + more
+        masks = [mask | mask << shift for mask in masks]
+    return masks
 
 
 def _product(factors: Sequence[int]) -> int:

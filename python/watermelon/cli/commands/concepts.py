@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from watermelon._base.errors import InputError, LimitError, warn
-from watermelon._base.text import json_text, listing
+from watermelon._base.text import listing
 from watermelon.cli.output import (
     FIGURE_SUFFIXES,
     FileArgument,
@@ -16,11 +16,13 @@ from watermelon.cli.output import (
     JsonFlag,
     SheetOption,
     figure_bytes,
+    json_of_counts,
     output_option,
 )
 
 if TYPE_CHECKING:
     from watermelon.concepts.rules.classifier import ConceptClassifier
+    from watermelon.concepts.versions.consistent import Consistent
     from watermelon.concepts.versions.steps import Step
     from watermelon.concepts.versions.version_space import VersionSpace
     from watermelon.report.files.table import Table
@@ -57,9 +59,8 @@ def concepts(
     FILE has a row per example, and a column per attribute.
     """
     from watermelon._base.options import number_between
-    from watermelon.concepts.counts import every_digit
+    from watermelon.concepts.versions.steps import step_lines
     from watermelon.concepts.versions.version_space import version_space
-    from watermelon.concepts.versions.wording import step_lines
     from watermelon.report.files.table import read_table
     from watermelon.report.files.writing import output_path, write_file
 
@@ -82,10 +83,9 @@ def concepts(
     shown = steps if all_steps else steps[:_MOST_STEPS]
     is_cut = len(shown) < len(steps)
 
-    @every_digit()
     def summary() -> str:
         counts = {"n_examples": len(y), "n_positive": int(y.sum()), "more_steps": is_cut}
-        return json_text(_summary(versions, shown, fits) | counts)
+        return json_of_counts(_summary(versions, shown, fits) | counts)
 
     draw = versions.plot if versions else fits["rules"].terms_.plot
     for path in paths:
@@ -140,12 +140,13 @@ def _fit_rules(
 def _result_lines(versions: VersionSpace, fits: dict[str, ConceptClassifier]) -> Iterator[str]:
     from watermelon.concepts.counts import in_figures
     from watermelon.concepts.versions.lattice import MOST_DRAWN, in_layers
+    from watermelon.concepts.versions.version_space import members_of
     from watermelon.concepts.versions.wording import boundary_lines, conflict_lines, size_in_words
 
     if versions:
         total = in_figures(versions.space.size)
-        yield f"\nVersion space: {size_in_words(versions)}, out of {total}"
-        yield from (f"  {line}" for line in boundary_lines(versions))
+        yield f"\nVersion space: {size_in_words(members_of(versions))}, out of {total}"
+        yield from (f"  {line}" for line in boundary_lines(members_of(versions)))
         if 1 < len(members := list(islice(versions, MOST_DRAWN + 1))) <= MOST_DRAWN:
             yield "\nIts lattice, from general to specific:"
             for level, layer in enumerate(in_layers(members), 1):
@@ -162,9 +163,12 @@ def _result_lines(versions: VersionSpace, fits: dict[str, ConceptClassifier]) ->
 def _summary(
     versions: VersionSpace, steps: list[Step], fits: dict[str, ConceptClassifier]
 ) -> dict[str, Any]:
+    from watermelon.concepts.versions.steps import members_after
+    from watermelon.concepts.versions.version_space import members_of
+
     emptied_by = versions.emptied_by
     return {
-        **_boundaries(versions),
+        **_boundaries(members_of(versions)),
         "attributes": dict(
             zip(versions.space.names, map(list, versions.space.values), strict=True)
         ),
@@ -180,17 +184,24 @@ def _summary(
             for key, fit in fits.items()
         },
         "steps": [
-            {"example": step.row + 1, "positive": step.positive, **_boundaries(step)}
+            {"example": step.row + 1, "positive": step.positive, **_boundaries(members_after(step))}
             for step in steps
         ],
     }
 
 
-def _boundaries(versions: VersionSpace | Step) -> dict[str, Any]:
+def _boundaries(members: Consistent) -> dict[str, Any]:
+    names, values = members.space.names, members.space.values
+    specific = [hypothesis.conditions for hypothesis in members.specific]
+
+    def general() -> list[Any]:
+        asked = [(names[j], values[j][code]) for j, code in members.literals]
+        return [dict(asked[i] for i in conjunction) for conjunction in members.boundary] or specific
+
     return {
-        "size": _unless_past_limit(lambda: versions.size),
-        "specific": [hypothesis.conditions for hypothesis in versions.specific],
-        "general": _unless_past_limit(lambda: [h.conditions for h in versions.general]),
+        "size": _unless_past_limit(lambda: members.size),
+        "specific": specific,
+        "general": _unless_past_limit(general),
     }
 
 

@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from watermelon._base.text import json_text
-from watermelon.cli.output import JsonFlag
+from watermelon.cli.output import JsonFlag, json_of_counts
 
 EXAMPLE = "2 3 3"
 
@@ -22,15 +21,14 @@ def dnf(
     as_json: JsonFlag = False,
 ) -> None:
     """Count the concepts that a union of at most k conjunctions can express (exercise 1.2)."""
-    from watermelon.concepts.counts import every_digit
+    from watermelon.concepts.counts import in_full
     from watermelon.concepts.unions.census import columns, dnf_census, table
 
     census = dnf_census(value_counts, max_terms=max_terms)
     instances, conjunctions = census.space.n_instances, census.space.size - 1
     named = {"value_counts": value_counts, "instances": instances, "conjunctions": conjunctions}
-    with every_digit():
-        if as_json:
-            print(json_text(named | columns(census, exactly)))
-        else:
-            heading = f"instances: {instances}, conjunctions: {conjunctions}"
-            print(f"{heading}, concepts: 2^{instances}\n\n{table(census, exactly)}")
+    if as_json:
+        print(json_of_counts(named | columns(census, exactly)))
+        return
+    heading = f"instances: {in_full(instances)}, conjunctions: {in_full(conjunctions)}"
+    print(f"{heading}, concepts: 2^{in_full(instances)}\n\n{table(census, exactly)}")

@@ -15,7 +15,7 @@ from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.text import printable, text_table
-from watermelon.concepts.counts import as_float, every_digit
+from watermelon.concepts.counts import as_float, in_full
 from watermelon.concepts.examples.table import checked_mask, mask_flags
 from watermelon.concepts.free_lunch.exact import as_weights
 from watermelon.concepts.free_lunch.problem import Problem
@@ -146,9 +146,11 @@ class NoFreeLunch:
             ax.set_xlabel(f"mean off-training error over {self.n_targets:,} targets")
         return ax
 
-    @every_digit()
     def __repr__(self) -> str:
-        rows = [(name, self.totals[name], f"{as_float(m):.6f}") for name, m in self.means.items()]
+        rows = [
+            (name, in_full(self.totals[name]), f"{as_float(m):.6f}")
+            for name, m in self.means.items()
+        ]
         heading = f"Off-training error over all {self.n_targets:,} target functions"
         return "\n".join(
             [heading, text_table(["learner", "total", "mean"], rows), *self._verdict()]
@@ -157,7 +159,9 @@ class NoFreeLunch:
     def _verdict(self) -> list[str]:
         if self.closed_form is not None:
             outcome = "Every total equals" if self.agree else "The totals should equal"
-            return [f"{outcome} the closed form, {self.closed_form}: no learner is better."]
+            return [
+                f"{outcome} the closed form, {in_full(self.closed_form)}: no learner is better."
+            ]
         reasons = {
             "the prior favours some targets": self.uniform_prior,
             "the loss breaks l(0,0) + l(0,1) = l(1,0) + l(1,1)": self.balanced_loss,

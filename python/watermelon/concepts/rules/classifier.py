@@ -17,6 +17,7 @@ from watermelon._base.labels import class_codes, label_array
 from watermelon._base.options import one_of, whole_number
 from watermelon._base.positive import positive_label
 from watermelon._base.text import listing
+from watermelon._base.threads import in_threads, slices
 from watermelon.concepts.examples.bitsets import covered
 from watermelon.concepts.examples.columns import Column, read_columns
 from watermelon.concepts.examples.table import Table, new_table, training_table
@@ -31,6 +32,7 @@ from watermelon.concepts.space import Hypothesis, HypothesisSpace
 _MOST_FRACTIONAL_VALUES = 10
 _MOST_WHOLE_VALUES = 32
 MOST_VALUES = 50_000  # of any column
+_ROWS_AT_ONCE = 2**16
 
 
 class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -166,7 +168,7 @@ def _narrowed(X: Any, rules: Formula) -> tuple[Any, Formula]:
     if getattr(X, "shape", ())[1:] != (len(space.names),):
         return X, rules
     if type(X) is np.ndarray and not X.dtype.names:
-        X = X.take(used, axis=1) if X.flags.c_contiguous else X[:, used]
+        X = _taken(X, used) if X.flags.c_contiguous else X[:, used]
     elif tuple(getattr(X, "columns", ())) == space.names:
         X = {space.names[j]: X[space.names[j]] for j in used}
     else:
@@ -174,6 +176,13 @@ def _narrowed(X: Any, rules: Formula) -> tuple[Any, Formula]:
     part = HypothesisSpace({space.names[j]: space.values[j] for j in used})
     terms = (Hypothesis(part, tuple(term.codes[j] for j in used)) for term in rules if term.codes)
     return X, Formula(part, tuple(terms))
+
+
+def _taken(X: Array, columns: list[int]) -> Array:
+    part = np.empty((len(X), len(columns)), X.dtype)
+    pieces = slices(len(X), _ROWS_AT_ONCE)
+    in_threads(lambda rows: X[rows].take(columns, 1, part[rows], "clip"), pieces)  # unbuffered
+    return part
 
 
 def require_few_numbers(column: Hashable, count: int, are_whole: bool, advice: str) -> None:

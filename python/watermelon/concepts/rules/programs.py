@@ -6,6 +6,8 @@ import pickle
 import sys
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -34,22 +36,22 @@ def solve(
     """
     from scipy.optimize import Bounds, milp
 
-    def program(seconds: float) -> dict[str, Any]:
-        return {
-            "c": costs,
-            "integrality": np.ones(len(costs), int),
-            "bounds": Bounds(0, 1),
-            "constraints": constraints,
-            "options": {"time_limit": seconds, "mip_rel_gap": 0},
-        }
-
+    program: dict[str, Any] = {
+        "c": costs,
+        "integrality": np.ones(len(costs), int),
+        "bounds": Bounds(0, 1),
+        "constraints": constraints,
+        "options": {"time_limit": min(clock.left, _QUICK_SECONDS), "mip_rel_gap": 0},
+    }
     found: Array | None = None
     status: int | None = None
     if clock.left and sum(matrix.size for matrix, _, _ in constraints) <= _QUICK_ENTRIES:
-        result = milp(**program(min(clock.left, _QUICK_SECONDS)))
+        # HiGHS keeps workers for each calling thread, and after a fork waits for them forever.
+        with ThreadPoolExecutor(1) as thread:
+            result = thread.submit(milp, **program).result()
         found, status = result.x, result.status
     if clock.left and status not in _PROVED:
-        later, status = _in_another_process(program(0), clock)
+        later, status = _in_another_process(program, clock)
         tries = [choice for choice in (later, found) if choice is not None]
         found = min(tries, key=lambda choice: costs @ choice.round(), default=None)
     return None if found is None else found > 0.5, status in _PROVED
@@ -70,10 +72,12 @@ def _in_another_process(program: dict[str, Any], clock: Clock) -> tuple[Array | 
                     return None, None
             found, status = pickle.load(solver.stdout)
             return found, status
-        except (EOFError, BrokenPipeError):
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             raise RuntimeError(f"SciPy's solver ended with the status {solver.wait()}") from None
         finally:
             solver.kill()
+            with suppress(BrokenPipeError):  # which would hide the cause
+                solver.stdin.close()
 
 
 def incidence(sets: Array, n_items: int) -> Any:

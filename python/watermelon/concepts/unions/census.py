@@ -13,7 +13,7 @@ from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.options import switch, whole_number
 from watermelon._base.text import text_table
-from watermelon.concepts.counts import count_column, every_digit
+from watermelon.concepts.counts import count_column, in_full
 from watermelon.concepts.space import HypothesisSpace, SpaceLike, as_space
 from watermelon.concepts.unions import dense, sparse
 from watermelon.concepts.unions.words import mask_dtype
@@ -64,10 +64,10 @@ def columns(census: Census, exactly: bool) -> dict[str, list[Any]]:
     } | ({"exactly": list(census.exactly)} if exactly else {})
 
 
-@every_digit()
 def table(census: Census, exactly: bool) -> str:
     named = columns(census, exactly)
-    return text_table([_HEADINGS[n] for n in named], zip(*named.values(), strict=True), left=0)
+    rows = zip(*(map(in_full, column) for column in named.values()), strict=True)
+    return text_table([_HEADINGS[name] for name in named], rows, left=0)
 
 
 def dnf_census(space: SpaceLike, *, max_terms: int | None = None) -> Census:

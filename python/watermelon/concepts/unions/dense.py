@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from watermelon._base.machine import require_memory
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
-from watermelon.concepts.space import HypothesisSpace
+from watermelon.concepts.space import HypothesisSpace, conjunction_masks
 from wmcore.concepts.census import Rows, orbit_sizes
-from wmcore.concepts.masks import conjunction_masks
 
 MOST_INSTANCES = 32
 _LANES = 64  # the kernel does this many rows for the price of one
@@ -91,7 +90,7 @@ class _Cut:
         self.n_lower = max(1, min(n_slices - 1, 8 // self.slice_bits))
         self.n_upper = n_slices - self.n_lower
         self.n_rows = 2 ** (self.slice_bits * self.n_upper)
-        masks, slice_masks = conjunction_masks((n_slices, *rest)), conjunction_masks(tuple(rest))
+        masks, slice_masks = conjunction_masks((n_slices, *rest)), conjunction_masks(rest)
         self.rows = Rows(masks, slice_masks, self.slice_bits, self.n_upper, self.n_lower)
 
     def over_rows(self, description: str, work: Callable[[slice], T], n_rows: int) -> list[T]:

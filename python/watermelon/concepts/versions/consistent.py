@@ -83,7 +83,17 @@ class Consistent(ABC):
 
     @cached_property
     def general(self) -> tuple[Hypothesis, ...]:
-        """The members that lose no condition without covering a negative, shortest first."""
+        """Unlike `boundary`, these take room for every attribute that they leave free."""
+        found, width = self.boundary, len(self.space.names)
+        require_memory(f"a general boundary of {len(found):,} hypotheses", 8 * len(found) * width)
+        return self.first_general(MOST_GENERAL)
+
+    def first_general(self, most: int) -> tuple[Hypothesis, ...]:
+        return tuple(map(self.hypothesis, self.boundary[:most])) or self.specific
+
+    @cached_property
+    def boundary(self) -> list[Conjunction]:
+        """The members but ∅ that lose no condition without covering a negative, shortest first."""
         allowance = Allowance("the general boundary")
         found: list[Conjunction] = []
 
@@ -94,11 +104,9 @@ class Consistent(ABC):
                     f"the general boundary has more than the limit of {MOST_GENERAL:,} hypotheses"
                 )
 
-        self.find_general(width := len(self.space.names), found, spend)
+        self.find_general(len(self.space.names), found, spend)
         spend(0)
-        require_memory(f"a general boundary of {len(found):,} hypotheses", 8 * len(found) * width)
-        found.sort(key=lambda conjunction: (len(conjunction), conjunction))
-        return tuple(map(self.hypothesis, found)) or self.specific
+        return sorted(found, key=lambda conjunction: (len(conjunction), conjunction))
 
     def find_general(
         self, max_literals: int, found: list[Conjunction], spend: Callable[[int], None]

@@ -82,7 +82,7 @@ def _chosen(members: Consistent) -> tuple[list[Hypothesis], tuple[Hypothesis, ..
         return [], (), "The version space is empty"
     general: tuple[Hypothesis, ...] = ()
     with suppress(LimitError):
-        general = members.general
+        general = members.first_general(MOST_DRAWN)
     nodes = list(islice(members.members(len(members.space.names)), MOST_DRAWN + 1))
     title = f"Version space: {size_in_words(members)}"
     if len(nodes) <= MOST_DRAWN:

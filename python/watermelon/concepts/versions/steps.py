@@ -11,13 +11,14 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.frames import data_frame
+from watermelon._base.text import printable
 from watermelon.concepts.counts import count_column
 from watermelon.concepts.examples.bitsets import covered
 from watermelon.concepts.examples.table import Table
 from watermelon.concepts.space import Hypothesis
 from watermelon.concepts.versions.consistent import Consistent
 from watermelon.concepts.versions.with_positives import consistent_with
-from watermelon.concepts.versions.wording import step_lines
+from watermelon.concepts.versions.wording import boundary_lines, size_in_words
 
 _MOVES_SHOWN = 20
 
@@ -59,6 +60,21 @@ class Step:
 
     def __repr__(self) -> str:
         return "\n".join(step_lines(self))
+
+
+def members_after(step: Step) -> Consistent:
+    return step._after
+
+
+def step_lines(step: Step, noun: str = "Row", first: int = 0) -> Iterator[str]:
+    """Rows are called `noun`, and numbered from `first`."""
+    values = printable(", ".join(map(str, step.example.values())))
+    heading = f"{noun} {first + step.row}, {'positive' if step.positive else 'negative'} ({values})"
+    if not step.moved:
+        yield f"{heading}: no change"
+        return
+    yield f"{heading}: {size_in_words(step._after)} left"
+    yield from (f"  {line}" for line in boundary_lines(step._after))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

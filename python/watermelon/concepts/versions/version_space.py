@@ -200,3 +200,7 @@ class VersionSpace:
         yield f"Row {row} (counting from 0) emptied it: the positives until then need {tightest}"
         yield f"or something more general, which covers the negative in row {negative}."
         yield from conflict_lines(self.conflicts)
+
+
+def members_of(versions: VersionSpace) -> Consistent:
+    return versions._members

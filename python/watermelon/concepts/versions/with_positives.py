@@ -78,7 +78,7 @@ class WithPositives(Consistent):
 
     def some_cover(self, table: Table) -> Array:
         agreements = _agreements(table, self.share)
-        pieces = slices(len(table), max(1, 50_000_000 // (1 + self.clauses.size)))
+        pieces = slices(len(table), 50_000_000 // (400 + self.clauses.size))
         return np.concatenate(in_threads(lambda p: meet_all(agreements[p], self.clauses), pieces))
 
 

@@ -3,42 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Protocol
 
 from watermelon._base.errors import LimitError
-from watermelon._base.text import listing, printable
+from watermelon._base.text import listing
 from watermelon.concepts.counts import in_figures
-from watermelon.concepts.space import Hypothesis
-
-if TYPE_CHECKING:
-    from watermelon.concepts.versions.steps import Step
+from watermelon.concepts.versions.consistent import Consistent
 
 _GENERAL_SHOWN = 10
 _CONFLICTS_SHOWN = 5
 
 
-class Bounded(Protocol):
-    """A version space, or one of its steps."""
-
-    @property
-    def size(self) -> int: ...
-    @property
-    def specific(self) -> tuple[Hypothesis, ...]: ...
-    @property
-    def general(self) -> tuple[Hypothesis, ...]: ...
-
-
-def size_in_words(members: Bounded) -> str:
+def size_in_words(members: Consistent) -> str:
     try:
         return f"{in_figures(members.size)} hypothes{'i' if members.size == 1 else 'e'}s"
     except LimitError:
         return "too many hypotheses to count"
 
 
-def boundary_lines(members: Bounded) -> list[str]:
+def boundary_lines(members: Consistent) -> list[str]:
     try:
-        general = [str(hypothesis) for hypothesis in members.general[:_GENERAL_SHOWN]]
-        if (more := len(members.general) - len(general)) > 0:
+        general = [str(hypothesis) for hypothesis in members.first_general(_GENERAL_SHOWN)]
+        if (more := len(members.boundary) - len(general)) > 0:
             general.append(f"and {more:,} more")
     except LimitError:
         general = ["too many to list"]
@@ -46,17 +31,6 @@ def boundary_lines(members: Bounded) -> list[str]:
         *(f"most specific  {hypothesis}" for hypothesis in members.specific),
         *(f"{'' if i else 'most general':15}{line}" for i, line in enumerate(general)),
     ]
-
-
-def step_lines(step: Step, noun: str = "Row", first: int = 0) -> Iterator[str]:
-    """Rows are called `noun`, and numbered from `first`."""
-    values = printable(", ".join(map(str, step.example.values())))
-    heading = f"{noun} {first + step.row}, {'positive' if step.positive else 'negative'} ({values})"
-    if not step.moved:
-        yield f"{heading}: no change"
-        return
-    yield f"{heading}: {size_in_words(step)} left"
-    yield from (f"  {line}" for line in boundary_lines(step))
 
 
 def conflict_lines(

@@ -1,3 +1,0 @@
-def conjunction_masks(
-    shape: tuple[int, ...], codes: tuple[int, ...] | None = None
-) -> tuple[int, ...]: ...

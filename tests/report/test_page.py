@@ -2,6 +2,7 @@ import base64
 import csv
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -63,9 +64,9 @@ def chromium(folder):
         *("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"),
         f"--user-data-dir={folder / 'profile'}",
     ]
-    return lambda *more: subprocess.run(
-        [program, *options, *more], capture_output=True, check=True, timeout=120, encoding="utf-8"
-    )
+    plain = os.environ | {"LD_PRELOAD": ""}  # the browser hangs with a sanitizer loaded into it
+    settings = {"capture_output": True, "check": True, "timeout": 120, "encoding": "utf-8"}
+    return lambda *more: subprocess.run([program, *options, *more], env=plain, **settings)
 
 
 def cells(page, section):

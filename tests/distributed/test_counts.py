@@ -57,6 +57,15 @@ def test_bools_of_one_class(chunked, truth, average):
     assert_same("confusion_matrix", (truth, truth), chunked, 2)
 
 
+@pytest.mark.parametrize("dtypes", ["qq", "Bd", "ff", "?q"])
+@pytest.mark.parametrize("name", ["accuracy_score", "error_rate"])
+def test_numbers_are_right_as_often_as_in_memory(chunked, name, dtypes):
+    labels = np.random.default_rng(2).integers(4, size=(2, 90)) * 50
+    assert_same(name, list(map(np.astype, labels, dtypes)), chunked, 20)
+    with pytest.raises(wm.InputError, match=r"y_pred must hold class labels.* 0\.5 at position 2"):
+        getattr(wmd, name)(chunked([1.0, 0, 1]), chunked([1, 0, 0.5]))
+
+
 def test_the_matrix_of_data_frame_columns(table, frame):
     found = wmd.confusion_matrix(frame.label, frame.flag, pos_label=False)
     expected = wm.confusion_matrix(table.label, table.flag, pos_label=False)

@@ -82,6 +82,15 @@ def test_pieces_add_up(loss):
     assert found.loss == pytest.approx(np.mean(fits != fits[0]))
 
 
+@pytest.mark.parametrize("shape", [(1, 1300), (8, 513), (19, 1024), (1001, 1)])
+def test_squared_terms_of_narrow_and_wide_tables(shape):
+    rng = np.random.default_rng(0)
+    fits, labels, truth = rng.random(shape), rng.random((9, shape[1])), rng.random(shape[1])
+    found = wm.decompose(fits, labels, truth=truth)
+    terms = (fits.mean(0) - truth) ** 2, fits.var(0), (labels - truth) ** 2
+    assert [found.bias, found.variance, found.noise] == pytest.approx(list(map(np.mean, terms)))
+
+
 @pytest.mark.parametrize(
     ("value", "message"), [(np.nan, r"NaN or missing at position \(1, 0\)"), (1e200, "too large")]
 )

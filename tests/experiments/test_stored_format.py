@@ -8,9 +8,11 @@ import hashlib
 import shutil
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.dummy import DummyClassifier
 
@@ -32,6 +34,14 @@ def _versions_of_then(monkeypatch):
     monkeypatch.setattr("numpy.__version__", "2.4.6")
     monkeypatch.setattr("sklearn.__version__", "1.9.1")
     monkeypatch.setattr("sklearn.base.__version__", "1.9.1")
+    installed(monkeypatch, "0.1.0")
+
+
+def installed(monkeypatch, version):
+    found = [SimpleNamespace(version=version)]
+    monkeypatch.setattr(
+        "watermelon.experiments.fitting.fingerprint.distributions", lambda name: found
+    )
 
 
 def run(cache, column):
@@ -57,6 +67,22 @@ def test_every_fit_is_found_and_read_whole(tmp_path, monkeypatch, column):
     for path in RELEASED.glob("v1/*"):
         with np.load(path) as old, np.load(tmp_path / "fresh/v1" / path.name) as new:
             np.testing.assert_equal(dict(new), dict(old))
+
+
+@pytest.mark.parametrize("column", [pd.Series, pa.array])
+def test_a_category_that_no_row_holds_keeps_the_files_names(tmp_path, column):
+    run(tmp_path, lambda labels: column(pd.Categorical(labels, ["no", "yes", "perhaps"])))
+    assert sorted(path.name[:12] for path in tmp_path.glob("v1/*")) == [
+        "06606834071d",
+        "e0ca7f9ab019",
+    ]
+
+
+def test_a_later_release_refits_only_what_holds_our_code(monkeypatch):
+    ours, theirs = fingerprint(wm.ConceptClassifier()), fingerprint(DummyClassifier())
+    installed(monkeypatch, "0.2.0")
+    assert fingerprint(wm.ConceptClassifier()) != ours
+    assert fingerprint(DummyClassifier()) == theirs
 
 
 def digest_of_splits(cv):

@@ -15,6 +15,8 @@ cnp.import_array()
 
 cdef enum:
     CACHED_VOTES = 4096
+    CACHED_SAMPLES = 512
+    RUN = 8  # rows that are added in a register, or the sums of a narrow table would wait in turn
 
 cdef struct Table:
     const void* cells
@@ -36,19 +38,41 @@ cdef Table table_of(array, int dtype, fits) except *:
     return Table(readable(array[0], dtype, 1), table.shape[0], table.shape[1], step)
 
 
-cdef void moments(Table table, double* means, double* spreads) noexcept nogil:
-    cdef const double* cells = <const double*>table.cells
+cdef struct Moments:
+    double[CACHED_SAMPLES] means
+    double[CACHED_SAMPLES] squares  # of the distances from the mean, summed
+
+
+cdef inline void moments(Table table, Py_ssize_t start, Py_ssize_t n, Moments* out) noexcept nogil:
+    cdef Py_ssize_t j
+    table.cells, table.n = <const double*>table.cells + start, n
+    add_rows(table, NULL, out.means)
+    for j in range(n):
+        out.means[j] /= table.n_rows
+    add_rows(table, out.means, out.squares)
+
+
+cdef inline void add_rows(Table table, const double* means, double* sums) noexcept nogil:
+    """The sums of the values, or of their squared distances from the `means`."""
+    cdef Py_ssize_t row, rest = table.n_rows % RUN
+    memset(sums, 0, 8 * table.n)
+    for row in range(rest):
+        add_run(table, row, 1, means, sums)
+    for row in range(table.n_rows // RUN):
+        add_run(table, rest + row * RUN, RUN, means, sums)
+
+
+cdef inline void add_run(
+    Table table, Py_ssize_t first, int n_rows, const double* means, double* sums
+) noexcept nogil:
     cdef Py_ssize_t row, j
-    for row in range(table.n_rows):
-        for j in range(table.n):
-            means[j] += cells[row * table.step + j]
+    cdef double total, value
     for j in range(table.n):
-        means[j] /= table.n_rows
-    for row in range(table.n_rows):
-        for j in range(table.n):
-            spreads[j] += square(cells[row * table.step + j] - means[j])
-    for j in range(table.n):
-        spreads[j] /= table.n_rows
+        total = 0
+        for row in range(n_rows):
+            value = (<const double*>table.cells)[(first + row) * table.step + j]
+            total += square(value - means[j]) if means else value
+        sums[j] += total
 
 
 cdef inline double square(double value) noexcept nogil:
@@ -61,21 +85,24 @@ def squared_terms(fits, labels, truth=None):
     cdef const double* right = NULL
     if truth is not None:
         right = <const double*>table_of(truth, cnp.NPY_FLOAT64, fits).cells
-    cdef Py_ssize_t n = said.n, j
-    scratch = np.zeros(4 * n)
-    cdef double* guess = <double*>writable(scratch, cnp.NPY_FLOAT64, 0)
-    cdef double* label = guess + 2 * n  # each mean has its spread n places on
-    cdef double bias = 0, variance = 0, noise = 0, miss = 0
+    cdef Py_ssize_t start = 0, n, j
+    cdef Moments guess, label
+    cdef double bias = 0, variance = 0, spread = 0, noise = 0, miss = 0
     with nogil:
-        moments(said, guess, guess + n)
-        moments(seen, label, label + n)
-        for j in range(n):
-            variance += guess[n + j]
-            miss += label[n + j] + square(label[j] - guess[j])
-            noise += label[n + j]
-            if right:
-                bias += square(right[j] - guess[j])
-                noise += square(right[j] - label[j])
+        while start < said.n:
+            n = min(said.n - start, CACHED_SAMPLES)
+            moments(said, start, n, &guess)
+            moments(seen, start, n, &label)
+            for j in range(n):
+                variance += guess.squares[j]
+                spread += label.squares[j]
+                miss += square(label.means[j] - guess.means[j])
+                if right:
+                    bias += square(right[start + j] - guess.means[j])
+                    noise += square(right[start + j] - label.means[j])
+            start += n
+    variance, spread = variance / said.n_rows, spread / seen.n_rows
+    miss, noise = miss + spread, noise + spread
     if not right:  # the labels' own mean is noisy too, which the divisor of repeats - 1 allows for
         noise *= <double>seen.n_rows / max(seen.n_rows - 1, 1)
         bias = miss - noise

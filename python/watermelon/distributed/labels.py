@@ -13,8 +13,9 @@ import numpy as np
 from watermelon._base.arrays import Array, as_column
 from watermelon._base.errors import InputError
 from watermelon.distributed.passes.partitions import partitions
-from watermelon.distributed.passes.summaries import summarised
+from watermelon.distributed.passes.summaries import Summariser, summarised
 from watermelon.measures.labels import matrix, overall, per_class
+from watermelon.measures.labels.agreement import comparable, right_and_wrong
 from watermelon.measures.labels.averages import check_options
 from watermelon.measures.labels.cells import count_cells, relabelled
 from watermelon.measures.labels.counting import read_pairs, tally
@@ -43,6 +44,15 @@ def count_labels(y_true: Any, y_pred: Any, weights: Array | None) -> ConfusionMa
     return ConfusionMatrix(relabelled(cells, classes.tolist(), held.tolist()), held)
 
 
+def _count_right(y_true: Any, y_pred: Any, weights: Array | None) -> ConfusionMatrix:
+    """Columns of numbers are only compared, and stand as a matrix that is as often right."""
+    inputs = {"y_true": y_true, "y_pred": y_pred}
+    if weights is not None or any(c.ndim > 1 or c.dtype.kind not in "iuf" for c in inputs.values()):
+        return count_labels(y_true, y_pred, weights)
+    (right_and_missed,), _ = right_and_wrong(inputs, comparable(inputs))
+    return ConfusionMatrix(np.array([right_and_missed, [0, 0]]), np.arange(2))
+
+
 def cell_rows(counted: ConfusionMatrix) -> CellRows:
     """A row for each cell in use, and one of no weight for each class, so that none is lost."""
     (rows, columns, amounts, _), labels = cells_in_use(counted), counted.labels
@@ -55,7 +65,9 @@ def cell_rows(counted: ConfusionMatrix) -> CellRows:
 
 
 def _over_cells(
-    function: Callable[Arguments, Result], in_whole_numbers: Callable[[Any], Any] | None = None
+    function: Callable[Arguments, Result],
+    in_whole_numbers: Callable[[Any], Any] | None = None,
+    count: Summariser = count_labels,
 ) -> Callable[Arguments, Result]:
     signature = inspect.signature(function)
 
@@ -67,9 +79,7 @@ def _over_cells(
         check_options(options.get("average"), options.get("zero_division", "warn"))
         y_true, y_pred = call.args
         weights = options.pop("sample_weight", None)
-        (counted,) = summarised(
-            partitions(y_true, weights, y_pred=y_pred), ("y_pred", count_labels)
-        )
+        (counted,) = summarised(partitions(y_true, weights, y_pred=y_pred), ("y_pred", count))
         truth, predicted, amounts = cell_rows(counted)
         call = signature.bind(truth, predicted, sample_weight=amounts, **options)
         result = function(*call.args, **call.kwargs)
@@ -88,8 +98,8 @@ def _whole_support(result: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 confusion_matrix = _over_cells(matrix.confusion_matrix, matrix.in_whole_numbers)
-accuracy_score = _over_cells(overall.accuracy_score)
-error_rate = _over_cells(overall.error_rate)
+accuracy_score = _over_cells(overall.accuracy_score, count=_count_right)
+error_rate = _over_cells(overall.error_rate, count=_count_right)
 balanced_accuracy_score = _over_cells(overall.balanced_accuracy_score)
 matthews_corrcoef = _over_cells(overall.matthews_corrcoef)
 cohen_kappa_score = _over_cells(overall.cohen_kappa_score)

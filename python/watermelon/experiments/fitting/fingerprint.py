@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from importlib.metadata import distributions
 from numbers import Number
 from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
@@ -72,11 +73,17 @@ def _is_installed(code: Any) -> bool:
     return package != "__main__" and (is_known or path.startswith(_INSTALLED))
 
 
+def _version(package: str) -> str:
+    if package != "watermelon":
+        return str(getattr(sys.modules.get(package), "__version__", ""))
+    release = next((found.version for found in distributions(name="watermelon-ml")), "")
+    return "" if release == "0.1.0" else release  # which named its files without a version
+
+
 def _description(code: Any) -> Any:
     if _is_installed(code):
-        package = sys.modules.get(_module(code).partition(".")[0])
         is_closure = isinstance(code, FunctionType) and "<locals>" in code.__qualname__
-        return str(getattr(package, "__version__", "")), _captured(code) if is_closure else None
+        return _version(_module(code).partition(".")[0]), _captured(code) if is_closure else None
     if not isinstance(code, FunctionType):
         parts = list(_parts("", code, set()))
         steps = [part for _, part in parts if isinstance(part, CodeType)]

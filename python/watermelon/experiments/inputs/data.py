@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array, as_array, as_floats
+from watermelon._base.distinct import type_name
 from watermelon._base.errors import InputTypeError
-from watermelon._base.labels import class_codes, label_array
+from watermelon._base.labels import class_codes
 from watermelon.experiments.inputs.units import common_rows, group_codes
 
 
@@ -41,13 +42,22 @@ def read_data(X: Any, y: Any, groups: Any, *, is_labels: bool) -> Data:
     if is_labels and is_flat:
         (codes,), classes = class_codes(y=y)
         codes = codes.ravel()
-        if classes.dtype.kind in "SU":  # no wider than needed: the cache's digest sees the dtype
-            classes = label_array(classes.tolist())
+        if classes.dtype.kind in "SU":  # the cache's digest sees the width, so it may never change
+            classes = classes.astype(np.array(classes.tolist() + _categories(y)).dtype)
         return Data(X, classes[codes], groups, classes, np.bincount(codes), X, all_finite(X))
     if not is_labels:
         target = as_floats("y", target)
     is_finite = not is_labels and all_finite(X)  # several columns of labels are not checked
     return Data(X, target.ravel() if is_flat else target, groups, None, None, X, is_finite)
+
+
+def _categories(y: Any) -> list[Any]:
+    """Those that a column of pandas or pyarrow lists, even if no row holds them."""
+    if type_name(y).startswith("dictionary"):
+        import pyarrow as pa
+
+        return list(pa.chunked_array(y).unique().dictionary.to_pylist())
+    return list(y.dtype.categories) if type_name(y) == "category " else []
 
 
 def all_finite(table: Any) -> bool:

@@ -73,6 +73,8 @@ class Segmented(NamedTuple):
         return np.arange(self.n_segments).repeat(np.diff(self.borders))
 
     def sums(self, values: Array) -> Array:
+        if self.n_segments == 1 and values.dtype == bool:
+            return np.array([np.count_nonzero(values)])
         dtype = np.uint32 if values.dtype == bool else None
         return np.asarray(np.add.reduceat(values, self.borders[:-1], dtype=dtype))
 

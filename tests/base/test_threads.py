@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -41,6 +42,21 @@ def test_nested_and_simultaneous_calls(three_threads):
     assert in_threads(auc, range(5)) == [auc()] * 5
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(auc, range(16))) == {auc()}
+
+
+def test_a_finished_call_leaves_nothing_with_busy_helpers(three_threads):
+    all_busy = threading.Barrier(3)
+
+    def outer(_):
+        all_busy.wait()
+        memory = weakref.ref(pieces := np.ones(2))
+        in_threads(abs, pieces)
+        del pieces
+        is_freed = memory() is None
+        all_busy.wait()
+        return is_freed
+
+    assert all(in_threads(outer, range(3)))
 
 
 def test_an_error_in_a_helper_reaches_the_caller(three_threads):
@@ -93,6 +109,27 @@ def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, wh
     signal.signal(signal.SIGINT, handler)
     assert stopped
     stop_if_ended()  # the caller's own thread goes on
+
+
+def test_helpers_outlive_ctrl_c_at_any_moment():
+    code = """
+import signal, threading
+from watermelon._base.threads import in_threads
+both = threading.Barrier(2)
+in_threads(lambda _: both.wait(), range(2))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for i in range(2000):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, (10 + i % 100) * 1e-6)
+        for _ in range(100):
+            in_threads(abs, range(4))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except KeyboardInterrupt:
+        pass
+in_threads(lambda _: both.wait(), range(2))
+"""
+    environment = os.environ | {"WATERMELON_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True, timeout=60)
 
 
 def test_a_forked_child_gets_threads_of_its_own(three_threads):

@@ -1,24 +1,24 @@
 """Run single-threaded kernels over pieces of the work, on every core.
 
 Callers cut the work by its size alone, so the thread count never changes a result, and keep
-each piece short, so Ctrl-C is seen between pieces.
+each piece short, so Ctrl-C is seen between pieces. `ThreadPoolExecutor` would not do: Ctrl-C can
+leave one of its locks taken, and every later call then hangs.
 """
 
 import os
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import Any, TypeVar
 
 from watermelon._base.machine import thread_count
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-_ENDED: ContextVar[Sequence[bool]] = ContextVar("ended", default=())  # of the call being helped
+_HELPED: ContextVar[list[Any] | None] = ContextVar("helped", default=None)  # a call's open work
 
 
 def slices(size: int, step: int) -> list[slice]:
@@ -45,41 +45,55 @@ def in_threads(kernel: Callable[[Piece], Result], pieces: Sequence[Piece]) -> li
         finally:
             waiting.clear()  # after an error or Ctrl-C the other threads stop too
 
-    def assist() -> None:
-        _ENDED.set(ended)
-        work()
+    def assist(working: "Lock") -> None:
+        _HELPED.set(open_work)
+        with working:
+            try:
+                for job in open_work:
+                    job()
+            except BaseException as error:
+                errors.append(error)
 
-    ended: list[bool] = []
-    helpers = []
+    def wait() -> None:
+        # A helper that has not started holds no lock, so nested calls cannot deadlock.
+        for working in locks:
+            with working:
+                pass
+
+    open_work = [work]  # emptied at the end, so that a helper who comes late keeps nothing alive
+    errors: list[BaseException] = []
+    locks = [Lock() for _ in range(min(threads, len(pieces)) - 1)]
     try:
-        for _ in range(min(threads, len(pieces)) - 1):
-            helpers.append(_pool(threads - 1).submit(copy_context().run, assist))
+        for index, working in enumerate(locks):
+            _helper(threads, index).put(partial(copy_context().run, assist, working))
         work()
-        # Never waiting for a helper that has not started keeps nested calls from deadlocking.
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-    except BaseException:
+        wait()
+    finally:
         waiting.clear()
-        ended.append(True)
-        for helper in helpers:  # they may be writing to memory that the caller is about to free
-            if not helper.cancel():
-                helper.exception()
-        raise
+        open_work.clear()
+        wait()  # after Ctrl-C too: helpers may be writing to memory that the caller will free
+    if errors:
+        raise errors[0]
     return results
 
 
 def stop_if_ended() -> None:
     """For a piece that cannot be kept short to call often, as only the main thread sees Ctrl-C."""
-    if _ENDED.get():
+    if _HELPED.get() == []:
         raise KeyboardInterrupt
 
 
 @cache
-def _pool(size: int) -> "ThreadPoolExecutor":
-    from concurrent.futures import ThreadPoolExecutor
+def _helper(n_threads: int, index: int) -> SimpleQueue[Callable[[], None]]:
+    """Start a helper on first use, and give the queue that it shares with the others."""
+    jobs = _helper(n_threads, 0) if index else SimpleQueue()
 
-    return ThreadPoolExecutor(size, thread_name_prefix="watermelon")
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    Thread(target=serve, name=f"watermelon_{index}", daemon=True).start()
+    return jobs
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+os.register_at_fork(after_in_child=_helper.cache_clear)  # a child inherits no threads

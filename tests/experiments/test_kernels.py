@@ -82,6 +82,13 @@ def test_pieces_add_up(loss):
     assert found.loss == pytest.approx(np.mean(fits != fits[0]))
 
 
+@pytest.mark.parametrize("dtype", ["u2", "u8", ">i4", "i8"])
+def test_many_numbered_groups_are_dealt_as_their_names_are(dtype):
+    groups, cv = np.random.default_rng(0).integers(40_000, size=50_000), wm.HoldOut(random_state=0)
+    ours, theirs = (next(cv.split(groups, None, g)) for g in (groups.astype(dtype), groups / 2))
+    np.testing.assert_equal(ours, theirs)
+
+
 @pytest.mark.parametrize("shape", [(1, 1300), (8, 513), (19, 1024), (1001, 1)])
 def test_squared_terms_of_narrow_and_wide_tables(shape):
     rng = np.random.default_rng(0)

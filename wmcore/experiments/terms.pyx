@@ -66,13 +66,28 @@ cdef inline void add_run(
     Table table, Py_ssize_t first, int n_rows, const double* means, double* sums
 ) noexcept nogil:
     cdef Py_ssize_t row, j
-    cdef double total, value
+    cdef double run, value
     for j in range(table.n):
-        total = 0
+        run = 0
         for row in range(n_rows):
             value = (<const double*>table.cells)[(first + row) * table.step + j]
-            total += square(value - means[j]) if means else value
-        sums[j] += total
+            run += square(value - means[j]) if means else value
+        sums[j] += run
+
+
+cdef inline double total(const double* values, Py_ssize_t n) noexcept nogil:
+    cdef double result
+    add_rows(Table(values, n, 1, 1), NULL, &result)
+    return result
+
+
+cdef inline double distance(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
+    """Squared, and of at most `CACHED_SAMPLES` values."""
+    cdef double[CACHED_SAMPLES] squares
+    cdef Py_ssize_t j
+    for j in range(n):
+        squares[j] = square(a[j] - b[j])
+    return total(squares, n)
 
 
 cdef inline double square(double value) noexcept nogil:
@@ -85,7 +100,7 @@ def squared_terms(fits, labels, truth=None):
     cdef const double* right = NULL
     if truth is not None:
         right = <const double*>table_of(truth, cnp.NPY_FLOAT64, fits).cells
-    cdef Py_ssize_t start = 0, n, j
+    cdef Py_ssize_t start = 0, n
     cdef Moments guess, label
     cdef double bias = 0, variance = 0, spread = 0, noise = 0, miss = 0
     with nogil:
@@ -93,13 +108,12 @@ def squared_terms(fits, labels, truth=None):
             n = min(said.n - start, CACHED_SAMPLES)
             moments(said, start, n, &guess)
             moments(seen, start, n, &label)
-            for j in range(n):
-                variance += guess.squares[j]
-                spread += label.squares[j]
-                miss += square(label.means[j] - guess.means[j])
-                if right:
-                    bias += square(right[start + j] - guess.means[j])
-                    noise += square(right[start + j] - label.means[j])
+            variance += total(guess.squares, n)
+            spread += total(label.squares, n)
+            miss += distance(label.means, guess.means, n)
+            if right:
+                bias += distance(right + start, guess.means, n)
+                noise += distance(right + start, label.means, n)
             start += n
     variance, spread = variance / said.n_rows, spread / seen.n_rows
     miss, noise = miss + spread, noise + spread

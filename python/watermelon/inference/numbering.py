@@ -8,6 +8,8 @@ from watermelon._base.arrays import Array, as_array, as_column, is_missing, plai
 from watermelon._base.distinct import distinct, translated
 from wmcore.columns.distinct import number_column
 
+_FEW = 1 << 15  # numbers, whose hash table stays in the cache
+
 
 def by_appearance(name: str, column: Any) -> tuple[Array, list[Any]]:
     """A code for each row, and the values that they stand for, in order of first appearance."""
@@ -19,9 +21,21 @@ def by_appearance(name: str, column: Any) -> tuple[Array, list[Any]]:
         refuse_where(name, np.array(list(map(is_missing, values)))[column], "is missing")
         code_of = {value: code for code, value in enumerate(values)}  # 0.0 and -0.0 are one
         column = translated(column, np.array([code_of[value] for value in values], column.dtype))
-    codes, first_rows = number_column(plain(column))
+    is_dense = values is None and _FEW < column.max() <= len(column) and column.min() >= 0
+    codes, first_rows = _by_table(column) if is_dense else number_column(plain(column))
     held = column[first_rows].tolist()
     return codes, held if values is None else [values[code] for code in held]
+
+
+def _by_table(numbers: Array) -> tuple[Array, Array]:
+    """As `number_column`, with no hashing."""
+    n_rows = len(numbers)
+    first_rows = np.full(size := int(numbers.max()) + 1, n_rows)
+    np.minimum.at(first_rows, numbers, np.arange(n_rows))
+    first_rows = np.sort(first_rows[first_rows < n_rows])
+    codes = np.empty(size, np.min_scalar_type(len(first_rows)))
+    codes[numbers[first_rows]] = np.arange(len(first_rows))
+    return translated(numbers, codes), first_rows
 
 
 def tallied(numbers: Array, size: int) -> tuple[Array, Array, Array]:

@@ -158,6 +158,12 @@ def test_a_late_code_with_a_leading_zero_is_one_class_in_every_column(read):
     assert table.labels("y", "p").classes == ["07", "10"]
 
 
+@pytest.mark.parametrize("last", ["01,1", "1,01", "1, 01"])
+def test_a_late_code_with_a_leading_zero_is_a_name(read, last):
+    table = read("y,p\n" + "1,2\n" * 300 + last, labels=["y", "p"])
+    assert table.labels("y", "p").classes == ["01", "1", "2"]
+
+
 def test_genotypes_are_classes_of_their_own():
     with pytest.warns(UserWarning, match="differ only in case"):
         assert read_table({"y": ["AA", "Aa", "aa"]}).labels("y").classes == ["AA", "Aa", "aa"]

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,9 +97,13 @@ def _read_clean(source: Path | bytes, head: bytes, wanted: Wanted) -> Cells | No
     # Commas bear on how every column is read, which `Table.numbers` weighs unless it is plain.
     with_commas = [n for n, top in zip(header, tops, strict=False) if _COMMA.search(top)]
     # Among decimal commas, polars would take 1.234 for a fraction.
-    if with_commas and any(map(_DECIMAL_COMMA.match, tops)) and not _holds(source, "."):
+    is_comma_style = with_commas and any(map(_DECIMAL_COMMA.match, tops))
+    if is_comma_style and not _holds(source, lambda data: data == ord(".")):
         layout, with_commas = layout._replace(decimal_comma=True), []
     types = _column_types(header, tops, wanted, with_commas)
+    labels = [place for name in wanted.labels for place in places_of(header, name)]
+    if types and labels and _holds(source, partial(_leading_zeros, layout.separator)):
+        types |= dict.fromkeys(labels, pl.String)  # polars would read the name 007 as 7
     if not types or (body := _split_at_once(source, layout, types)) is None:
         return None
     if n_empty := _empty_lines_at_end(source):
@@ -146,15 +151,24 @@ def _bytes_of(source: Path | bytes) -> Array:
     return np.asarray(np.memmap(source, mode="r"))
 
 
-def _holds(source: Path | bytes, sign: str, *, doubled: bool = False) -> bool:
-    """Several times as fast as a search of `bytes`, where the sign alone is common."""
+def _holds(source: Path | bytes, matches: Callable[[Array], Array]) -> bool:
+    """Whether a pattern of up to three bytes occurs; where each is common, a search is slower."""
     data = _bytes_of(source)
 
     def is_in_piece(start: int) -> bool:
-        found = data[start : start + 2 * LARGE_BYTES + 1] == ord(sign)
-        return bool((found[1:] & found[:-1] if doubled else found).any())
+        return bool(matches(data[start : start + LARGE_BYTES + 2]).any())
 
-    return any(in_threads(is_in_piece, range(0, len(data), 2 * LARGE_BYTES)))
+    return any(in_threads(is_in_piece, range(0, len(data), LARGE_BYTES)))
+
+
+def _empty_cells(separator: str, data: Array) -> Array:
+    ends = data == ord(separator)
+    return np.asarray(ends[1:] & ends[:-1])
+
+
+def _leading_zeros(separator: str, data: Array) -> Array:
+    opens = (data[:-2] == ord(separator)) | (data[:-2] <= ord('"'))  # a line break, space or quote
+    return np.asarray(opens & (data[1:-1] == ord("0")) & (data[2:] - ord("0") < 10))
 
 
 def _empty_lines_at_end(source: Path | bytes) -> int:
@@ -204,7 +218,7 @@ def _split_at_once(
     # polars overlooks surplus cells once it skips a column, so a spare column catches the first.
     # That one may be empty, with more after it; then no column may be skipped.
     spare = pl.nth(width).is_not_null()
-    if 0 < len(types) < width and _holds(source, layout.separator, doubled=True):
+    if 0 < len(types) < width and _holds(source, partial(_empty_cells, layout.separator)):
         spare |= pl.sum_horizontal(pl.all().is_not_null()) > width
     try:
         scan = pl.scan_csv(

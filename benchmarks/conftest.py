@@ -49,10 +49,11 @@ def note():
 
 
 def duration(seconds):
+    seconds = float(f"{seconds:.3g}")
     unit, size = next(
         ((unit, size) for unit, size in [("s", 1), ("ms", 1e-3)] if seconds >= size), ("µs", 1e-6)
     )
-    return f"{seconds / size:.{3 if seconds < 1000 else 6}g} {unit}"
+    return f"{seconds / size:g} {unit}"
 
 
 def times(ratio):

@@ -234,3 +234,10 @@ def test_inside_scikit_learns_model_selection(name, options):
     close(scores["test_ours"], scores["test_theirs"])
     search = GridSearchCV(model, {"fit_intercept": [True]}, scoring=ours, cv=3).fit(X, y)
     close(search.best_score_, scores["test_theirs"].mean())
+
+
+def test_durations_are_not_the_numbers_that_count_them():
+    days = np.array([0, 1, 1], "m8[D]")
+    assert wm.accuracy_score(days, days[::-1]) == 1 / 3
+    with pytest.raises(ValueError, match="mix kinds"):
+        wm.accuracy_score([0, 1, 1], days)

@@ -49,12 +49,13 @@ def test_errors_of_any_type_and_layout_against_exact_sums(dtype, n):
 @pytest.mark.kernel
 def test_sums_of_errors_are_the_same_bits_everywhere():
     y, p, w = np.random.default_rng(0).random((3, 1_100_000))
+    w = np.ceil(9 * w)  # whole, as NumPy adds up the weights in an order of its own
     found = [getattr(wm, name)(y, p, sample_weight=w) for name in REGRESSION]
     assert [value.hex() for value in found] == [
-        "0x1.55720ce34efe1p-3",
-        "0x1.a21d6c85c5b7dp-2",
-        "0x1.55591dc2f78f8p-2",
-        "-0x1.ff2c02e751f12p-1",
+        "0x1.556d7173a5d21p-3",
+        "0x1.a21a9a60a293dp-2",
+        "0x1.55563bf4fd777p-2",
+        "-0x1.ff27cacc1c83ep-1",
     ]
     close(found, [getattr(sk, name)(y, p, sample_weight=w) for name in REGRESSION])
     assert wm.mean_squared_error(y, np.stack([y, p], 1), sample_weight=w, axis=0)[1] == found[0]

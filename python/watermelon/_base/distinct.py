@@ -94,10 +94,9 @@ def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
 
 def arrow_texts(column: Any) -> Any:
     """A column of text in Arrow's layout, as a polars series or a chunked array; else None."""
-    if not (kind := type_name(column)).startswith(_TEXTS):
+    if not type_name(column).startswith(_TEXTS):
         return None
-    texts = column if library_of(column) == "polars" else _as_chunks(column)
-    return texts.cast("large_string") if "view" in kind else texts  # `take` refuses views
+    return column if library_of(column) == "polars" else _as_chunks(column)
 
 
 def n_gaps(texts: Any) -> int:
@@ -116,7 +115,7 @@ def _as_chunks(column: Any) -> Any:
 def _with_values(column: Any, codes: Array, first_rows: Array) -> tuple[Array, list[Any]]:
     if library_of(column) == "polars":
         return codes, column.gather(first_rows).to_list()
-    if len(first_rows) <= _FEW_ROWS:
+    if len(first_rows) <= _FEW_ROWS or "view" in type_name(column):  # `take` refuses views
         return codes, [column[row].as_py() for row in first_rows.tolist()]
     return codes, column.take(first_rows).to_pylist()
 

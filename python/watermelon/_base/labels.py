@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -131,16 +132,21 @@ def one_hot(numbers: Array, n_classes: int) -> Array:
 
 def sorted_labels(found: dict[str, Sequence[Any]]) -> list[Any]:
     """The union of the labels found in each named input, which must be of one kind."""
-    try:
-        return sorted(set(chain(*found.values())))
-    except TypeError:
-        kinds = "; ".join(f"{name} has {listing(labels)}" for name, labels in found.items())
-        raise InputError(f"the labels mix kinds, such as text and numbers: {kinds}") from None
+    types = set(map(type, chain(*found.values())))
+    if np.timedelta64 not in types or not any(map(_is_number, types)):  # NumPy would compare them
+        with suppress(TypeError):
+            return sorted(set(chain(*found.values())))
+    kinds = "; ".join(f"{name} has {listing(labels)}" for name, labels in found.items())
+    raise InputError(f"the labels mix kinds, such as text and numbers: {kinds}")
+
+
+def _is_number(kind: type) -> bool:
+    return issubclass(kind, numbers.Real) and kind is not np.timedelta64
 
 
 def label_array(labels: list[Any]) -> Array:
     """An array of the natural dtype, unless that would change a label."""
-    if all(issubclass(kind, str | bytes | numbers.Real) for kind in set(map(type, labels))):
+    if all(issubclass(kind, str | bytes) or _is_number(kind) for kind in set(map(type, labels))):
         array = np.array(labels)
         if array.tolist() == labels:
             return array

@@ -193,7 +193,7 @@ def flagging_nobody(top_score: Any) -> Any:
 
 def at_thresholds(scored: Scored, thresholds: Any) -> ThresholdSweep:
     listed = [thresholds] if np.isscalar(thresholds) else thresholds
-    given = as_column("thresholds", as_numeric("thresholds", listed)).copy()
+    given = plain(as_column("thresholds", as_numeric("thresholds", listed))).copy()
     refuse_nan("thresholds", given)
     # A last edge at inf keeps infinite scores in a bin of their own.
     edges, place = np.unique(np.append(as_edges(scored.scale, given), np.inf), return_inverse=True)

@@ -141,7 +141,7 @@ def sorted_labels(found: dict[str, Sequence[Any]]) -> list[Any]:
 
 
 def _is_number(kind: type) -> bool:
-    return issubclass(kind, numbers.Real) and kind is not np.timedelta64
+    return kind is not np.timedelta64 and issubclass(kind, numbers.Real)
 
 
 def label_array(labels: list[Any]) -> Array:

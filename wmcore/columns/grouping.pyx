@@ -9,15 +9,9 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 import numpy as np
 
 from wmcore.arrays cimport readable, writable
+from wmcore.loops cimport prefetch_next_line
 
 cnp.import_array()
-
-cdef extern from *:
-    """
-    /* The processor follows a few streams of writes by itself, but not thousands. */
-    #define prefetch_for_writing(at) __builtin_prefetch((void *)((uintptr_t)(at) + 64), 1)
-    """
-    void prefetch_for_writing(const void*) noexcept nogil
 
 cdef enum:
     BLOCK = 1024
@@ -103,7 +97,7 @@ cdef bint deal(Codes codes, const word* values, int64_t* cursors, word* out) noe
             cursors[groups[i]] = place + 1
             out[place] = values[start + i]
             if word is uint64_t:
-                prefetch_for_writing(out + place)
+                prefetch_next_line(out + place)
         start += n
     return True
 

@@ -6,6 +6,8 @@
 
 from libc.float cimport DBL_MIN
 
+from wmcore.loops cimport fold_lanes
+
 
 cdef enum Sum:
     ROC_AREA = 0  # trapezoids under (fp, tp), as far as fp = limit
@@ -35,18 +37,14 @@ cdef inline double whole_steps(
     Sum kind, const double* tp, const double* fp, Py_ssize_t n
 ) noexcept nogil:
     cdef double[SUM_LANES] lanes
-    cdef Py_ssize_t lane, start = 0, width = SUM_LANES
+    cdef Py_ssize_t lane, start = 0
     for lane in range(SUM_LANES):
         lanes[lane] = 0
     while start < n:
         for lane in range(min(SUM_LANES, n - start)):
             lanes[lane] += term(kind, tp + start + lane, fp + start + lane)
         start += SUM_LANES
-    while width > 1:
-        width //= 2
-        for lane in range(width):
-            lanes[lane] += lanes[width + lane]
-    return lanes[0]
+    return fold_lanes(lanes, SUM_LANES)
 
 
 cdef inline double reach(Sum kind, const double* tp, const double* fp) noexcept nogil:

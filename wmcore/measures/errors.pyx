@@ -5,6 +5,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint8_t
 
 from wmcore.arrays cimport readable
+from wmcore.loops cimport fold_lanes
 
 cnp.import_array()
 
@@ -92,7 +93,7 @@ cdef inline double block_sum(
 ) noexcept nogil:
     cdef double[LANES] lanes
     cdef double loss, rest = 0
-    cdef Py_ssize_t i, lane, start = 0, width = LANES
+    cdef Py_ssize_t i, lane, start = 0
     for lane in range(LANES):
         lanes[lane] = 0
     while start + LANES <= n:
@@ -103,11 +104,7 @@ cdef inline double block_sum(
     for i in range(start, n):
         loss = loss_of(kind, predicted[i] - truth[i])
         rest += loss * weights[i] if weights else loss
-    while width > 1:
-        width //= 2
-        for lane in range(width):
-            lanes[lane] += lanes[width + lane]
-    return lanes[0] + rest
+    return fold_lanes(lanes, LANES) + rest
 
 
 def error_sums(int kind, cnp.ndarray truth not None, cnp.ndarray predicted not None, weights):

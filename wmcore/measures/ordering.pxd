@@ -7,16 +7,10 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from wmcore.loops cimport prefetch_next_line
 from wmcore.measures.sorting cimport (
     MOST_DEALT, NETWORK, bit_length, bounds, numpy_sort, sort_carrying, sort_words, word
 )
-
-cdef extern from *:
-    """
-    /* The processor follows a few streams of writes by itself, but not thousands. */
-    #define prefetch_next_line(at) __builtin_prefetch((void *)((uintptr_t)(at) + 64), 1)
-    """
-    void prefetch_next_line(const void*) noexcept nogil
 
 cdef enum:
     MOST_STEPS = 1024

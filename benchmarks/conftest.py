@@ -3,28 +3,36 @@
 import statistics
 import time
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from main_targets import is_main_target, published_ratios
+from selections import MAIN_TARGETS, PUBLISHED, is_in
 
 RACES = defaultdict(dict)
-QUICK_SECONDS = 0.25  # for each side of a race under --main-targets
+QUICK_SECONDS = 0.25  # for each side of a race in a selection
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--main-targets",
-        action="store_true",
-        help="time only the main targets of docs/performance.md, briefly, and fail on a miss",
+        dest="selection",
+        action="store_const",
+        const=MAIN_TARGETS,
+        help="time only the main targets, briefly, and fail on a miss",
+    )
+    parser.addoption(
+        "--published",
+        dest="selection",
+        action="store_const",
+        const=PUBLISHED,
+        help="time only the rows of docs/performance.md",
     )
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.option.main_targets:
-        items[:] = filter(is_main_target, items)
+    if selection := config.option.selection:
+        items[:] = [item for item in items if is_in(selection, item)]
 
 
 def time_briefly(call):
@@ -72,7 +80,7 @@ def race(request, monkeypatch):
             if against.startswith("our"):
                 return  # the baseline has every thread, so the ratio would say nothing
             monkeypatch.setenv("WATERMELON_NUM_THREADS", "1")
-        if request.config.option.main_targets:
+        if request.config.option.selection:
             answer, seconds = time_briefly(call)
         else:
             benchmark = request.getfixturevalue("benchmark")
@@ -99,7 +107,7 @@ def race(request, monkeypatch):
 @pytest.fixture
 def is_brief(request):
     """Whether a baseline of many seconds should do only part of its work, and say so."""
-    return request.config.option.main_targets
+    return request.config.option.selection is MAIN_TARGETS
 
 
 @pytest.fixture
@@ -125,30 +133,29 @@ def finished_races():
 
 
 def misses(config):
-    """The main targets that were missed, and unless some were chosen, those that did not run."""
-    races = finished_races()
-    for name, entry in races.items():
+    """The main targets that were missed, or not timed because a peer is not installed."""
+    if config.option.selection is not MAIN_TARGETS:
+        return
+    for name, entry in finished_races().items():
         if entry["baseline"] < entry["target"] * entry["watermelon"]:
             yield f"Missed: {name}"
         if entry["baseline"] < entry["single_target"] * entry.get("single", 0):
             yield f"Missed on one thread: {name}"
-    if not config.option.keyword and all(Path(path).is_dir() for path in config.args):
-        yield from (f"Not timed: {name}" for name in published_ratios() if name not in races)
+    skipped = config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped", [])
+    yield from (f"Not timed: {report.nodeid}" for report in skipped)
 
 
 def pytest_sessionfinish(session):
-    if session.config.option.main_targets and any(misses(session.config)):
+    if any(misses(session.config)):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter, config):
     terminalreporter.section("median times; ratio = baseline / watermelon")
-    write, published = terminalreporter.write_line, published_ratios()
-    write(
-        "| work | watermelon | baseline | its time | ratio | target | on one thread | published |"
-    )
-    write("|---|--:|---|--:|--:|--:|--:|--:|")
+    write = terminalreporter.write_line
+    write("| work | watermelon | baseline | its time | ratio | target | on one thread |")
+    write("|---|--:|---|--:|--:|--:|--:|")
     for name, entry in finished_races().items():
         ours, theirs, target = entry["watermelon"], entry["baseline"], entry["target"]
         ratio = theirs / ours
@@ -156,10 +163,10 @@ def pytest_terminal_summary(terminalreporter, config):
         write(
             f"| {name} | {duration(ours)} | {entry['against']} | {duration(theirs)} "
             f"| {times(ratio)} | {target:.3g}x{'' if ratio >= target else ' missed'} "
-            f"| {single} | {times(published[name]) if name in published else ''} |"
+            f"| {single} |"
         )
     for line, entry in RACES.items():
         if entry.get("is_note"):
             write(line)
-    for line in misses(config) if config.option.main_targets else []:
+    for line in misses(config):
         write(line, red=True)

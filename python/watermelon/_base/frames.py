@@ -2,10 +2,20 @@
 
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:  # a type checker that finds no pandas takes the frame as unknown, which is right
+    from pandas import DataFrame as Frame
+else:
+
+    class Frame:
+        """In annotations: a pandas frame where pandas is installed, and else a polars frame."""
 
 
-def data_frame(columns: Mapping[str, Any]) -> Any:
+__all__ = ["Frame", "data_frame"]
+
+
+def data_frame(columns: Mapping[str, Any]) -> Frame:
     """A pandas frame where pandas is installed, and a polars frame otherwise."""
     if find_spec("pandas"):
         import pandas as pd
@@ -13,4 +23,4 @@ def data_frame(columns: Mapping[str, Any]) -> Any:
         return pd.DataFrame(dict(columns))
     import polars as pl
 
-    return pl.DataFrame(dict(columns), strict=False)
+    return cast(Frame, pl.DataFrame(dict(columns), strict=False))

@@ -14,6 +14,7 @@ from sklearn import metrics as sk
 
 import watermelon as wm
 import watermelon.distributed as wmd
+from watermelon.measures.registry import as_measure
 
 R = np.random.default_rng(0)
 close = partial(np.testing.assert_allclose, rtol=1e-11)
@@ -294,3 +295,22 @@ class TestOwnMeasures:
         options = {"metrics": make(function, takes=takes), "pos_label": classes[0], role: "p"}
         result = wm.evaluate({"y": y, "p": output}, label="y", n_resamples=20, **options)
         close(result.to_frame().estimate, mean_missed(y, output))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("accuracy", 3 / 7),
+        ("recall", 1 / 3),
+        ("precision", 1 / 2),
+        ("specificity", 2 / 4),
+        ("npv", 2 / 3),
+        ("recall_macro", (1 / 3 + 2 / 4) / 2),
+        ("balanced_accuracy", (1 / 3 + 2 / 4) / 2),
+    ],
+)
+def test_an_answer_that_names_no_class_is_wrong_but_no_class(name, expected):
+    truth = ["yes", "yes", "yes", "no", "no", "no", "no"]
+    answers = ["yes", "no", "?", "no", "no", "yes", "?"]
+    measure = as_measure(name).with_classes("yes").among(["no", "yes"])
+    assert measure(truth, answers) == pytest.approx(expected)

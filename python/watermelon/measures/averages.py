@@ -106,6 +106,13 @@ def define_rate(
         counts = summary.counts.pooled() if is_pooled else of_positive_class(summary, pos_label)
         return rate.trials(counts) if rate.trials else counts.tp + counts.fn
 
+    def among(summary: ClassCounts, classes: list[Any]) -> ClassCounts:
+        chosen = summary.among(classes)
+        if rate not in (rates.specificity, rates.npv):
+            return chosen
+        # These are rates of the negative class, and an answer of no class is no hit for it.
+        return replace(chosen, counts=Counts(*(count[::-1] for count in chosen.counts[::-1])))
+
     is_proportion = (average == "binary" and rate.trials) or (
         average == "micro" and labels is None and rate is not rates.jaccard
     )
@@ -116,6 +123,7 @@ def define_rate(
         *((rate.undefined, 0.0) if zero_division == "warn" else ("", math.nan)),
         trials=trials if is_proportion else None,
         uses_positive_class=average == "binary",
+        among=among if average in ("binary", "macro", "macro_pr") else None,
     )
 
 

@@ -49,7 +49,14 @@ def _of_two_costs(fn_cost: float, fp_cost: float, pos_label: Any) -> Definition:
         return rates.cost(of_positive_class(summary, pos_label), fn_cost, fp_cost)
 
     span = 0.0, max(fn_cost, fp_cost)
-    return Definition(Confusion(), formula, span, is_row_mean=True, uses_positive_class=True)
+    return Definition(
+        Confusion(),
+        formula,
+        span,
+        is_row_mean=True,
+        uses_positive_class=True,
+        among=ClassCounts.among,
+    )
 
 
 def _of_cost_matrix(matrix: Any, labels: Any) -> Definition:

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -41,6 +41,7 @@ class Definition(NamedTuple):
     is_stepped: bool = False  # it jumps, so a small change of the rows shows no slope
     uses_positive_class: bool = False
     weighs_groups: bool = False  # by their rows, in a mean over groups
+    among: Callable[[Any, list[Any]], Any] | None = None  # the summary of some classes alone
 
     def one_number(self, name: str, summary: Any) -> Array:
         """The formula, for those who need a single value for each member of the batch."""
@@ -159,6 +160,12 @@ class Measure:
             options["labels"] = labels
         return self.with_options(**options | dict(self.options)) if options else self
 
+    def among(self, classes: list[Any]) -> Self:
+        """For predictions that may name none of these classes. They are wrong, but no class."""
+        if self.definition.among is None:
+            return self
+        return replace(self, function=update_wrapper(partial(_among, self, classes), self.function))
+
     def __call__(
         self, y_true: Any, output: Any, *, sample_weight: Any = None, **options: Any
     ) -> Any:
@@ -229,6 +236,17 @@ class Declared(Measure):
         definition = self.function(**{**self.options, **options}) if options else self.definition
         rows = definition.summariser.read(y_true, output, sample_weight, axis)
         return definition.value(self.name, definition.summariser.reduce(rows), rows.shape)
+
+
+def _among(measure: Measure, classes: list[Any], **options: Any) -> Definition:
+    usual: Definition = measure.function(**options)
+
+    def narrowed(formula: Any) -> Any:
+        return formula and (lambda summary: formula(among(summary, classes)))
+
+    if (among := usual.among) is None:
+        return usual
+    return usual._replace(formula=narrowed(usual.formula), trials=narrowed(usual.trials))
 
 
 def _mean_of(losses: Losses) -> Definition:

@@ -124,8 +124,8 @@ def _balanced_accuracy(adjusted: bool = False) -> Definition:
         return ratio(values - chance, 1 - chance)
 
     if switch("adjusted", adjusted):
-        return Definition(_CLASSES, formula, (-1.0, 1.0), ONE_CLASS)
-    return Definition(_CLASSES, formula, SHARE)
+        return Definition(_CLASSES, formula, (-1.0, 1.0), ONE_CLASS, among=ClassCounts.among)
+    return Definition(_CLASSES, formula, SHARE, among=ClassCounts.among)
 
 
 BALANCED_ACCURACY = declare(

@@ -1,12 +1,18 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run, and its links lead somewhere.
+
+With WATERMELON_REDRAW=1, each image in docs/figures is drawn anew by the example above it.
+"""
 
 import doctest
 import importlib
+import os
 import pkgutil
 import re
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 import watermelon
@@ -14,6 +20,10 @@ import watermelon
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+OPTIONAL = ("lightgbm", "torch")  # examples that import these run only where they are installed
+BLOCK = re.compile(
+    r"^```(python|pycon|sh)\n(.*?)^```(?:\n\n!\[[^]]*\]\((figures/.*?)\))?", re.S | re.M
+)
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -32,17 +42,21 @@ def run(text, names, place):
 def test_examples(page, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for kind, code in re.findall(
-        r"^```(python|pycon|sh)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M
-    ):
+    for kind, code, figure in BLOCK.findall(page.read_text("utf-8")):
+        if any(f"import {name}" in code and not find_spec(name) for name in OPTIONAL):
+            continue
         if kind == "pycon":
             run(code, names, page.name)
-        elif kind == "sh":
-            if page.name == "recipes.md":  # elsewhere the commands name files that no example makes
-                status, _, message = command(*shlex.split(code)[1:])
-                assert not status, message
-        else:
+        elif kind == "python":
             exec(compile(code, page.name, "exec"), names)
+        elif page.name in ("recipes.md", "tutorial.md"):  # other pages do not make their files
+            status, _, message = command(*shlex.split(code.replace("\\\n", ""))[1:])
+            assert not status, message
+        if figure:
+            assert plt.get_fignums(), f"the example above {figure} draws nothing"
+            if os.environ.get("WATERMELON_REDRAW"):
+                plt.savefig(page.parent / figure, dpi=110)
+            plt.close("all")
 
 
 @pages

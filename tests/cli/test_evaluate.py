@@ -95,7 +95,7 @@ def test_undefined_is_null_and_a_warning(command, file):
         ("--label y", "by --score, --prediction"),
         ("--label y --score goood", "'good'"),
         ("--label outcome --score good", "name the positive one by --positive\n"),
-        ("--label outcome --score good --positive yes", "--positive 'yes' is not among"),
+        ("--label outcome --score good --positive yes", "positive class 'yes' is not among"),
         ("--label y --score region", "row 2, column 'region'"),
         ("--label y --score good --confidence 95", "--confidence must lie"),
         ("--label y --score good --metric f1", "--threshold or --fn-cost"),
@@ -110,6 +110,12 @@ def test_an_error_is_one_line(command, file, options, cause):
     status, output, errors = command("evaluate", file, *arguments)
     assert (bool(status), output, errors.count("\n")) == (True, "", 1)
     assert cause in errors
+
+
+def test_a_column_called_like_a_keyword_keeps_its_name(command, tmp_path):
+    (path := tmp_path / "a.csv").write_text("y,p\nmy id=3,0.5\n{task},0.2\n", "utf-8")
+    errors = command("evaluate", path, "--label", "y", "--score", "p")[2]
+    assert "are 'my id=3', '{task}'; name the positive one by --positive" in errors
 
 
 def test_estimates_load_no_heavy_library(file):

@@ -117,7 +117,7 @@ def test_learners_may_be_called_by_numbers_or_mean(rank):
         (WIDE.replace("D3,1", "D3,-"), [], "row 4, column 'A': '-' is not a number"),
         (WIDE + "Average,1,2.1,2.9\n", [], "'Average' looks like"),
         (WIDE, ["--where", "dataset"], "--where takes COLUMN=VALUE"),
-        (WIDE, ["--where", "dataset=D9"], "--where finds no 'D9'"),
+        (WIDE, ["--where", "dataset=D9"], "no row has 'D9'"),
         (WIDE + "Total,4,8.5,11.5\n", ["--dataset", "dataset"], "'Total' looks like"),
         (
             "d,A,B,Average\nx,1,2,1.5\ny,4,1,2.5\n",
@@ -125,7 +125,7 @@ def test_learners_may_be_called_by_numbers_or_mean(rank):
             "summary of the other learners; leave it out by --ignore",
         ),
         ("a,0.5,0.6\nb,0.7,0.8\nc,0.1,0.2\n", [], "looks like data; say so by --no-header"),
-        (WIDE, ["--control", "Z"], "--control 'Z' is not among the learners"),
+        (WIDE, ["--control", "Z"], "the control 'Z' is not among the learners"),
         (WIDE, ["--dataset", "datset"], "did you mean 'dataset'"),
         (WIDE, ["--higher-is-better"], "give one of"),
     ],

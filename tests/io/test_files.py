@@ -472,7 +472,7 @@ def test_spellings_of_a_number_are_one_class():
 )
 def test_the_positive_class(cells, typed, expected):
     found = read_table({"y": cells}).labels("y")
-    assert (found.codes == positive_code(found.classes, typed, "")).tolist() == expected
+    assert (found.codes == positive_code(found.classes, typed)).tolist() == expected
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.int64])
@@ -484,10 +484,10 @@ def test_whole_numbers_keep_their_classes(cells, dtype):
 
 def test_the_positive_class_is_never_guessed():
     found = read_table({"y": [1, 2]}).labels("y")
-    with pytest.raises(InputError, match="are 1, 2; name the positive one by --positive"):
-        positive_code(found.classes, None, "--positive")
+    with pytest.raises(InputError, match="are 1, 2; name the positive one by pos_label="):
+        positive_code(found.classes, None)
     with pytest.raises(InputError, match="'3' is not among the labels 1, 2"):
-        positive_code(found.classes, "3", "--positive")
+        positive_code(found.classes, "3")
 
 
 def test_labels_that_differ_only_in_case_are_refused():

@@ -292,8 +292,16 @@ def changed(column, value):
         (DATA, {"label": "outcome", "predictions": "good"}, "pass them as scores="),
         (DATA, {"predictions": "good"}, "pass them as scores="),
         (DATA, {"label": "customer", "predictions": "shop"}, "classes or amounts"),
-        (DATA, {"scores": "good", "metrics": "f1"}, "f1 needs predictions="),
-        (DATA, {"predictions": "flag", "metrics": "roc_auc"}, "roc_auc needs scores="),
+        (
+            DATA,
+            {"scores": "good", "metrics": "f1"},
+            "f1 applies to no model; it needs predictions=",
+        ),
+        (
+            DATA,
+            {"predictions": "flag", "metrics": "roc_auc"},
+            "roc_auc applies to no model; it needs scores=",
+        ),
         (DATA, {"scores": "good", "metrics": "mse"}, "regression and its measures"),
         (DATA, {"scores": "good", "metrics": "cost"}, "needs costs="),
         (DATA, {"scores": "good", "metrics": "rocauc"}, "did you mean"),

@@ -4,51 +4,122 @@ import functools
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from string import Formatter
 from typing import Any, Self
 
 
 class Refusal(Exception):
-    """`argument` names the input at fault, and `row` its first bad row; either may be None."""
+    """`argument` names the input at fault, and `row` its first bad row; either may be None.
+
+    A `remedy` names options in braces, as in "leave it out by {ignore}, or pass {header:False}",
+    so that a command can spell them its own way. It never holds text of the user's.
+    """
 
     def __init__(
         self,
-        fault: str,
+        fault: str = "",
+        remedy: str = "",
         *,
         argument: str | None = None,
         position: tuple[int, ...] = (),
         advice: str = "",
     ) -> None:
-        self.fault, self.argument, self.position, self.advice = fault, argument, position, advice
+        self.fault, self.remedy, self.advice = fault, remedy, advice
+        self.argument, self.position = argument, position
         self.row = position[0] if position else None
         place = f" at position {position if position[1:] else self.row}" if position else ""
-        message = f"{argument} {fault}{place}" if argument else fault + place
-        super().__init__(f"{message}; {advice}" if advice else message)
+        self._statement = f"{argument} {fault}{place}" if argument else fault + place
+        super().__init__(worded(self))
 
     def relocated(self, names: Mapping[str, str] | None = None, rows_before: int = 0) -> Self:
         """The same error for a caller who has other `names` for the arguments, or earlier rows."""
         argument = self.argument and (names or {}).get(self.argument, self.argument)
         position = self.position and (self.position[0] + rows_before, *self.position[1:])
-        return type(self)(self.fault, argument=argument, position=position, advice=self.advice)
+        return type(self)(
+            self.fault, self.remedy, argument=argument, position=position, advice=self.advice
+        )
+
+
+def worded(error: Refusal, spell: Callable[[str, str], str] = "{}={}".format) -> str:
+    """The message, in which `spell(name, value)` writes each option."""
+    parts = Formatter().parse(error.remedy)
+    remedy = "".join(
+        text + spell(name, value or "") if name else text for text, name, value, _ in parts
+    )
+    return "; ".join(filter(None, [error._statement, error.advice, remedy]))
+
+
+@contextmanager
+def errors_in(place: str) -> Iterator[None]:
+    """Begin any refusal with its `place`, such as one of several files, unless that is empty."""
+    try:
+        yield
+    except Refusal as error:
+        if place:
+            error._statement = f"in {place}, {error._statement}"
+            error.args = (worded(error),)
+        raise
 
 
 class InputError(Refusal, ValueError):
-    """An argument has a value that the call cannot use."""
+    """An argument has a value that the call cannot use. It is a `ValueError`.
+
+    Where one input or one row is at fault, the fields `argument` and `row` name it.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> try:
+    ...     wm.roc_auc_score([0, 1], [0.2, float("nan")])
+    ... except wm.InputError as error:
+    ...     print(error.argument, error.row)
+    y_score 1
+    """
 
 
 class InputTypeError(Refusal, TypeError):
-    """An argument is of a kind that the call cannot use."""
+    """An argument is of a kind that the call cannot use. It is a `TypeError`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> try:
+    ...     wm.rank([[1, 2], [3, 4]], higher_is_better="yes")
+    ... except wm.InputTypeError as error:
+    ...     print(error)
+    higher_is_better must be True or False, not 'yes'
+    """
 
 
 class LimitError(InputError):
-    """The work is past a documented limit, and was not started."""
+    """The work is past a documented limit, and was not started.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> try:
+    ...     wm.friedman_test([list(range(12))] * 2, method="exact")
+    ... except wm.LimitError as error:
+    ...     print(error)
+    the exact Friedman test cannot take 2 data sets for 12 learners; ...
+    """
 
 
 class UndefinedMeasureWarning(UserWarning):
-    """A result has no value on this data; the message says why."""
+    """A result has no value on this data; the message says why.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import watermelon as wm
+    >>> with warnings.catch_warnings(action="ignore", category=wm.UndefinedMeasureWarning):
+    ...     wm.roc_auc_score([1, 1], [0.2, 0.7])
+    nan
+    """
 
 
 # A cached property of ours is called from a frame of functools.

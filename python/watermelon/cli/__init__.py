@@ -15,7 +15,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import typer
 
+
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+# The options that are not called as their keywords are.
+_OPTIONS = {
+    "scores": "--score",
+    "predictions": "--prediction",
+    "values": "--value",
+    "metrics": "--metric",
+    "pos_label": "--positive",
+    "costs": "--fn-cost and --fp-cost",
+    "keep_all=True": "--keep-all",
+    "header=False": "--no-header",
+    "confidence_level=None": "--no-intervals",
+}
 
 
 def application() -> typer.Typer:
@@ -80,7 +93,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _explained(error: BaseException) -> tuple[int, str]:
-    from watermelon._base.errors import InputError, InputTypeError
+    from watermelon._base.errors import Refusal, worded
 
     match error:
         case KeyboardInterrupt():
@@ -89,13 +102,20 @@ def _explained(error: BaseException) -> tuple[int, str]:
             return _PIPE_CLOSED, "the output was closed before its end"
         case OSError(filename=str(name), strerror=str(cause)):
             return _FAILED, f"{name}: {cause}"
-        case InputError() | InputTypeError() | OSError() | MemoryError():
+        case Refusal():
+            return _FAILED, worded(error, _as_typed)
+        case OSError() | MemoryError():
             return _FAILED, str(error) or "out of memory"
     # Typer's usage errors have no public class that all its versions share.
-    if message := getattr(error, "format_message", None):
+    if usage := getattr(error, "format_message", None):
         command = getattr(getattr(error, "ctx", None), "command_path", "watermelon")
-        return _MISUSED, f"{' '.join(message().split())} (see {command} --help)"
+        return _MISUSED, f"{' '.join(usage().split())} (see {command} --help)"
     return _FAILED, f"unexpected {type(error).__name__}: {error}"
+
+
+def _as_typed(keyword: str, value: str) -> str:
+    flag = _OPTIONS.get(keyword, "--" + keyword.replace("_", "-"))
+    return _OPTIONS.get(f"{keyword}={value}", f"{flag} {value}".replace("'", "").strip())
 
 
 def _tell(kind: str, message: object) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import io
 import json
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,7 +14,7 @@ import typer
 from watermelon._base.text import json_text
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable
 
     from matplotlib.axes import Axes
 
@@ -75,12 +74,6 @@ def json_of_counts(value: object) -> str:
 
 def output_option(what: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=f"{what}; may be repeated.")
-
-
-def with_options(error: Exception, options: Mapping[str, str]) -> str:
-    """The library's message, with the command's `options` in the place of its keywords."""
-    keyword = rf"(?<![\w'])({'|'.join(options)})(?!\w)(?=('?))"
-    return re.sub(keyword, lambda found: options[found[1]] + " " * len(found[2]), str(error))
 
 
 def figure_bytes(draw: Callable[[], Axes], path: Path) -> bytes:

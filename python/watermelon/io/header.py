@@ -60,8 +60,8 @@ def place_of(header: Sequence[str], column: object) -> int:
         raise InputError(
             f"{len(places)} columns are called {spellings[0]!r}; give each a name of its own"
         )
-    advice = "if the table has no header, pass header=False" if name.isdecimal() else ""
-    raise InputError(no_column(name, header), advice=advice)
+    remedy = "if the table has no header, pass {header:False}" if name.isdecimal() else ""
+    raise InputError(no_column(name, header), remedy)
 
 
 def names_all(row: Sequence[str], wanted: Collection[str], *, any_case: bool = True) -> bool:

@@ -34,21 +34,23 @@ class Labels(NamedTuple):
     classes: list[Any]
 
 
-def positive_code(classes: list[Any], label: object, option: str) -> int:
+def positive_code(classes: list[Any], label: object) -> int:
     """The code of the positive class, given as a value or as typed: `1`, `"1.0"`, `"true"`.
 
     None stands for 1 or True where the classes allow it. If the only class is 0 or -1, the
-    code is one that no row has. Errors tell the user to set `option`.
+    code is one that no row has.
     """
     if label is None and (label := implied_positive(classes)) is None:
-        raise InputError(f"the labels are {listing(classes)}; name the positive one by {option}")
+        raise InputError(
+            f"the labels are {listing(classes)}", "name the positive one by {pos_label}"
+        )
     text = tidy(label)
     wanted = text if isinstance(classes[0], str) else value_of(text)
     if wanted in classes:
         return classes.index(wanted)
     if wanted == implied_positive(classes) == len(classes):
         return 1
-    raise InputError(f"{option} {label!r} is not among the labels {listing(classes)}")
+    raise InputError(f"the positive class {label!r} is not among the labels {listing(classes)}")
 
 
 def value_of(text: str) -> int | None:

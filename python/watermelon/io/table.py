@@ -200,7 +200,7 @@ class Table:
             return cell.item()
         return cell.as_py() if library_of(cell) == "pyarrow" else cell
 
-    def refuse(self, column: str, bad: Array, fault: str, advice: str = "") -> None:
+    def refuse(self, column: str, bad: Array, fault: str, remedy: str = "") -> None:
         """Raise for the first row that the mask `bad` marks, with a `fault` like "is negative"."""
         if not bad.any():
             return
@@ -211,7 +211,7 @@ class Table:
         what = "the cell is empty" if is_empty else f"{shown} {fault}"
         row = f"row {self.row_number(position)}" + " (counting from 0)" * (self.path is None)
         others = f" ({more:,} more in this column)" if more else ""
-        error = InputError(f"{row}, column {column!r}: {what}{others}", advice=advice)
+        error = InputError(f"{row}, column {column!r}: {what}{others}", remedy)
         error.argument, error.row = column, self.row_number(position)
         raise error
 

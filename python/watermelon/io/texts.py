@@ -51,7 +51,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         if (match := matches.best()) is None or "\0" in str(match):
             raise InputError(
                 "the file is damaged, or is not Parquet, xlsx, or text in UTF-8, UTF-16, GBK or "
-                "Windows-1252; save it as CSV in UTF-8, or name its encoding by --encoding"
+                "Windows-1252",
+                "save it as CSV in UTF-8, or name its encoding by {encoding}",
             )
         encoding = match.encoding.replace("_", "-")
     try:

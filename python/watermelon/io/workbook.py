@@ -107,7 +107,7 @@ def _chosen(content: bytes, wanted: Wanted, sheet: str | None) -> tuple[str, _Gr
     if not names:
         raise InputError("the file is empty")
     if len(names) > 1:
-        raise InputError(f"the sheets {listing(names)} each hold a table; name one by --sheet")
+        raise InputError(f"the sheets {listing(names)} each hold a table", "name one by {sheet}")
     return names[0], grids[names[0]]
 
 

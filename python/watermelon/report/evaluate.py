@@ -106,15 +106,13 @@ def evaluate(
     0.75
     """
     if values is None and label is None:
-        raise InputError("name the true classes or values by label=, or per-item scores by values=")
+        raise InputError(remedy="name the truth by {label}, or per-item scores by {values}")
     if values is not None and any(
         x is not None for x in (label, scores, predictions, probabilities)
     ):
-        raise InputError(
-            "values= are scores of their own: they need no label=, and no other output"
-        )
+        raise InputError(remedy="{values} need no {label}, and go with no other output")
     if values is None and higher_is_better is not None:
-        raise InputError("higher_is_better= is for values=; a measure has its own direction")
+        raise InputError(remedy="{higher_is_better} is for {values}; a measure has its own")
     request = Request(
         label=None if label is None else column_name(label),
         scores=column_names(scores),

@@ -63,7 +63,7 @@ def evaluate_on_dask(
     "local" for threads, or None for the current one.
     """
     if label is None:
-        raise InputError("name the true classes or values by label=")
+        raise InputError(remedy="name the true classes or values by {label}")
     asked = as_measures(metrics)
     request = Request(
         label,
@@ -102,9 +102,7 @@ def _interpreted(frame: Any, request: Request) -> Reading:
         return interpret(facts, request)
     except CellError as error:
         cell = listing(sorted(error.cells)[:1])
-        raise InputError(
-            f"column {error.argument!r}: {cell} {error.fault}", advice=error.advice
-        ) from None
+        raise InputError(f"column {error.argument!r}: {cell} {error.fault}", error.remedy) from None
 
 
 def _findings(frame: Any, request: Request, asked: list[Measure], reading: Reading) -> Findings:

@@ -82,7 +82,7 @@ def concepts(
         file, texts=[label], everything=True, sheet=sheet, header=not no_header, encoding=encoding
     )
     labels = table.labels(label)
-    code = positive_code(labels.classes, positive, "--positive")
+    code = positive_code(labels.classes, positive)
     y = labels.codes == code
     attributes = table.columns_but([label, *(ignore or ())])
     if not attributes:

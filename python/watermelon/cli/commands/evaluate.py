@@ -5,43 +5,17 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.errors import InputError
 from watermelon.cli.output import (
     EncodingOption,
     JsonFlag,
     NoHeaderFlag,
     SheetOption,
     output_option,
-    with_options,
 )
 
 EXAMPLE = "predictions.csv --label y --score old --score new -o report.html"
 GATE_FAILED = 3
-_OPTIONS = {
-    "label=": "--label",
-    "scores=": "--score",
-    "probabilities=": "--probabilities",
-    "values=": "--value",
-    "higher_is_better=": "--higher-is-better",
-    "model=": "--model",
-    "cluster=": "--cluster",
-    "within=": "--within",
-    "id=": "--id",
-    "predictions=": "--prediction",
-    "pos_label=": "--positive",
-    "pos_label": "--positive",
-    "metrics=": "--metric",
-    "task='classification'": "--task classification",
-    "task='regression'": "--task regression",
-    "task=": "--task",
-    "baseline=": "--baseline",
-    "margin=": "--margin",
-    "keep_all=True": "--keep-all",
-    "costs=": "--fn-cost and --fp-cost",
-    "threshold=": "--threshold",
-    "confidence_level=None": "--no-intervals",
-    "confidence_level": "--confidence",
-}
 
 
 def _column(text: str, *names: str) -> Any:
@@ -140,9 +114,11 @@ def evaluate(
     FILE has a column of labels, and a column of scores or predictions for each model. Or it has
     each model's own score on each item. Several files are joined on --id.
     """
+    from watermelon._base.options import number_between
     from watermelon.io.writing import output_path
     from watermelon.report.result import SUFFIXES
 
+    number_between("--confidence", confidence, 0, 1, ends=False)
     paths = [output_path(path, source=files[0], suffixes=SUFFIXES) for path in output or ()]
     for path, file in product(paths, files[1:]):
         output_path(path, source=file)
@@ -175,40 +151,35 @@ def evaluate(
         "metrics": metric or None,
         "confidence_level": None if no_intervals else confidence,
     }
-    try:
-        if scheduler is not None:
-            from watermelon.report.on_dask import evaluate_on_dask
+    if scheduler is not None:
+        from watermelon.report.on_dask import evaluate_on_dask
 
-            if given := [name for name, value in in_memory.items() if value not in (None, [])]:
-                raise typer.BadParameter(f"{given[0]} does not go with --scheduler")
-            result = evaluate_on_dask(files[0], scheduler, **shared)
-        elif parts := [
-            f for f in files if os.path.isdir(f) or ("*" in f and not os.path.exists(f))
-        ]:
-            raise InputError(f"{parts[0]} is not one file; for Parquet parts add --scheduler local")
-        else:
-            from watermelon.report.evaluate import evaluate as evaluate_table
+        if given := [name for name, value in in_memory.items() if value not in (None, [])]:
+            raise typer.BadParameter(f"{given[0]} does not go with --scheduler")
+        result = evaluate_on_dask(files[0], scheduler, **shared)
+    elif parts := [f for f in files if os.path.isdir(f) or ("*" in f and not os.path.exists(f))]:
+        raise InputError(f"{parts[0]} is not one file; for Parquet parts add --scheduler local")
+    else:
+        from watermelon.report.evaluate import evaluate as evaluate_table
 
-            result = evaluate_table(
-                files,
-                probabilities=dict(map(_named_columns, probabilities)) if probabilities else None,
-                values=value or None,
-                higher_is_better=higher_is_better,
-                model=model,
-                id=id,
-                by=[by or [], *([column] for column in also_by or ())],
-                cluster=cluster,
-                within=within,
-                costs=None if fn_cost is None and fp_cost is None else costs,
-                n_resamples=resamples,
-                rng=seed,
-                sheet=sheet,
-                header=not no_header,
-                encoding=encoding,
-                **shared,
-            )
-    except (InputError, InputTypeError) as error:
-        raise InputError(with_options(error, _OPTIONS)) from None
+        result = evaluate_table(
+            files,
+            probabilities=dict(map(_named_columns, probabilities)) if probabilities else None,
+            values=value or None,
+            higher_is_better=higher_is_better,
+            model=model,
+            id=id,
+            by=[by or [], *([column] for column in also_by or ())],
+            cluster=cluster,
+            within=within,
+            costs=None if fn_cost is None and fp_cost is None else costs,
+            n_resamples=resamples,
+            rng=seed,
+            sheet=sheet,
+            header=not no_header,
+            encoding=encoding,
+            **shared,
+        )
     for path in paths:
         result.save(path)
     print(result.to_json() if as_json else result)

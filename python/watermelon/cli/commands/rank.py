@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import json_text
 from watermelon.cli.output import (
     FIGURE_SUFFIXES,
@@ -17,7 +16,6 @@ from watermelon.cli.output import (
     SheetOption,
     figure_bytes,
     output_option,
-    with_options,
 )
 
 if TYPE_CHECKING:
@@ -25,8 +23,6 @@ if TYPE_CHECKING:
 
 EXAMPLE = "accuracies.csv --higher-is-better -o diagram.pdf -o table.tex"
 _SUFFIXES = (*FIGURE_SUFFIXES, ".tex", ".md", ".csv", ".json")
-_KEYWORDS = "learner dataset score where transpose ignore keep control posthoc"
-_OPTIONS = {f"{name}=": f"--{name}" for name in _KEYWORDS.split()} | {"header=False": "--no-header"}
 
 
 class Posthoc(StrEnum):
@@ -92,26 +88,23 @@ def rank(
         if not sign:
             raise typer.BadParameter(f"--where takes COLUMN=VALUE, not {column!r}")
         conditions.setdefault(column, []).append(value)
-    try:
-        ranking = rank_learners(
-            file,
-            higher_is_better=higher_is_better,
-            posthoc=posthoc.value,
-            alpha=alpha,
-            control=control,
-            learner=learner,
-            dataset=dataset,
-            score=score,
-            where=conditions,
-            transpose=transpose,
-            ignore=ignore,
-            keep=keep,
-            sheet=sheet,
-            header=not no_header,
-            encoding=encoding,
-        )
-    except (InputError, InputTypeError) as error:
-        raise InputError(with_options(error, _OPTIONS)) from None
+    ranking = rank_learners(
+        file,
+        higher_is_better=higher_is_better,
+        posthoc=posthoc.value,
+        alpha=alpha,
+        control=control,
+        learner=learner,
+        dataset=dataset,
+        score=score,
+        where=conditions,
+        transpose=transpose,
+        ignore=ignore,
+        keep=keep,
+        sheet=sheet,
+        header=not no_header,
+        encoding=encoding,
+    )
     for path, content in [(path, _content(ranking, path)) for path in paths]:
         write_file(path, content, source=file)
     print(json_text(_summary(ranking)) if as_json else ranking)

@@ -255,13 +255,13 @@ def ranking_of(
 ) -> Ranking:
     posthoc, alpha = one_of("posthoc", posthoc, _POSTHOC), as_alpha(alpha)
     if posthoc == "bonferroni_dunn" and control is None:
-        raise InputError("posthoc='bonferroni_dunn' compares with one learner; name it by control=")
+        raise InputError("the Bonferroni-Dunn test needs a control", "name it by {control}")
     if posthoc == "nemenyi" and control is not None:
-        raise InputError("posthoc='nemenyi' takes no control; use 'bonferroni_dunn'")
+        raise InputError("the Nemenyi test takes no control", "use {posthoc:'bonferroni_dunn'}")
     losses, names = as_losses(results, higher_is_better), list(results.learners)
     if control is not None and (isinstance(control, np.ndarray) or control not in names):
         if len(places := places_of(list(map(tidy, names)), control)) != 1:
-            raise InputError(f"control={control!r} is not among the learners {listing(names)}")
+            raise InputError(f"the control {control!r} is not among the learners {listing(names)}")
         control = names[places[0]]
     k = len(names)
     first, second = pairs = tests.pairs_of(k, None if control is None else names.index(control))

@@ -95,17 +95,17 @@ def find_roles(
     if not learner and is_keyed and len(scores) == len(labels) == 1:
         learner = labels.pop()
     if transpose and (score or (learner and keys)):
-        raise InputError("transpose= is for a table with a row per learner, but this one is long")
+        raise InputError("the table is long", "{transpose} is for one with a row per learner")
     if learner and keys and len(scores) == 1:
         return Roles(keys, learner, scores, False)
     if learner and keys and scores and not score:
-        raise InputError(f"the score may be any of {listing(scores, 20)}; name one by score=")
+        raise InputError(f"the score may be any of {listing(scores, 20)}", "name one by {score}")
     is_by_measure = not transpose and learner and any(map(_MEASURE.search, scores))
     if score or len(scores) < 2 or (learner and keys) or is_by_measure:
         raise InputError(
-            f"the table has the columns {listing(columns, 20)}; for a long table name three of "
-            "them by learner=, dataset= and score=. A wide one has a column for each of two or "
-            "more learners, or with transpose= for each data set"
+            f"the table has the columns {listing(columns, 20)}",
+            "for a long table name three of them by {learner}, {dataset} and {score}. A wide one "
+            "has a column for each of two or more learners, or with {transpose} for each data set",
         )
     keys = [learner] if learner else keys
     for name in labels:
@@ -115,8 +115,8 @@ def find_roles(
     for name in runs:
         if name not in ids and not _numbers_runs(table, name, keys, scores):
             raise InputError(
-                f"column {name!r} may number the runs or hold scores; "
-                "leave it out by ignore=, or rank it by keep="
+                f"column {name!r} may number the runs or hold scores",
+                "leave it out by {ignore}, or rank it by {keep}",
             )
     return Roles(keys, None, scores, transpose or bool(learner))
 
@@ -134,8 +134,8 @@ def refuse_headerless(table: Table) -> None:
         all(map(str.isdecimal, names)) and all(map(table.holds_fractions, names))
     ):
         raise InputError(
-            f"the first row, {listing(table.columns)}, looks like data; say so by header=False, "
-            "or if it is a header, name its first column by dataset="
+            f"the first row, {listing(table.columns)}, looks like data",
+            "say so by {header:False}, or if it is a header, name its first column by {dataset}",
         )
 
 
@@ -146,8 +146,8 @@ def _refuse_two_measures(columns: Sequence[str]) -> None:
         for name in filter(word.search, columns):
             if (twin := by_learner.setdefault(_stem(word, name), name)) != name:
                 raise InputError(
-                    f"the columns {twin!r} and {name!r} measure different things; leave out all "
-                    "but one kind by ignore=, or if they are two learners, rank them by keep="
+                    f"the columns {twin!r} and {name!r} measure different things",
+                    "keep one kind by {ignore}, or if they are two learners, rank both by {keep}",
                 )
 
 

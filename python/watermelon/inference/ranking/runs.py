@@ -12,7 +12,7 @@ from watermelon._base.text import listing
 from watermelon.inference.ranking.roles import FOLD, METRIC, PART, RUN, called
 from watermelon.io.table import Table
 
-_ADVICE = "keep one by where=, or make each a data set by adding the column to dataset="
+_REMEDY = "keep one by {where}, or make each a data set by adding the column to {dataset}"
 
 
 def refuse_mixed(table: Table, others: Sequence[str]) -> None:
@@ -22,7 +22,7 @@ def refuse_mixed(table: Table, others: Sequence[str]) -> None:
             names = table.names(column, gaps=True).names
             n_kinds = len(names) if METRIC.fullmatch(column) else len(called(PART, names))
             if n_kinds > 1:
-                raise InputError(f"column {column!r} mixes {listing(names)}; {_ADVICE}")
+                raise InputError(f"column {column!r} mixes {listing(names)}", _REMEDY)
 
 
 def run_columns(table: Table, cells: Array, others: Sequence[str]) -> list[str]:
@@ -48,8 +48,8 @@ def refuse_settings(table: Table, cells: Array, columns: Sequence[str]) -> None:
             cells, codes
         ):
             raise InputError(
-                f"rows that differ in column {column!r} ({listing(names, 5)}) would be averaged; "
-                f"{_ADVICE}; or if they are repeats, leave it out by ignore="
+                f"rows that differ in column {column!r} ({listing(names, 5)}) would be averaged",
+                _REMEDY + "; or if they are repeats, leave it out by {ignore}",
             )
 
 
@@ -75,8 +75,8 @@ def require_same_runs(
             row, column = np.argwhere(differs)[0]
             raise InputError(
                 f"on {datasets[row]!r}, {learners[0]!r} and {learners[column]!r} do not have the "
-                f"same {what}, so their means may not be alike; keep the same for each by where=, "
-                "or if they are mere repeats, number them in a column called 'run'"
+                f"same {what}, so their means may not be alike",
+                "keep the same for each by {where}, or number mere repeats in a column 'run'",
             )
 
 

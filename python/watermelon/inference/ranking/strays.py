@@ -51,8 +51,8 @@ def refuse_strays(
     refuse_other_scales(scores, learners, kept)
     if list(datasets[:2]) == [0, 1] and _is_setting(scores) and learners[0] not in kept:
         raise InputError(
-            f"column {learners[0]!r} may name the data sets or hold scores; "
-            "name it by dataset=, or rank it by keep="
+            f"column {learners[0]!r} may name the data sets or hold scores",
+            "name it by {dataset}, or rank it by {keep}",
         )
     for names in datasets, learners:
         if len(sizes := _called(_SIZE.fullmatch, names)) <= len(names) / 2:
@@ -74,7 +74,7 @@ def _refuse(names: Sequence[Any], fault: str, kept: Collection[Any]) -> None:
     if strays := [name for name in names if name not in kept]:
         also = f" (as with {listing(strays[1:], 5)})" if strays[1:] else ""
         raise InputError(
-            f"{strays[0]!r} {fault}{also}; leave it out by ignore=, or rank with it by keep="
+            f"{strays[0]!r} {fault}{also}", "leave it out by {ignore}, or rank with it by {keep}"
         )
 
 

@@ -84,7 +84,7 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
     whole = source.table
     learner, datasets, score = ([whole.name_of(tidy(name)) for name in own] for own in named)
     if learner[1:] or score[1:]:
-        raise InputError("learner= and score= each name one column")
+        raise InputError(remedy="{learner} and {score} each name one column")
     if whole.path and has_header and not any(named):
         refuse_headerless(whole)
     table, conditions = _filtered(whole, where or {})
@@ -163,7 +163,7 @@ def _filtered(table: Table, where: Mapping[Any, Any]) -> tuple[Table, dict[str, 
         codes, names = table.names(column := table.name_of(tidy(key)), gaps=True)
         for value in _listed(values) or [values]:
             if not _matching(names, [value]):
-                raise InputError(f"where= finds no {value!r} in {column!r}, but {listing(names)}")
+                raise InputError(f"no row has {value!r} in {column!r}, only {listing(names)}")
         conditions[column] = chosen = _matching(names, _listed(values) or [values])
         table = table.take(np.flatnonzero(np.isin(names, chosen)[codes]))
     return table, conditions
@@ -176,9 +176,7 @@ def _without_rows(table: Table, roles: Roles, ignored: Sequence[Any]) -> Table:
             codes, names = table.names(column, gaps=True)
             is_ignored |= np.isin(names, _matching(names, [value]))[codes]
         if is_ignored.all() or not is_ignored.any():
-            raise InputError(
-                f"ignore= names {value!r}, which is no column, nor one of several rows"
-            )
+            raise InputError(f"cannot ignore {value!r}: it is no column, nor one of several rows")
         table = table.take(np.flatnonzero(~is_ignored))
     return table
 

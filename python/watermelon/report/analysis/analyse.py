@@ -101,25 +101,25 @@ def check_gate(
     baseline, (metric, measure) = request.baseline, next(iter(measures.items()))
     if baseline is None:
         if request.margin is not None:
-            raise InputError("margin= is a distance from a model, so name that by baseline=")
+            raise InputError(remedy="{margin} is a distance from a model; name that by {baseline}")
         return
     if baseline not in request.models:
-        raise InputError(f"baseline= names no model; the models are {listing(request.models)}")
+        raise InputError(f"the baseline names no model; the models are {listing(request.models)}")
     if len(request.models) < 2:
-        raise InputError("baseline= needs another model to compare with it")
+        raise InputError("the baseline needs another model to compare with it")
     if not request.confidence_level:
-        raise InputError("baseline= needs intervals, so it does not go with confidence_level=None")
+        raise InputError(remedy="{baseline} needs intervals, which {confidence_level:None} omits")
     if left_out := sorted({*request.models} - {*request.judged_by(measure)}):
         raise InputError(
-            f"baseline= compares all models in the first measure, but {metric} does not apply to "
-            f"{listing(left_out)}"
+            f"all models are compared with the baseline in the first measure, but {metric} does "
+            f"not apply to {listing(left_out)}"
         )
     if request.margin is None:
         return
     if measure.higher_is_better is None:
         raise InputError(
-            f"margin= needs to know whether a higher {metric} is better or worse",
-            advice="say so by higher_is_better=" if request.label is None else "",
+            f"a margin needs to know whether a higher {metric} is better or worse",
+            "say so by {higher_is_better}" if request.label is None else "",
         )
     least, most = measure.definition.range
     if sample is not None and sample.task == Task.ITEMS:
@@ -127,6 +127,6 @@ def check_gate(
         least, most = min(own.min() for own in columns), max(own.max() for own in columns)
     if 0 < most - least <= request.margin:
         raise InputError(
-            f"any model would pass margin={request.margin:g}, as {metric} lies from {least:g} to "
+            f"any model would pass margin {request.margin:g}, as {metric} lies from {least:g} to "
             f"{most:g}; give it in those units, such as 0.02 for 2 points of a share"
         )

@@ -37,7 +37,7 @@ def folds_of(sample: Sample, segmentations: Sequence[Segments], seed: int | None
         kinds[weights == 0] = 2
     if np.count_nonzero(kinds < 2) < 2:
         unit = "rows" if clusters is None else "clusters"
-        raise InputError(f"choosing a threshold by costs= needs at least two {unit}")
+        raise InputError(f"choosing a threshold by costs needs at least two {unit}")
     order = keys.argsort()
     by_kind = Groups(kinds[order], 0, 3)
     turns = np.tile(np.arange(N_FOLDS, dtype=np.uint8), 1 + len(order) // N_FOLDS)[: len(order)]

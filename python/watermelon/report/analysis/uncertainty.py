@@ -36,8 +36,8 @@ def refuse_too_many(request: Request, measures: dict[str, Measure], n_segments: 
     if needed > _MOST_INTERVALS:
         raise LimitError(
             f"{len(request.models):,} models in {n_segments:,} segments would need {needed:,} "
-            f"intervals; the limit is {_MOST_INTERVALS:,}. Ask for fewer, or for the estimates "
-            "alone by confidence_level=None"
+            f"intervals; the limit is {_MOST_INTERVALS:,}",
+            "ask for fewer, or for the estimates alone by {confidence_level:None}",
         )
 
 

@@ -17,7 +17,8 @@ from watermelon.io.labels import EMPTY_CELLS, GAPS, meanings, numbers_of, positi
 from watermelon.report.inputs.profile import Crosstab, Profile
 from watermelon.report.inputs.request import Request
 
-_AS_WRITTEN = "or to take the cells as they are written, pass task='classification'"
+_AS_WRITTEN = "or to take the cells as they are written, pass {task:'classification'}"
+_REMOVE = f"remove such rows, {_AS_WRITTEN}"
 _FEWEST_RENAMED = 5
 _STRAY_SHARE = 0.1
 _SEPARATORS = re.compile(r"(?<=[^\W\d_])[\s_.-]+(?=[^\W_])|(?<=\d)[\s_]+(?=[^\W\d_])|\s+")
@@ -40,8 +41,8 @@ class Classes(NamedTuple):
     columns: Mapping[str, list[str]] = {}  # of each model's probabilities, in the order of names
 
 
-def cell_error(column: str, cells: Collection[str], fault: str, advice: str = "") -> CellError:
-    error = CellError(fault, argument=column, advice=advice)
+def cell_error(column: str, cells: Collection[str], fault: str, remedy: str = "") -> CellError:
+    error = CellError(fault, remedy, argument=column)
     error.cells = cells
     return error
 
@@ -76,7 +77,7 @@ def read_classes(profile: Profile, request: Request) -> Classes:
         )
     if len(names) > 2:
         raise _third_label(profile, request, meaning)
-    positive = positive_code(names, request.pos_label, "pos_label=")
+    positive = positive_code(names, request.pos_label)
     if len(names) == 1:  # the class that no row has
         names = [*names, 1 if positive else "other"]
     known = {cell: int(codes[cell] == positive) for cell in meaning}
@@ -88,7 +89,7 @@ def read_classes(profile: Profile, request: Request) -> Classes:
 def _named_columns(model: str, columns: dict[str, str], present: list[Any]) -> dict[Any, str]:
     """The column of each class, by their names alone: no order of columns is assumed."""
     if len(columns) < 2:
-        raise InputError(f"{model!r} needs a column for each class; pass a single one as scores=")
+        raise InputError(f"{model!r} needs a column for each class", "pass one as {scores}")
     named = None
     with suppress(InputError):
         named = classes_of_names(list(columns), model, present)
@@ -109,17 +110,17 @@ def _checked_labels(profile: Profile, request: Request) -> list[str]:
     if request.takes_as_written:
         return labels
     if words and (numbers_of(words) % 1 > 0).all():
-        advice = "name the models by predictions=" if request.scores else "drop the other options"
-        fault = f"is not a class label. For regression, {advice}; {_AS_WRITTEN}"
-        raise cell_error(column, words, fault)
+        change = "name the models by {predictions}" if request.scores else "drop the other options"
+        remedy = f"for regression, {change}; {_AS_WRITTEN}"
+        raise cell_error(column, words, "is not a class label", remedy)
     answers = {answer for crosstab in profile.crosstabs.values() for answer in crosstab.answers}
     if answers and (gaps := [w for w in gaps if w.lower() in _NEVER_CLASSES and w not in answers]):
-        raise cell_error(column, gaps, f"seems a missing label; remove such rows, {_AS_WRITTEN}")
+        raise cell_error(column, gaps, "seems a missing label", _REMOVE)
     seen: dict[str, str] = {}
     for word in words:
         if len(key := _essence(word)) > 1 and (twin := seen.setdefault(key, word)) != word:
             if len(key) > 2 or key in ("no", "ok") or not word.isascii():
-                raise cell_error(column, [word], _nearly(twin))
+                raise _misspelled(column, word, twin)
             # The genotypes Aa and AA are two.
             warn(f"the labels {twin!r} and {word!r} look alike, but count as two", UserWarning)
     return labels
@@ -131,8 +132,9 @@ def _essence(text: str) -> str:
     return _SEPARATORS.sub("", _WRAPPING.sub(r"\1", text))
 
 
-def _nearly(label: object) -> str:
-    return f"is spelled nearly as the label {label!r}; spell them alike, {_AS_WRITTEN}"
+def _misspelled(column: str, cell: str, label: str) -> CellError:
+    fault = f"is spelled nearly as the label {label!r}"
+    return cell_error(column, [cell], fault, f"spell them alike, {_AS_WRITTEN}")
 
 
 def _matched(answers: Collection[str], meaning: dict[str, Any]) -> dict[str, Any]:
@@ -172,23 +174,23 @@ def _check_answers(model: str, crosstab: Crosstab, classes: Classes, request: Re
     if unknown:
         fractions = [a for a, x in zip(unknown, numbers_of(unknown), strict=True) if x % 1 > 0]
         if len(fractions) > len(names) and 2 * len(fractions) > len(crosstab.answers):
-            raise cell_error(model, fractions, "is not a class label; pass scores as scores=")
+            raise cell_error(model, fractions, "is not a class label", "pass scores as {scores}")
     if request.takes_as_written:
         return
     if unknown:
         if gaps := [a for a in unknown if a in EMPTY_CELLS or (are_numbers and a.lower() in GAPS)]:
-            advice = "remove such rows, or count them as wrong by task='classification'"
-            raise cell_error(model, gaps, "is a missing prediction", advice)
+            remedy = "remove such rows, or count them as wrong by {task:'classification'}"
+            raise cell_error(model, gaps, "is a missing prediction", remedy)
         essences = {_essence(label): label for label in sorted(crosstab.labels)}
         for answer in sorted(unknown):
             if twin := essences.get(_essence(answer)):
-                raise cell_error(model, [answer], _nearly(twin))
+                raise _misspelled(model, answer, twin)
     if (unknown and _is_renamed(crosstab, classes, is_unknown)) or _is_shifted(crosstab, names):
         said = sorted(set(meanings(crosstab.answers).values()))
         raise InputError(
             f"has {listing(said)}, but the labels are {listing(names)}",
+            f"name the classes alike in both, {_AS_WRITTEN}",
             argument=f"column {model!r}",
-            advice=f"name the classes alike in both, {_AS_WRITTEN}",
         )
 
 
@@ -205,17 +207,16 @@ def _refuse_strays(profile: Profile, classes: Classes, column: str) -> None:
         strays -= {labels[i] for i in np.unique(label[~is_unknown])}
         is_other = np.array([cell not in rare for cell in labels])[label]
         least_rate = min(least_rate, (counts[is_unknown & is_other].sum() + 1) / profile.n_rows)
-    advice = f"remove such rows, {_AS_WRITTEN}"
     if strays and len(rare) * least_rate < 0.1:  # so hardly by chance
         fault = "seems a header or a footer, as no model names a class in its row"
-        raise cell_error(column, strays, fault, advice)
+        raise cell_error(column, strays, fault, _REMOVE)
     values: set[Any] = {value_of(cell) for cell in profile.labels if cell not in rare}
     if len(rare) == 1 and len(values) > 1 and None not in values:
         low, high, value = min(values), max(values), value_of(min(rare))
         is_run = len(values) == high - low + 1
         if is_run and (value is None or value > 2 * high + 5 or value < 0 <= low):
             fault = f"is no number from {low} to {high} like the others, and no model predicts it"
-            raise cell_error(column, rare, fault, advice)
+            raise cell_error(column, rare, fault, _REMOVE)
 
 
 def unpredicted(profile: Profile, classes: Classes) -> list[str]:

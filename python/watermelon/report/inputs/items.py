@@ -8,7 +8,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous
 from watermelon._base.distinct import library_of
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, errors_in
 from watermelon._base.text import listing, printable
 from watermelon.io.labels import meanings
 from watermelon.io.table import Table, read_table
@@ -65,12 +65,8 @@ class _Joined:
 
 def in_file(file: str, read: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     """`read`, with errors that say which of several files is at fault."""
-    try:
+    with errors_in(file and repr(file)):
         return read(*arguments, **options)
-    except InputError as error:
-        if file:
-            error.args = (f"in {file!r}, {error}",)
-        raise
 
 
 def joined(tables: dict[str, Table], request: Request) -> tuple[Table, Request, list[str]]:
@@ -159,11 +155,12 @@ def _refuse_restarts(models: dict[str, _Model], counts: dict[str, Array], reques
         unused = [
             own for own in table.columns if own not in (column, request.model, *request.outputs)
         ]
-        choice = f", of {listing(unused, 20)}" if unused else ""
+        choice = f" (the other columns are {listing(unused, 20)})" if unused else ""
         raise InputError(
-            f"the numbers in {column!r} seem to start again, so one may stand for several items",
-            advice=f"add the column that tells them apart to id={choice}. "
-            f"If they are samples of one item, also pass {column!r} as cluster=",
+            f"the numbers in {column!r} seem to start again, so one may stand for several items"
+            + choice,
+            "add the column that tells them apart to {id}, or if they are samples of one item, "
+            "also pass the same column as {cluster}",
         )
 
 
@@ -207,8 +204,10 @@ def _refuse_unscored(name: str, model: _Model, column: str, request: Request) ->
     is_gap = np.zeros(len(table), bool)
     is_gap[model.rows] = np.isnan(stored[model.rows])
     item = listing(table.cell(key, int(is_gap.argmax())) for key in request.id)
-    advice = f"score {name!r} on {item}, if only as 0, or remove that item for all models"
-    in_file(file, table.refuse, column, is_gap, "is no score", advice)
+    fault = (
+        f"is no score; score {name!r} on {item}, if only as 0, or remove that item for all models"
+    )
+    in_file(file, table.refuse, column, is_gap, fault)
 
 
 def _outputs(models: dict[str, _Model], request: Request, n_once: int | None) -> dict[str, _Column]:
@@ -249,8 +248,8 @@ def _shared(sources: list[Source], column: str, kept: Array, n: int, request: Re
             differs = ~np.isclose(own, usual, 1e-6, 0, equal_nan=True)
         where = f"in {first.name!r}" if source is not first else "in another row"
         fault = f"is not what the same {' and '.join(request.id)} has {where}"
-        advice = "if these are different items, add the column that tells them apart to id="
-        in_file(source.name, source.table.refuse, column, differs, fault, advice)
+        remedy = "if these are different items, add the column that tells them apart to {id}"
+        in_file(source.name, source.table.refuse, column, differs, fault, remedy)
     return _Column(first.table.take(rows[kept]), column, first.name)
 
 

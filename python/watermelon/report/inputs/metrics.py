@@ -1,14 +1,14 @@
 """The measures of an evaluation: those that the user named, or the task's own."""
 
 from dataclasses import replace
-from functools import partial, wraps
+from functools import partial
 from typing import Any
 
 from watermelon._base.errors import InputError
 from watermelon._base.labels import label_array
 from watermelon._base.options import is_listed
 from watermelon._base.text import listing
-from watermelon.measures.measure import Declared, Definition, Measure
+from watermelon.measures.measure import Declared, Measure
 from watermelon.measures.registry import as_measure, full_name
 from watermelon.report.inputs.reading import Reading
 from watermelon.report.inputs.request import COST, Request, Task
@@ -17,7 +17,6 @@ from watermelon.summaries.terms import Losses
 
 _COST_MEASURE = as_measure("cost_sensitive_error")
 _OF_SCORES = "roc_auc", "average_precision"
-_OF_NEGATIVES = {"specificity": "recall", "npv": "precision"}
 _OF_PREDICTIONS = {
     Task.BINARY: ("accuracy", "precision", "recall", "f1"),
     Task.MULTICLASS: ("accuracy", "balanced_accuracy", "f1_macro", "mcc"),
@@ -50,22 +49,22 @@ def chosen_measures(request: Request, reading: Reading, asked: list[Measure]) ->
         name = full_name(measure)
         if measure == _COST_MEASURE:
             if not request.costs:
-                raise InputError("the cost needs costs=")
+                raise InputError(remedy="the cost needs {costs}")
             name, measure = COST, measure.with_options(**request.costs._asdict())
         if measure.definition.weighs_groups and not request.within:
-            raise InputError(f"{name} is a mean over groups; name their column by within=")
+            raise InputError(f"{name} is a mean over groups", "name their column by {within}")
         own = {"labels", "cost_matrix"} & measure.options.keys()
         if own and reading.task == Task.BINARY:
-            raise InputError(f"for two classes use pos_label= and costs=, not {listing(own)}")
-        if measure.definition.weighs_groups and not request.within:
-            raise InputError(f"{name} is a mean over groups, so name their column by within=")
-        if not request.judged_by(measure):
-            needs = (
-                "predictions=, or threshold= or costs="
-                if request.scores
-                else "scores= or probabilities="
+            raise InputError(
+                f"{listing(own)} is not for two classes", "use {pos_label} and {costs}"
             )
-            raise InputError(f"{name} needs {needs}")
+        if not request.judged_by(measure):
+            of_labels, of_scores = (
+                "{predictions}, or {threshold} or {costs}",
+                "{scores} or {probabilities}",
+            )
+            remedy = "it needs " + (of_labels if request.scores else of_scores)
+            raise InputError(f"{name} applies to no model", remedy)
         is_new = named.get(name, measure) == measure
         named[name if is_new else f"{name} #{len(named) + 1}"] = measure
     judged = {model for measure in named.values() for model in request.judged_by(measure)}
@@ -121,21 +120,4 @@ def _among_classes(measure: Measure, request: Request, reading: Reading) -> Meas
         if "multi_class" in measure.parameters and "multi_class" not in measure.options:
             measure = measure.with_options(multi_class="ovr")
         return measure.with_classes(labels=classes)
-    is_macro = measure.takes == "labels" and "macro" in str(measure.options.get("average"))
-    is_macro |= measure.name == "balanced_accuracy"
-    of_one = measure.takes == "labels" and measure.needs_positive_class
-    if not (reading.has_unknown_answers and (is_macro or of_one)):
-        return measure
-
-    @wraps(measure.function)
-    def define(**options: Any) -> Definition:
-        usual: Definition = measure.function(**options)
-        if of_one and measure.name in _OF_NEGATIVES:  # nor is such an answer a true negative
-            usual = as_measure(_OF_NEGATIVES[measure.name]).with_classes(0).definition
-        trials = usual.trials
-        return usual._replace(
-            formula=lambda counts: usual.formula(counts.among(classes)),
-            trials=trials and (lambda counts: trials(counts.among(classes))),
-        )
-
-    return replace(measure, function=define)
+    return measure.among(classes) if reading.has_unknown_answers else measure

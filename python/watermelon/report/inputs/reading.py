@@ -116,8 +116,8 @@ def refuse_totals(table: Table, request: Request, profile: Profile) -> None:
         suspected = [int(amounts[0].argmax())]  # among 0 and 1, it cannot be data
     if rows := summary_rows(amounts, suspected=suspected):
         fault = "sums up other rows, as a total or a mean does"
-        advice = "remove all such rows, or if they are data, pass keep_all=True"
-        table.refuse(columns[0], np.isin(np.arange(len(table)), rows), fault, advice)
+        remedy = "remove all such rows, or if they are data, pass {keep_all:True}"
+        table.refuse(columns[0], np.isin(np.arange(len(table)), rows), fault, remedy)
 
 
 def may_hold_totals(profile: Profile, request: Request) -> bool:

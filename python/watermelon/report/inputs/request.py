@@ -68,26 +68,26 @@ class Request:
     def __post_init__(self) -> None:
         if not self.models:
             raise InputError(
-                "name a model's column by scores=, predictions=, probabilities= or values="
+                remedy="name a model by {scores}, {predictions}, {probabilities} or {values}"
             )
         if self.label in self.models:
             raise InputError(f"column {self.label!r} is the label, so it cannot be a model too")
         if self.within and (self.cluster or self.costs):
-            raise InputError(
-                "within= makes its groups the units, and goes with no cluster= or costs="
-            )
+            raise InputError(remedy="{within} goes with no {cluster} or {costs}")
         if self.threshold is not None and not self.scores:
-            raise InputError("threshold= turns scores into classes, so it needs scores=")
+            raise InputError(remedy="{threshold} turns scores into classes, so it needs {scores}")
         is_partial = isinstance(self.threshold, dict) and {*self.threshold} != {*self.thresholded}
         if is_partial and not self.id:  # before a join, the models have no names yet
-            raise InputError(f"threshold= needs one number for each of {listing(self.thresholded)}")
+            raise InputError(f"a threshold is needed for each of {listing(self.thresholded)}")
 
     def with_task(self, task: str | None, asked: list[Measure]) -> "Request":
         """What the arguments say of the task, before the table has its say."""
         one_of("task", task, (None, "classification", "regression"))
         if self.label is None:
             if task or asked or self.costs or self.pos_label is not None:
-                raise InputError("values= go with no metrics=, task=, costs= or pos_label=")
+                raise InputError(
+                    remedy="{values} go with no {metrics}, {task}, {costs} or {pos_label}"
+                )
             return replace(self, task="items")
         of_grades = self.within and self.models == self.scores and not self.thresholded
         if of_grades and self.pos_label is None and asked and all(map(_takes_grades, asked)):
@@ -105,9 +105,9 @@ class Request:
         of_amounts = task == "regression" or "values" in kinds
         if of_classes and of_amounts:
             raise InputError(
-                "regression and its measures go with predictions= alone: not with measures of "
-                "classes, nor with scores=, probabilities=, pos_label=, costs= or "
-                "task='classification'"
+                remedy="regression and its measures go with {predictions} alone: not with measures "
+                "of classes, nor with {scores}, {probabilities}, {pos_label}, {costs} or "
+                "{task:'classification'}"
             )
         implied = "classification" if of_classes else "regression" if of_amounts else None
         return replace(

@@ -92,7 +92,7 @@ def read_sample(table: Table, request: Request, asked: list[Measure]) -> tuple[S
         codes, cells = coded[column := str(error.argument)]
         bad = set(error.cells)
         table.refuse(
-            column, np.array([cell in bad for cell in cells])[codes], error.fault, error.advice
+            column, np.array([cell in bad for cell in cells])[codes], error.fault, error.remedy
         )
         raise
     sample = sample_of(table, request, asked, reading, coded)

@@ -28,11 +28,11 @@ def read_wide(data: Any, request: Request, options: Mapping[str, Any]) -> Wide:
     sources = _named_files(data) if isinstance(data, list | tuple) else {"": data}
     if is_long := bool(request.model) or len(sources) > 1:
         if not request.id:
-            raise InputError("name the column that tells the items apart by id=")
+            raise InputError(remedy="name the column that tells the items apart by {id}")
         if len(request.models) > 1 or (request.model and len(sources) > 1):
             raise InputError(
-                "the models are either columns, or the values of model=, or files; so with model= "
-                "or several files, name one column, and do not use both"
+                remedy="the models are either columns, or the values of {model}, or files; so with "
+                "{model} or several files, name one column, and do not use both"
             )
     tables = {}
     for name, source in sources.items():

@@ -79,8 +79,8 @@ def are_amounts(profile: Profile, label: str) -> bool:
 def _ambiguous(label: str, what: str) -> InputError:
     return InputError(
         f"holds {what}, so they may be classes or amounts",
+        "say which by {task:'classification'} or {task:'regression'}",
         argument=f"column {label!r}",
-        advice="say which by task='classification' or task='regression'",
     )
 
 
@@ -96,8 +96,8 @@ def _refuse_scores(profile: Profile, label: str) -> None:
     if models := [*sorted(profile.varied), *models]:
         raise InputError(
             f"seems to hold classes, but {models[0]!r} has numbers that are none of them",
+            "pass them as {scores}, or ask for {task:'regression'}",
             argument=f"column {label!r}",
-            advice="pass them as scores=, or ask for task='regression'",
         )
 
 

@@ -270,7 +270,7 @@ def changed(column, value):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (DATA, {}, "name a model's column"),
+        (DATA, {}, "name a model by"),
         (DATA, {"scores": "god"}, "'good'"),
         (DATA, {"scores": "y"}, "is the label"),
         (DATA, {"scores": DATA.good}, "name the columns"),

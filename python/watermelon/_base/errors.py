@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from string import Formatter
-from typing import Any, Self
+from typing import Any
 
 
 class Refusal(Exception):
@@ -35,13 +35,16 @@ class Refusal(Exception):
         self._statement = f"{argument} {fault}{place}" if argument else fault + place
         super().__init__(worded(self))
 
-    def relocated(self, names: Mapping[str, str] | None = None, rows_before: int = 0) -> Self:
-        """The same error for a caller who has other `names` for the arguments, or earlier rows."""
-        argument = self.argument and (names or {}).get(self.argument, self.argument)
-        position = self.position and (self.position[0] + rows_before, *self.position[1:])
-        return type(self)(
-            self.fault, self.remedy, argument=argument, position=position, advice=self.advice
-        )
+
+def relocated(
+    error: Refusal, names: Mapping[str, str] | None = None, rows_before: int = 0
+) -> Refusal:
+    """The same error for a caller who has other `names` for the arguments, or earlier rows."""
+    argument = error.argument and (names or {}).get(error.argument, error.argument)
+    position = error.position and (error.position[0] + rows_before, *error.position[1:])
+    return type(error)(
+        error.fault, error.remedy, argument=argument, position=position, advice=error.advice
+    )
 
 
 def worded(error: Refusal, spell: Callable[[str, str], str] = "{}={}".format) -> str:

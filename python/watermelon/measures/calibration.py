@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, relocated
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.options import number_between, one_of
@@ -177,7 +177,7 @@ def _read(y_true: Any, y_prob: Any, pos_label: Any, sample_weight: Any) -> Terms
     try:
         rows: Terms = summariser.read(y_true, y_prob, sample_weight, None)
     except InputError as error:
-        raise error.relocated({"y_proba": "y_prob"}) from None
+        raise relocated(error, {"y_proba": "y_prob"}) from None
     if rows.n_classes:
         raise InputError("must be the positive class's column alone", argument="y_prob")
     return rows

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from watermelon._base.arrays import same_index
-from watermelon._base.errors import InputError, Refusal
+from watermelon._base.errors import InputError, Refusal, relocated
 from watermelon._base.labels import code_labels, listed_labels
 from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of, switch
@@ -232,4 +232,4 @@ def cohen_kappa_score(
             raise InputError(
                 f"has {len(second)} rows, but y1 has {len(first)}", argument="y2"
             ) from None
-        raise error.relocated({"y_true": "y1", "y_pred": "y2"}) from None
+        raise relocated(error, {"y_true": "y1", "y_pred": "y2"}) from None

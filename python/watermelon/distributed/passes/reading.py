@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from watermelon._base.arrays import Array, as_array, as_weights, same_index
-from watermelon._base.errors import Refusal
+from watermelon._base.errors import Refusal, relocated
 from watermelon.distributed.passes.graphs import computed
 from watermelon.distributed.passes.partitions import Partition, Partitions, uneven
 from watermelon.summaries.parts import part_weights
@@ -31,7 +31,7 @@ class _Results:
         if self.fault:
             return replace(self, n_rows=n_rows)
         if later.fault:
-            return _Results(n_rows, fault=later.fault.relocated(rows_before=self.n_rows))
+            return _Results(n_rows, fault=relocated(later.fault, rows_before=self.n_rows))
         if not (self.n_rows and later.n_rows):
             return self if self.n_rows else later
         totals = list(map(operator.add, self.totals, later.totals))
@@ -68,5 +68,5 @@ def _results(jobs: Sequence[Job], part: Partition) -> _Results:
             totals.append(reduce(part["y_true"], part[output] if output else part, weights))
     except Refusal as fault:
         names = dict.fromkeys(("y_pred", "y_score", "y_proba"), output or "")
-        return _Results(n_rows, fault=fault.relocated(names))
+        return _Results(n_rows, fault=relocated(fault, names))
     return _Results(n_rows, totals, 1.0 if weights is None else weights.max())

@@ -13,12 +13,20 @@ import watermelon
 import watermelon.distributed
 
 project = html_title = "watermelon"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+    "sphinx_copybutton",
+]
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 exclude_patterns = [".*", "build"]
 html_theme = "furo"
 html_show_copyright = html_copy_source = False
+html_theme_options = {"light_css_variables": {"code-font-size": "72%"}}  # to fit 100 columns
+copybutton_exclude = ".linenos, .gp, .go"  # prompts and output
 myst_heading_anchors = 3
 smartquotes = False  # it would turn `--option` in plain text into a dash
 default_role = "code"

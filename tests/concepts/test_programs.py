@@ -1,7 +1,9 @@
 """Integer programs, of which the long ones are solved in a process that can be ended."""
 
 import signal
+import sys
 import threading
+from concurrent.futures import wait
 from subprocess import Popen
 
 import numpy as np
@@ -12,6 +14,7 @@ from watermelon.concepts.rules import programs
 from watermelon.concepts.rules.clock import running_clock
 
 RING = np.eye(5) + np.roll(np.eye(5), 1, axis=1)
+KILLED = 1 if sys.platform == "win32" else -signal.SIGKILL
 
 
 @pytest.fixture
@@ -46,7 +49,7 @@ def test_the_calling_thread_is_left_without_workers_that_a_fork_would_lose(monke
 
 def test_a_solver_that_never_starts_is_an_error(solvers, monkeypatch):
     def ended(_, **options):
-        solver = Popen(["false"], **options)
+        solver = Popen([sys.executable, "-c", "raise SystemExit(1)"], **options)
         solver.wait()
         return solver
 
@@ -66,10 +69,10 @@ def test_ctrl_c_ends_the_solver(solvers, monkeypatch):
     )
     with pytest.raises(KeyboardInterrupt):
         cover_the_ring()
-    assert solvers[0].wait() == -signal.SIGKILL
+    assert solvers[0].wait() == KILLED
 
 
 def test_a_solver_that_dies_is_an_error(solvers, monkeypatch):
-    monkeypatch.setattr(programs, "wait", lambda *_: [solvers[0].kill()])
-    with pytest.raises(RuntimeError, match="ended with the status -9"):
+    monkeypatch.setattr(programs, "wait", lambda answers, _: solvers[0].kill() or wait(answers))
+    with pytest.raises(RuntimeError, match=f"ended with the status {KILLED}"):
         cover_the_ring()

@@ -35,6 +35,10 @@ def require_memory(work: str, n_bytes: int) -> None:
 
 
 def _total_memory() -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        return int(psutil.virtual_memory().total)
     import resource
 
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
@@ -71,7 +75,7 @@ def _limits(controller: str, *files: str) -> list[list[int]]:
     Version 2 has one tree with no controller's name. A file may be absent, or say "max".
     """
     folders, limits = [], []
-    with suppress(OSError), open(_GROUPS_OF_PROCESS) as lines:
+    with suppress(OSError), open(_GROUPS_OF_PROCESS, encoding="utf-8") as lines:
         for _, controllers, group in (line.strip().split(":", 2) for line in lines):
             if controller in controllers.split(","):
                 names = group.rstrip("/").split("/")
@@ -80,7 +84,7 @@ def _limits(controller: str, *files: str) -> list[list[int]]:
         with suppress(OSError, ValueError):
             words = []
             for name in files:
-                with open(os.path.join(*folder, name)) as file:
+                with open(os.path.join(*folder, name), encoding="utf-8") as file:
                     words += file.read().split()
             limits.append(list(map(int, words)))
     return limits

@@ -6,6 +6,7 @@ leave one of its locks taken, and every later call then hangs.
 """
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
@@ -96,4 +97,5 @@ def _helper(n_threads: int, index: int) -> SimpleQueue[Callable[[], None]]:
     return jobs
 
 
-os.register_at_fork(after_in_child=_helper.cache_clear)  # a child inherits no threads
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_helper.cache_clear)  # a child inherits no threads

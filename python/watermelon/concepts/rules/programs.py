@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import pickle
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from multiprocessing.connection import wait
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
@@ -23,6 +23,10 @@ MOST_ENTRIES = 3_000_000  # of a program's matrix; past this the solver overruns
 _QUICK_ENTRIES, _QUICK_SECONDS = 50_000, 0.6  # of a first try in this process
 _GRACE = 1.0  # seconds to wait for a solver that is late
 _PROVED = 0, 2  # the statuses of an optimum, and of a program without a solution
+# In a session or console of its own, the solver gets Ctrl-C only through this process.
+_DETACHED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW}
 
 Constraint = tuple[Any, float, float]  # a matrix, and the bounds of its product
 
@@ -60,23 +64,26 @@ def solve(
 def _in_another_process(program: dict[str, Any], clock: Clock) -> tuple[Array | None, int | None]:
     deadline = time.monotonic() + clock.left
     command = [sys.executable, "-P", str(Path(__file__).with_name("solver.py"))]
-    # In a session of its own, the terminal's Ctrl-C reaches it only through this process.
-    with Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True) as solver:
+    with (
+        Popen(command, stdin=PIPE, stdout=PIPE, **_DETACHED) as solver,
+        ThreadPoolExecutor(1) as reader,  # Windows cannot wait on a pipe with a time limit
+    ):
         assert solver.stdin
         assert solver.stdout
         try:
             pickle.dump((sys.path, deadline, pickle.dumps(program)), solver.stdin)
             solver.stdin.flush()
-            while not wait([solver.stdout.fileno()], 0.1):
+            answer = reader.submit(pickle.load, solver.stdout)
+            while not wait([answer], 0.1).done:
                 if not clock.left and time.monotonic() > deadline + _GRACE:
                     return None, None
-            solution, status = pickle.load(solver.stdout)
+            solution, status = answer.result()
             return solution, status
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except (EOFError, OSError, pickle.UnpicklingError):
             raise RuntimeError(f"SciPy's solver ended with the status {solver.wait()}") from None
         finally:
             solver.kill()
-            with suppress(BrokenPipeError):  # which would hide the cause
+            with suppress(OSError):  # which would hide the cause
                 solver.stdin.close()
 
 

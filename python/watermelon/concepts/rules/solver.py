@@ -9,12 +9,13 @@ import time
 
 def main() -> None:
     sys.path[:], deadline, pickled = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     with os.fdopen(os.dup(1), "wb") as output:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # HiGHS may print, whatever its options
         from scipy.optimize import milp
 
         program = pickle.loads(pickled)
+        # Only now: on Windows, loading a library can hang while a thread waits on the input.
+        threading.Thread(target=_end_with_parent, daemon=True).start()
         program["options"]["time_limit"] = max(0, deadline - time.monotonic())
         result = milp(**program)
         pickle.dump((result.x, result.status), output)

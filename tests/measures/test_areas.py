@@ -46,6 +46,10 @@ def test_many_rows_of_every_shape(shape):
         precision, recall, _ = pr = wm.precision_recall_curve(y, s, sample_weight=w)
         close(wm.average_precision_score(y, s, sample_weight=w), -np.diff(recall) @ precision[:-1])
         close(wm.break_even_point(y, s, sample_weight=w), pr.break_even_point)
+        close(
+            wm.roc_auc_score(y, s, sample_weight=w, max_fpr=0.3),
+            sk.roc_auc_score(y, s, sample_weight=w, max_fpr=0.3),
+        )
 
 
 @pytest.mark.kernel
@@ -55,7 +59,7 @@ def test_many_rows_of_every_shape(shape):
 def test_pairs_are_counted_exactly_in_buckets_of_any_size(tie_size, prevalence, dtype):
     r, limits = np.random.default_rng(tie_size), np.finfo(dtype)
     extremes = np.array([0, limits.smallest_subnormal, limits.tiny, limits.max, INF], dtype)
-    for n in (2, 9, 128, 129, 250, 3000, 140_000):
+    for n in (2, 9, 192, 193, 3000, 140_000):
         spread = r.normal(size=n // tie_size + 2).astype(dtype)
         neighbours = dtype(1) + np.arange(len(spread), dtype=dtype) * limits.eps
         for values in (spread, neighbours, np.concatenate([spread, extremes, -extremes])):
@@ -98,6 +102,17 @@ def test_equal_weights_do_not_drift_over_a_long_tie():
     y, s = r.random(6_000_000) < 0.3, np.maximum(r.random(6_000_000), 0.5)
     weighted = wm.average_precision_score(y, s, sample_weight=np.full(len(y), 0.1))
     assert weighted == pytest.approx(wm.average_precision_score(y, s), abs=1e-13)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("n_values", [1, 2])
+def test_a_cell_of_over_a_million_rows(n_values):
+    r = np.random.default_rng(4)
+    y, is_high = r.random(2_200_000) < 0.3, r.integers(n_values, size=2_200_000)
+    s = np.where(r.random(len(y)) < 0.999, 1 + is_high * 2.0**-52, r.normal(size=len(y)))
+    negatives = np.sort(s[~y])
+    twice = sum(negatives.searchsorted(s[y], side).sum() for side in ("left", "right"))
+    assert wm.roc_auc_score(y, s) == pytest.approx(twice / 2 / y.sum() / len(negatives), 1e-15)
 
 
 def test_more_pairs_than_32_bits_hold():

@@ -3,10 +3,10 @@
 # A row becomes one word, its entry: the bits of the score without the sign, turned so that
 # higher scores come first, and the class as the lowest bit. Rows are counted into cells by sign
 # and magnitude, scattered into place, and each cell is sorted, or its pairs counted, while it is in
-# the cache.
+# the cache. A cell has two bins: first its negatives, then its positives.
 
-from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from wmcore.loops cimport prefetch_next_line
 from wmcore.ranking.sorting cimport (
@@ -16,8 +16,9 @@ from wmcore.ranking.sorting cimport (
 cdef enum:
     MOST_STEPS = 1024
     MOST_CUTS = 32
+    CUTS_ABREAST = 4
     SAMPLE = 256
-    CELL_BLOCK = 512
+    CELL_BLOCK = 128
 
 cdef struct Grid:
     # Coarse magnitudes from `low` up, 2**shift to a step. The outer steps take what lies beyond,
@@ -26,7 +27,7 @@ cdef struct Grid:
     int32_t low
     int shift, steps, n_cuts
     Py_ssize_t cells  # of each sign
-    uint64_t[MOST_CUTS] cuts
+    uint64_t[MOST_CUTS] cuts  # scores without their sign bit, so that a difference has one
 
 
 cdef inline word magnitude(word bits) noexcept nogil:
@@ -46,8 +47,12 @@ cdef inline int32_t infinite(word bits) noexcept nogil:
     return 0x7F800000 if word is uint32_t else 0x7FF00000
 
 
+cdef inline word top_bit(word bits) noexcept nogil:
+    return bits >> (8 * sizeof(word) - 1)
+
+
 cdef inline word is_negative(word bits) noexcept nogil:
-    return <word>(bits & (bits - 1)) >> (8 * sizeof(word) - 1)  # not -0.0, which ties with 0.0
+    return top_bit(<word>(bits & (bits - 1)))  # not -0.0, which ties with 0.0
 
 
 cdef inline word entry_of(word bits, uint8_t positive) noexcept nogil:
@@ -66,7 +71,10 @@ cdef inline double score_of(word entry, bint negative) noexcept nogil:
     return -value if negative else value
 
 
-cdef inline int steps_for(Py_ssize_t n) noexcept nogil:
+cdef inline int steps_for(Py_ssize_t n, bint for_pairs) noexcept nogil:
+    """A sort wants cells that fit in registers. Pairs only need them to fit in the cache."""
+    if for_pairs:
+        return min(<Py_ssize_t>4 << bit_length(n // 16384), MOST_STEPS)
     return 1 if n <= 2 * NETWORK else min(<Py_ssize_t>1 << bit_length(n // 32), MOST_STEPS)
 
 
@@ -95,8 +103,8 @@ cdef inline void lay_grid(
     """Spread the steps over the magnitudes of a sample, less its outliers."""
     cdef word[SAMPLE] sample
     cdef Py_ssize_t i, row, width, kept = 0
-    grid.low, grid.shift, grid.steps, grid.n_cuts = 0, 0, steps_for(n), 0
-    for i in range(min(SAMPLE, n // 16) if grid.steps > 1 else 0):
+    grid.low = grid.shift = grid.n_cuts = 0
+    for i in range(min(SAMPLE, n // 16, 8 * grid.steps) if grid.steps > 1 else 0):
         # Steps of the golden ratio fall into step with no period in the data.
         row = <Py_ssize_t>(<uint32_t>(i * 0x9E3779B9U) / 4294967296.0 * (n - 1))
         sample[kept] = magnitude(scores[row * stride])
@@ -118,24 +126,16 @@ cdef inline void cut_crowds(Grid* grid, const word* sample, Py_ssize_t n) noexce
     for i in range(1, (n - 1) // gap):
         before, middle, after = sample[(i - 1) * gap], sample[i * gap], sample[(i + 1) * gap]
         if before != after and step_of(coarse(before), grid) == step_of(coarse(after), grid):
-            grid.cuts[grid.n_cuts] = middle + (middle == before)  # a common score is cut free
+            grid.cuts[grid.n_cuts] = (middle >> 1) + (middle == before)  # a tie is cut free
             grid.n_cuts += 1
     for i in range(grid.n_cuts, MOST_CUTS):
-        grid.cuts[i] = UINT64_MAX  # which no magnitude reaches
+        grid.cuts[i] = (<word>-1 >> 1) + 1  # which no score reaches
 
 
-cdef inline uint32_t cuts_reached(uint64_t size, const Grid* grid) noexcept nogil:
-    cdef size_t reached = 0, half = MOST_CUTS // 2
-    while half:
-        reached += half & -<size_t>(size >= grid.cuts[reached + half - 1])
-        half //= 2
-    return reached
-
-
-cdef inline bint find_cells(
-    const word* scores, Py_ssize_t n, const Grid* grid, uint16_t* cells
+cdef inline bint find_bins(
+    const word* scores, const uint8_t* positive, Py_ssize_t n, const Grid* grid, uint16_t* bins
 ) noexcept nogil:
-    """The cell of each score; false if one is NaN.
+    """The bin of each row; false if a score is NaN.
 
     `negative` is all ones or all zeros, and mirrors a place about the middle of the cells.
     """
@@ -145,17 +145,38 @@ cdef inline bint find_cells(
         size = coarse(magnitude(scores[i]))
         has_nan |= size > infinite(scores[i])
         negative = -<int32_t>is_negative(scores[i])
-        cells[i] = <uint16_t>(last - (step_of(size, grid) ^ negative))
-    for i in range(n if grid.n_cuts else 0):
-        negative = -<int32_t>is_negative(scores[i])
-        cells[i] -= (cuts_reached(magnitude(scores[i]), grid) ^ negative) - negative
+        bins[i] = <uint16_t>(2 * (last - (step_of(size, grid) ^ negative)) + (positive[i] != 0))
+    if grid.n_cuts:
+        pass_cuts(scores, n, grid, bins)
     return not has_nan
 
 
-cdef inline bint count_cells(
-    const word* scores, Py_ssize_t stride, Py_ssize_t n, const Grid* grid, int64_t* sizes
+cdef inline void pass_cuts(
+    const word* scores, Py_ssize_t n, const Grid* grid, uint16_t* bins
 ) noexcept nogil:
-    cdef uint16_t[CELL_BLOCK] cells
+    """Move each bin outwards by the cuts that its score reaches. Vectors beat a search here."""
+    cdef word[CELL_BLOCK] reached
+    cdef word[CUTS_ABREAST] below
+    cdef word negative
+    cdef Py_ssize_t i, j, first = 0
+    memset(reached, 0, n * sizeof(word))
+    while first < grid.n_cuts:
+        for j in range(CUTS_ABREAST):
+            below[j] = grid.cuts[first + j] - 1
+        for i in range(n):
+            for j in range(CUTS_ABREAST):
+                reached[i] += top_bit(<word>(below[j] - (magnitude(scores[i]) >> 1)))
+        first += CUTS_ABREAST
+    for i in range(n):
+        negative = -is_negative(scores[i])
+        bins[i] -= 2 * ((reached[i] ^ negative) - negative)
+
+
+cdef inline bint count_bins(
+    const word* scores, Py_ssize_t stride, const uint8_t* positive, Py_ssize_t n,
+    const Grid* grid, int64_t* sizes,
+) noexcept nogil:
+    cdef uint16_t[CELL_BLOCK] bins
     cdef word[CELL_BLOCK] buffer
     cdef const word* some
     cdef Py_ssize_t start = 0, size = 0, i
@@ -163,10 +184,10 @@ cdef inline bint count_cells(
         start += size
         size = min(CELL_BLOCK, n - start)
         some = side_by_side(scores + start * stride, stride, size, buffer)
-        if not find_cells(some, size, grid, cells):
+        if not find_bins(some, positive + start, size, grid, bins):
             return False
         for i in range(size):
-            sizes[cells[i]] += 1
+            sizes[bins[i]] += 1
     return True
 
 
@@ -174,8 +195,8 @@ cdef inline void scatter(
     const word* scores, Py_ssize_t stride, const uint8_t* positive, const int64_t* payload,
     Py_ssize_t n, const Grid* grid, int64_t* cursors, word* entries, int64_t* cargo, int64_t last,
 ) noexcept nogil:
-    """Move rows, with their `payload` if any, to the cursors of their cells."""
-    cdef uint16_t[CELL_BLOCK] cells
+    """Move rows, with their `payload` if any, to the cursors of their bins."""
+    cdef uint16_t[CELL_BLOCK] bins
     cdef word[CELL_BLOCK] buffer, block
     cdef const word* some
     cdef Py_ssize_t start = 0, size = 0, i
@@ -184,48 +205,18 @@ cdef inline void scatter(
         start += size
         size = min(CELL_BLOCK, n - start)
         some = side_by_side(scores + start * stride, stride, size, buffer)
-        find_cells(some, size, grid, cells)
+        find_bins(some, positive + start, size, grid, bins)
         for i in range(size):
             block[i] = entry_of(some[i], positive[start + i])
         for i in range(size):
-            place = cursors[cells[i]]
-            cursors[cells[i]] = place + 1
+            place = cursors[bins[i]]
+            cursors[bins[i]] = place + 1
             place = min(place, last)  # in case another thread changed the scores since the count
             entries[place] = block[i]
             prefetch_next_line(entries + place)
             if payload:
                 cargo[place] = payload[start + i]
                 prefetch_next_line(cargo + place)
-
-
-cdef inline int64_t scatter_one_cell(
-    const word* scores, Py_ssize_t stride, const uint8_t* positive, Py_ssize_t n,
-    const Grid* grid, uint16_t cell, int64_t place, word* entries, int64_t last,
-) noexcept nogil:
-    """Move the rows of one cell to `place` onwards, and count the positives in the cells before."""
-    cdef uint16_t[CELL_BLOCK] cells
-    cdef word[CELL_BLOCK] buffer
-    cdef const word* some
-    cdef Py_ssize_t start = 0, size = 0, i
-    cdef int64_t before = 0
-    cdef uint16_t hits, own
-    while start + size < n:
-        start += size
-        size = min(CELL_BLOCK, n - start)
-        some = side_by_side(scores + start * stride, stride, size, buffer)
-        find_cells(some, size, grid, cells)
-        hits = own = 0
-        for i in range(size):
-            hits += (cells[i] < cell) & (positive[start + i] != 0)
-            own += cells[i] == cell
-        before += hits
-        i = 0
-        while own:
-            while cells[i] != cell:
-                i += 1
-            entries[min(place, last)] = entry_of(some[i], positive[start + i])
-            place, own, i = place + 1, own - 1, i + 1
-    return before
 
 
 cdef inline bint all_tied(const word* entries, Py_ssize_t n) noexcept nogil:

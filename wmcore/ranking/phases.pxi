@@ -1,15 +1,12 @@
 """The phases in which scores are put in order, each a piece at a time."""
 
-from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 
-from wmcore.ranking.areas cimport ROC_AREA, Sum
-from wmcore.ranking.ordering cimport (
-    Grid, count_cells, lay_grid, scatter, scatter_one_cell, sort_entries
-)
-from wmcore.ranking.pairs cimport WINDOW, ordered_pairs
-from wmcore.ranking.sorting cimport MOST_BUCKETED, NETWORK, load_sorts, word
+from wmcore.ranking.areas cimport PRECISION_STEPS, TOP_HITS, Sum, reach
+from wmcore.ranking.ordering cimport Grid, count_bins, lay_grid, scatter, sort_entries
+from wmcore.ranking.pairs cimport MOST_PAIRED, ordered_pairs
+from wmcore.ranking.sorting cimport NETWORK, load_sorts, word
 from wmcore.ranking.sweep cimport Curve, Point, sweep
 
 load_sorts()
@@ -23,10 +20,9 @@ cdef enum Phase:
     SAMPLE
     COUNT
     SCATTER
-    PICK
-    PAIR
-    SORT
-    SWEEP
+    ADD  # without weights, the counts tell where on the curve each cell starts: one pass will do
+    SORT  # otherwise one pass finds out how far each stretch goes,
+    SWEEP  # and another follows it from its true origin
 
 cdef enum Fault:
     NO_FAULT
@@ -44,12 +40,12 @@ cdef struct Job:
     const uint8_t* positive
     const int64_t* payload  # weights or row numbers, which travel with the rows
     bint wide, weighted
-    Py_ssize_t stride, n, n_chunks, n_stretches, picked
+    Py_ssize_t stride, n, n_chunks, n_stretches
     Grid grid
     char* entries
     int64_t* cargo
-    int64_t* cursors  # (chunks, cells)
-    int64_t* offsets  # of the cells
+    int64_t* cursors  # (chunks, bins)
+    int64_t* offsets  # of the bins
     Stretch* stretches
     Point end
     Sum kind
@@ -63,85 +59,108 @@ cdef Py_ssize_t chunks_for(Py_ssize_t n) noexcept nogil:
     return 1 if n <= SHARED_ROWS else 2 * (n // (2 * CHUNK) + 1)
 
 
-cdef void order_stretch(Job* job, Phase phase, Stretch* stretch, word* entries) noexcept nogil:
-    """Sort each run of cells, or in the phase PAIR only add it to the stretch's area."""
-    cdef Py_ssize_t cell, room, size, start = job.offsets[stretch.first_cell]
-    cdef uint64_t[4 * NETWORK] small
-    stretch.own, stretch.total = Point(0, 0, 0), 0
+cdef inline Py_ssize_t first_row(const Job* job, Py_ssize_t cell) noexcept nogil:
+    return job.offsets[2 * cell]
+
+
+cdef inline void pass_cell(const Job* job, Py_ssize_t cell, Point* point) noexcept nogil:
+    point.fp += job.offsets[2 * cell + 1] - job.offsets[2 * cell]
+    point.tp += job.offsets[2 * cell + 2] - job.offsets[2 * cell + 1]
+
+
+cdef void* spare_for(const Job* job, const Stretch* stretch) noexcept nogil:
+    """Enough memory to sort or pair any cell of the stretch, or any run of small ones."""
+    cdef Py_ssize_t cell, rows = 0
+    for cell in range(stretch.first_cell, stretch.end_cell):
+        rows = max(rows, first_row(job, cell + 1) - first_row(job, cell))
+    return malloc(16 * NETWORK + (16 * rows if job.payload else 8 * min(rows, MOST_PAIRED)))
+
+
+cdef void sort_stretch(Job* job, Stretch* stretch, word* entries, void* spare) noexcept nogil:
+    cdef Py_ssize_t cell, size, start = first_row(job, stretch.first_cell)
     for cell in range(stretch.first_cell + 1, stretch.end_cell + 1):
-        if cell < stretch.end_cell and job.offsets[cell + 1] - start <= NETWORK:
-            continue
-        size = job.offsets[cell] - start
-        room = 2 * size if job.payload or size <= MOST_BUCKETED else 0
-        spare = <void*>small if room <= 4 * NETWORK else malloc(8 * room)
-        if not spare:
-            job.fault = NO_MEMORY
-            return
-        if phase == PAIR:
-            add_area(stretch, entries + start, size, <word*>spare)
-        else:
+        if cell == stretch.end_cell or first_row(job, cell + 1) - start > NETWORK:
+            size = first_row(job, cell) - start
             sort_entries(entries + start, job.cargo + start if job.payload else NULL, size, spare)
-        if spare != <void*>small:
-            free(spare)
-        start += size
+            start += size
 
 
-cdef void add_area(Stretch* stretch, word* entries, Py_ssize_t n, word* spare) noexcept nogil:
-    cdef Py_ssize_t positives = 0
-    cdef double area = -1
-    if 2 * WINDOW <= n <= MOST_BUCKETED:
-        area = ordered_pairs(entries, n, spare, &positives)
-    if area < 0:
-        sort_entries(entries, NULL, n, spare)
-        stretch.total += sweep(entries, NULL, n, False, &stretch.own, ROC_AREA, INFINITY, NULL)
-    else:
-        stretch.total += area + stretch.own.tp * (n - positives)
-        stretch.own.tp += positives
-        stretch.own.fp += n - positives
-
-
-cdef void sweep_stretch(Job* job, Stretch* stretch, word* entries, Point* point) noexcept nogil:
-    cdef Py_ssize_t start = job.offsets[stretch.first_cell]
+cdef Point sweep_stretch(Job* job, Stretch* stretch, word* entries, Point point) noexcept nogil:
+    cdef Py_ssize_t start = first_row(job, stretch.first_cell)
     stretch.total = sweep(
         entries + start, <const double*>job.cargo + start if job.weighted else NULL,
-        job.offsets[stretch.end_cell] - start, stretch.first_cell >= job.grid.cells,
-        point, job.kind, job.limit, job.curve,
+        first_row(job, stretch.end_cell) - start, stretch.first_cell >= job.grid.cells,
+        &point, job.kind, job.limit, job.curve,
     )
+    return point
+
+
+cdef double cell_total(
+    const Job* job, word* entries, Point start, Point end, word* spare
+) noexcept nogil:
+    """A cell's share of an area or of the top hits. Few cells need a sort for it."""
+    cdef Py_ssize_t negatives = <Py_ssize_t>(end.fp - start.fp)
+    cdef Py_ssize_t positives = <Py_ssize_t>(end.tp - start.tp)
+    cdef double pairs
+    if reach(job.kind, &start.tp, &start.fp) >= job.limit:
+        return 0
+    if reach(job.kind, &end.tp, &end.fp) <= job.limit:
+        if job.kind == TOP_HITS:
+            return positives
+        pairs = ordered_pairs(entries, negatives, positives, spare)
+        if pairs >= 0:
+            return start.tp * negatives + pairs
+    sort_entries(entries, NULL, negatives + positives, spare)
+    return sweep(entries, NULL, negatives + positives, False, &start, job.kind, job.limit, NULL)
+
+
+cdef void add_cells(Job* job, Stretch* stretch, word* entries, word* spare) noexcept nogil:
+    cdef Point start, end = stretch.origin
+    cdef Py_ssize_t cell
+    stretch.total = 0
+    for cell in range(stretch.first_cell, stretch.end_cell):
+        start = end
+        pass_cell(job, cell, &end)
+        stretch.total += cell_total(job, entries + first_row(job, cell), start, end, spare)
+
+
+cdef void order_stretch(Job* job, Phase phase, Stretch* stretch, word* entries) noexcept nogil:
+    cdef void* spare = spare_for(job, stretch)
+    if not spare:
+        job.fault = NO_MEMORY
+    elif phase == ADD and job.kind != PRECISION_STEPS:
+        add_cells(job, stretch, entries, <word*>spare)
+    else:
+        sort_stretch(job, stretch, entries, spare)
+        stretch.own = sweep_stretch(
+            job, stretch, entries, stretch.origin if phase == ADD else Point(0, 0, 0)
+        )
+    free(spare)
 
 
 cdef void read_chunk(Job* job, Phase phase, Py_ssize_t chunk, word* entries) noexcept nogil:
     cdef Py_ssize_t length = job.n // job.n_chunks + 1
     cdef Py_ssize_t start = chunk * length, size = min(length, job.n - start)
     cdef const word* scores = <const word*>job.scores + start * job.stride
-    cdef int64_t* cursors = job.cursors + 2 * job.grid.cells * chunk
-    cdef Py_ssize_t cell = job.picked
-    if phase == SAMPLE:
-        lay_grid(&job.grid, scores, job.stride, job.n)
-    elif phase == SCATTER:
+    cdef int64_t* cursors = job.cursors + 4 * job.grid.cells * chunk
+    if phase == SCATTER:
         scatter(
             scores, job.stride, job.positive + start, job.payload + start if job.payload else NULL,
             size, &job.grid, cursors, entries, job.cargo, job.n - 1,
         )
-    elif phase == PICK:  # the cell's cursor gives way to the count of positives before it
-        cursors[cell] = scatter_one_cell(
-            scores, job.stride, job.positive + start, size, &job.grid, cell, cursors[cell],
-            entries, job.n - 1,
-        )
-    elif not count_cells(scores, job.stride, size, &job.grid, cursors):
+    elif not count_bins(scores, job.stride, job.positive + start, size, &job.grid, cursors):
         job.fault = NAN_SCORE
 
 
 cdef void typed_work(Job* job, Phase phase, Py_ssize_t piece, word* entries) noexcept nogil:
-    cdef Point point
-    if phase < PAIR:
+    if phase == SAMPLE:
+        lay_grid(&job.grid, <const word*>job.scores, job.stride, job.n)
+    elif phase in (COUNT, SCATTER):
         read_chunk(job, phase, piece, entries)
     elif phase == SWEEP:
-        point = job.stretches[piece].origin
-        sweep_stretch(job, job.stretches + piece, entries, &point)
+        sweep_stretch(job, job.stretches + piece, entries, job.stretches[piece].origin)
     else:
         order_stretch(job, phase, job.stretches + piece, entries)
-        if phase == SORT:
-            sweep_stretch(job, job.stretches + piece, entries, &job.stretches[piece].own)
 
 
 cdef void work(Job* job, Phase phase, Py_ssize_t piece) noexcept nogil:
@@ -152,19 +171,23 @@ cdef void work(Job* job, Phase phase, Py_ssize_t piece) noexcept nogil:
 
 
 cdef void lay_out(Job* job) noexcept nogil:
-    """Turn the cells' sizes into cursors, and join cells into stretches."""
-    cdef Py_ssize_t cell, chunk, first = 0, n_cells = 2 * job.grid.cells
+    """Turn the bins' sizes into cursors, and join cells into stretches."""
+    cdef Py_ssize_t i, chunk, cell, first = 0, n_bins = 4 * job.grid.cells
     cdef int64_t* cursor
     cdef int64_t place = 0
     job.n_stretches = job.offsets[0] = 0
-    for cell in range(n_cells):
+    for i in range(n_bins):
         for chunk in range(job.n_chunks):
-            cursor = job.cursors + chunk * n_cells + cell
+            cursor = job.cursors + chunk * n_bins + i
             cursor[0], place = place, place + cursor[0]
-        job.offsets[cell + 1] = place
-        if place - job.offsets[first] >= STRETCH or cell + 1 in (job.grid.cells, n_cells):
-            if place > job.offsets[first]:
-                job.stretches[job.n_stretches].first_cell = first
-                job.stretches[job.n_stretches].end_cell = cell + 1
+        job.offsets[i + 1] = place
+    cdef Point origin = Point(0, 0, 0), end = origin
+    for cell in range(1, 2 * job.grid.cells + 1):
+        pass_cell(job, cell - 1, &end)
+        place = first_row(job, cell) - first_row(job, first)
+        if place >= STRETCH or cell in (job.grid.cells, 2 * job.grid.cells):
+            if place:
+                job.stretches[job.n_stretches] = Stretch(first, cell, origin, origin, 0)
                 job.n_stretches += 1
-            first = cell + 1
+            first, origin = cell, end
+    job.end = end

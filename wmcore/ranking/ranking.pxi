@@ -13,7 +13,7 @@ from libc.string cimport memset
 import numpy as np
 
 from wmcore.arrays cimport check_range, readable, strided, writable
-from wmcore.ranking.areas cimport ROC_AREA, TOP_HITS, Sum, limit_of, sum_kind
+from wmcore.ranking.areas cimport PRECISION_STEPS, ROC_AREA, TOP_HITS, Sum, limit_of, sum_kind
 from wmcore.ranking.ordering cimport MOST_CUTS, steps_for
 from wmcore.ranking.pairs cimport MOST_COMPARED, compared_pairs
 from wmcore.ranking.sorting cimport MOST_BUCKETED
@@ -39,18 +39,19 @@ cdef class Ranking:
         cdef int dtype = cnp.NPY_FLOAT64 if self.job.wide else cnp.NPY_FLOAT32
         self.job.scores = <const char*>strided(scores, dtype, capacity, &self.job.stride)
         self.run, self.shared = run, run is not None
-        cdef Py_ssize_t n_cells = 2 * (steps_for(capacity) + MOST_CUTS * (capacity > MOST_BUCKETED))
+        cdef Py_ssize_t steps = max(steps_for(capacity, True), steps_for(capacity, False))
+        cdef Py_ssize_t n_bins = 4 * (steps + MOST_CUTS * (capacity > MOST_BUCKETED))
         cdef Py_ssize_t n_stretches = capacity // STRETCH + 2
-        cdef Py_ssize_t n_cursors = n_cells * chunks_for(capacity)
+        cdef Py_ssize_t n_cursors = n_bins * chunks_for(capacity)
         cdef cnp.npy_intp size = (
-            n_stretches * sizeof(Stretch) + 8 * (n_cursors + n_cells + 1)
+            n_stretches * sizeof(Stretch) + 8 * (n_cursors + n_bins + 1)
             + capacity * (8 * has_payload + (8 if self.job.wide else 4))
         )
         self.memory = cnp.PyArray_EMPTY(1, &size, cnp.NPY_UINT8, 0)
         self.job.stretches = <Stretch*>cnp.PyArray_DATA(self.memory)
         self.job.cursors = <int64_t*>(self.job.stretches + n_stretches)
         self.job.offsets = self.job.cursors + n_cursors
-        self.job.cargo = self.job.offsets + n_cells + 1
+        self.job.cargo = self.job.offsets + n_bins + 1
         self.job.entries = <char*>(self.job.cargo + capacity * has_payload)
         return 0
 
@@ -76,30 +77,31 @@ cdef class Ranking:
                 raise MemoryError
         return 0
 
-    cdef int count(self, Py_ssize_t n) except -1 nogil:
-        """Give each cell its place; false if a score is NaN."""
+    cdef int distribute(self, Py_ssize_t n, bint for_pairs) except -1 nogil:
+        """Bring the rows into their cells; false if a score is NaN."""
         cdef Job* job = &self.job
-        job.n, job.n_chunks, job.fault = n, chunks_for(n), NO_FAULT
-        job.kind, job.limit, job.curve, job.end = ROC_AREA, INFINITY, NULL, Point(0, 0, 0)
+        job.n, job.n_chunks, job.fault, job.curve = n, chunks_for(n), NO_FAULT, NULL
+        job.grid.steps = steps_for(n, for_pairs)
         work(job, SAMPLE, 0)
-        memset(job.cursors, 0, 16 * job.grid.cells * job.n_chunks)
+        memset(job.cursors, 0, 4 * job.grid.cells * job.n_chunks * sizeof(int64_t))
         self.each(COUNT, job.n_chunks)
         if job.fault:
             job.n_stretches, job.end = 0, Point(NAN, NAN, 0)
             return False
         lay_out(job)
+        self.each(SCATTER, job.n_chunks)
         return True
 
-    cdef double order(self, Py_ssize_t n, Phase phase) except? -1 nogil:
-        """The whole area under the ROC curve, by PAIR or by SORT; NaN if a score is."""
+    cdef double order(self, Py_ssize_t n) except? -1 nogil:
+        """Sort the rows, and give the whole area under the ROC curve; NaN if a score is."""
         cdef Job* job = &self.job
         cdef Stretch* stretch
         cdef double area = 0
         cdef Py_ssize_t i
-        if not self.count(n):
+        if not self.distribute(n, False):
             return NAN
-        self.each(SCATTER, job.n_chunks)
-        self.each(phase, job.n_stretches)
+        job.kind, job.limit, job.end = ROC_AREA, INFINITY, Point(0, 0, 0)
+        self.each(SORT, job.n_stretches)
         for i in range(job.n_stretches):
             stretch = job.stretches + i
             stretch.origin = job.end
@@ -109,39 +111,24 @@ cdef class Ranking:
             job.end.steps += stretch.own.steps
         return area
 
-    cdef double resweep(self, Sum kind, double share, Curve* curve) except? -1 nogil:
-        """A sum that needs to know the totals before each stretch, or at the end."""
+    cdef double add_up(self, Phase phase, Sum kind, double share) except? -1 nogil:
+        """A sum over the stretches, once their origins and the end are known."""
         cdef Job* job = &self.job
         cdef double total = 0
         cdef Py_ssize_t i
-        job.kind, job.curve = kind, curve
-        job.limit = limit_of(kind, share, job.end.tp, job.end.fp)
-        self.each(SWEEP, job.n_stretches)
+        job.kind, job.limit = kind, limit_of(kind, share, job.end.tp, job.end.fp)
+        self.each(phase, job.n_stretches)
         for i in range(job.n_stretches):
             total += job.stretches[i].total
         return total
 
-    cdef double top_hits(self, Py_ssize_t n, double share) except? -1 nogil:
-        """Without weights the count tells the cell where the top ends, and only that is sorted."""
-        cdef Job* job = &self.job
-        cdef Py_ssize_t i, cell = 0, positives = 0, before = 0
-        if not self.count(n):
-            return NAN
-        for i in range(n):
-            positives += job.positive[i] != 0
-        job.kind, job.limit = TOP_HITS, limit_of(TOP_HITS, share, positives, n - positives)
-        while job.offsets[cell + 1] < min(<double>n, job.limit):
-            cell += 1
-        job.picked = job.stretches.first_cell = cell
-        job.stretches.end_cell = cell + 1
-        self.each(PICK, job.n_chunks)
-        for i in range(job.n_chunks):
-            before += job.cursors[2 * job.grid.cells * i + cell]
-        job.stretches.origin = Point(before, job.offsets[cell] - before, 0)
-        self.each(SORT, 1)
-        self.each(SWEEP, 1)
-        job.end = Point(positives, n - positives, 0)
-        return before + job.stretches.total
+    cdef int trace(self, double* tp, Py_ssize_t width) except -1 nogil:
+        """Write the curve of the sorted rows to three lines that are `width` apart."""
+        tp[0], tp[width], tp[2 * width] = 0, 0, INFINITY
+        cdef Curve curve = Curve(tp + 1, tp + width + 1, tp + 2 * width + 1)
+        self.job.curve = &curve
+        self.add_up(SWEEP, TOP_HITS, 0)
+        return 0
 
     cdef double compare_all(self, Py_ssize_t n) noexcept nogil:
         cdef Job* job = &self.job
@@ -157,14 +144,15 @@ cdef class Ranking:
         return area
 
     cdef double total(self, Py_ssize_t n, Sum kind, double share) except? -1 nogil:
-        if kind == TOP_HITS and not self.job.payload:
-            return self.top_hits(n, share)
-        if kind == ROC_AREA and share == 1:
-            if self.job.payload:
-                return self.order(n, SORT)
-            return self.compare_all(n) if n <= MOST_COMPARED else self.order(n, PAIR)
-        self.order(n, SORT)
-        return self.resweep(kind, share, NULL)
+        cdef bint is_whole_area = kind == ROC_AREA and share == 1
+        cdef double area
+        if self.job.payload:
+            area = self.order(n)
+            return area if is_whole_area else self.add_up(SWEEP, kind, share)
+        if is_whole_area and n <= MOST_COMPARED:
+            return self.compare_all(n)
+        self.distribute(n, kind != PRECISION_STEPS)
+        return self.add_up(ADD, kind, share)
 
 
 cdef Ranking ranking_of(scores, positive, payload, int payload_dtype, Py_ssize_t capacity, run):
@@ -245,16 +233,14 @@ def ranked_sums(scores, positive, weights, offsets, int kind, double share):
 
 cdef object curve_of(Ranking ranking, Py_ssize_t n):
     with nogil:
-        ranking.order(n, SORT)
+        ranking.order(n)
     if ranking.job.fault:
         return None
     cdef cnp.npy_intp[2] shape = [3, ranking.job.end.steps + 1]
     points = cnp.PyArray_EMPTY(2, shape, cnp.NPY_FLOAT64, 0)
     cdef double* out = <double*>cnp.PyArray_DATA(points)
-    out[0], out[shape[1]], out[2 * shape[1]] = 0, 0, INFINITY
-    cdef Curve curve = Curve(out + 1, out + shape[1] + 1, out + 2 * shape[1] + 1)
     with nogil:
-        ranking.resweep(TOP_HITS, 0, &curve)
+        ranking.trace(out, shape[1])
     return points
 
 
@@ -273,17 +259,12 @@ def segment_points(scores, positive, weights, offsets):
     points, firsts = np.empty((3, width)), np.zeros(n_segments + 1, np.int64)
     cdef double* out = <double*>writable(points, cnp.NPY_FLOAT64, 0)
     cdef int64_t* starts = <int64_t*>writable(firsts, cnp.NPY_INT64, 0)
-    cdef double* tp
-    cdef Curve curve
     with nogil:
         for i in range(n_segments):
-            ranking.order(seek(&ranking.job, &segments, i), SORT)
+            ranking.order(seek(&ranking.job, &segments, i))
             if ranking.job.fault:
                 break
-            tp = out + starts[i]
-            tp[0], tp[width], tp[2 * width] = 0, 0, INFINITY
-            curve = Curve(tp + 1, tp + width + 1, tp + 2 * width + 1)
-            ranking.resweep(TOP_HITS, 0, &curve)
+            ranking.trace(out + starts[i], width)
             starts[i + 1] = starts[i] + ranking.job.end.steps + 1
     return None if ranking.job.fault else (points[:, :starts[n_segments]], firsts)
 

@@ -85,8 +85,6 @@ def over_dask(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
 
     def work(y_true: Any, output: Any, sample_weight: Any = None, **options: Any) -> Any:
         measure, name = as_measure(partial(function, **options)), list(signature.parameters)[1]
-        if measure.takes == "labels":
-            per_class.check_positive(options.get("average", "binary"), options.get("pos_label"))
         values = _values(
             {measure.name: measure}, y_true, {name: output}, sample_weight, options.get("labels")
         )

@@ -1,5 +1,7 @@
 """Measures of rows that come batch by batch."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.names import column_names, declared_order, table_classes
 from watermelon._base.options import is_listed
 from watermelon._base.text import listing
-from watermelon.measures.declaring import Data
+from watermelon.measures.declaring import Data, Label
 from watermelon.measures.registry import Metric, full_name, named_measures
 from watermelon.measures.tensors import as_numpy, as_rows
 from watermelon.summaries.counts import Confusion
@@ -40,7 +42,7 @@ class _Columns:
     unseen: frozenset[int] = frozenset()
 
     @staticmethod
-    def of(y_true: Any, output: Any, labels: Any) -> "_Columns":
+    def of(y_true: Any, output: Any, labels: Any) -> _Columns:
         present, n = present_labels(y_true), np.shape(output)[1]
         if labels is not None or column_names(output):
             order = declared_order(y_true)
@@ -53,7 +55,7 @@ class _Columns:
             )
         return _Columns(list(range(n)), frozenset([0, n - 1]).difference(present))
 
-    def __add__(self, other: "_Columns") -> "_Columns":
+    def __add__(self, other: _Columns) -> _Columns:
         if self.classes != other.classes:
             ours, theirs = (listing(own.classes or []) or "none" for own in (self, other))
             raise InputError(
@@ -79,36 +81,44 @@ class _Batches:
     columns: _Columns
     largest_weight: float
 
-    def __add__(self, other: "_Batches") -> "_Batches":
+    def __add__(self, other: _Batches) -> _Batches:
         columns = self.columns + other.columns
         parts = [ours + theirs for ours, theirs in zip(self.parts, other.parts, strict=True)]
         return _Batches(parts, columns, max(self.largest_weight, other.largest_weight))
 
 
 class Accumulator:
-    """Exact measures of all the batches of a loop, or of several processes.
+    """Exact measures over all the batches of a loop, or of several processes.
 
     Memory stays constant for measures of labels, probabilities and values. AUC and the other
     measures of ranking keep each distinct score, and your own plain function keeps every row.
+    An accumulator can be pickled, and `a + b` has the rows of both.
 
     Parameters
     ----------
-    metrics : a name, function or `Measure`; a list of them; or {name: metric}
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    labels : the classes, in the order of the columns of scores; by default the columns' numbers
+    metrics : str, callable, Measure, or a list or dict of them
+        What to compute. A dict gives the results its own names.
+    pos_label : label, optional
+        The positive class. It is True or 1 for bools, {0, 1} and {-1, +1}. Other labels need it.
+    labels : array-like, optional
+        The classes, in the order of the columns of scores. By default, the columns' numbers.
 
-    >>> total = Accumulator(["accuracy", "f1"])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> total = wm.Accumulator(["accuracy", "recall"])
     >>> total.update([1, 0], [1, 1])
-    >>> total.update([1, 1], [1, 0])
+    >>> total.update([1, 0], [0, 1])
     >>> total.compute()
-    {'accuracy': 0.5, 'f1': 0.6666666666666666}
+    {'accuracy': 0.25, 'recall': 0.5}
+    >>> total.reset()
     """
 
     def __init__(
         self,
         metrics: Metric | Iterable[Metric] | Mapping[str, Metric],
         *,
-        pos_label: Any = None,
+        pos_label: Label = None,
         labels: Data | None = None,
     ) -> None:
         named = named_measures(metrics).items()
@@ -131,10 +141,13 @@ class Accumulator:
 
         Parameters
         ----------
-        y_true : (rows,) or, for images, (batch, height, width) and the like
-        output : of the same shape, or with one more axis for the classes' scores, second or last.
-            A measure of labels then takes the class with the highest score
-        sample_weight : one for each row, image or pixel
+        y_true : array-like or tensor
+            Of the shape (rows,), or for images such as (batch, height, width). None for "mean".
+        output : array-like or tensor
+            Of the same shape, or with one more axis, second or last, for the classes' scores.
+            A measure of labels then takes the class with the highest score.
+        sample_weight : array-like, optional
+            One weight for each row, image or pixel.
         """
         if hasattr(y_true, "numpy") and hasattr(output, "numpy"):
             y_true, output = as_numpy("y_true", y_true), as_numpy("output", output)
@@ -152,8 +165,15 @@ class Accumulator:
                 self._add(*as_rows(y_true, output, sample_weight))
             self._may_wait |= are_integers and self._counts_only
 
-    def compute(self) -> dict[str, Any]:
-        """Each measure of all the rows so far, as its function would give it."""
+    def compute(self) -> dict[str, float]:
+        """Compute each measure of all the rows so far, as its function would.
+
+        Returns
+        -------
+        dict
+            The value of each measure by its name. It is an array if an option such as
+            `average=None` asks for one.
+        """
         self._flush()
         if self._total is None:
             raise InputError("there are no rows yet; call update first")
@@ -167,7 +187,7 @@ class Accumulator:
             for name, measure in self._measures.items()
         }
 
-    def __add__(self, other: "Accumulator") -> "Accumulator":
+    def __add__(self, other: Accumulator) -> Accumulator:
         """A new accumulator with the rows of both."""
         if not isinstance(other, Accumulator):
             return NotImplemented
@@ -186,7 +206,7 @@ class Accumulator:
             total._merge(other._total)
         return total
 
-    def __radd__(self, other: int) -> "Accumulator":
+    def __radd__(self, other: int) -> Accumulator:
         """So that `sum` works."""
         nothing = copy.copy(self)
         nothing.reset()

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, warn
 from watermelon._base.labels import listed_labels
 from watermelon._base.options import one_of
-from watermelon._base.positive import positive_label
+from watermelon._base.positive import one_label, positive_label
 from watermelon._base.text import listing
 from watermelon.measures import rates
 from watermelon.measures.declaring import Average, ZeroDivision, as_labels
@@ -18,7 +18,7 @@ from watermelon.measures.measure import SHARE, Definition
 from watermelon.measures.rates import Rate
 from watermelon.measures.undefined import has_nan, mean_of_defined, ratio, warn_undefined
 from watermelon.summaries.counts import ClassCounts, Confusion, Counts, row_counts
-from watermelon.summaries.pairs import read_pairs
+from watermelon.summaries.pairs import Pairs, read_pairs
 from watermelon.summaries.sums import Means, Terms, error
 
 _AVERAGES = ("binary", "micro", "macro", "macro_pr", "weighted", "samples", None)
@@ -89,17 +89,23 @@ def define_rate(
     one_of("average", average, _AVERAGES)
     if not (isinstance(zero_division, float) and zero_division != zero_division):
         one_of("zero_division", zero_division, ("warn", 0, 1, math.nan))
-    if average == "samples":
-        summariser = _Samples(name, rate, as_labels(labels), zero_division)
-        return Definition(summariser, lambda sums: ratio(*sums.totals), SHARE, "")
+    is_ignored = average != "binary" and one_label(pos_label) not in (None, 1)
 
-    def formula(summary: ClassCounts) -> Array:
+    def formula(summary: Any) -> Array:
+        if is_ignored:
+            warn(f"pos_label is not used with average={average!r}; try labels=", UserWarning)
         if average == "binary":
             values: Array = rate(of_positive_class(summary, pos_label))
+        elif average == "samples":
+            values = ratio(*summary.totals)
         else:
             values = averaged(name, rate, chosen_classes(summary, labels), average, zero_division)
         is_filled = zero_division != "warn" and has_nan(values)
         return np.where(np.isnan(values), zero_division, values) if is_filled else values
+
+    if average == "samples":
+        samples = _Samples(name, rate, as_labels(labels), zero_division)
+        return Definition(samples, formula, SHARE, undefined="")
 
     def trials(summary: ClassCounts) -> Any:
         is_pooled = average == "micro"
@@ -127,6 +133,13 @@ def define_rate(
     )
 
 
+def rate_value(name: str, definition: Definition, pairs: Pairs, summary: ClassCounts) -> Any:
+    """Of rows that were read and counted once for several rates."""
+    if isinstance(samples := definition.summariser, _Samples):
+        return definition.value(name, samples.reduce(samples.of_pairs(pairs)))
+    return definition.value(name, summary, pairs.shape)
+
+
 @dataclass(frozen=True)
 class _Samples(Means):
     """The sums of each multilabel row's own rate, and of whether it has one."""
@@ -137,7 +150,9 @@ class _Samples(Means):
     fill: ZeroDivision
 
     def read(self, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Terms:
-        pairs = read_pairs(y_true, output, sample_weight, axis)
+        return self.of_pairs(read_pairs(y_true, output, sample_weight, axis))
+
+    def of_pairs(self, pairs: Pairs) -> Terms:
         columns: Any = slice(None)
         if self.labels is not None and pairs.is_multilabel:
             columns = chosen_classes(_CONFUSION.reduce(pairs), self.labels).classes.astype(int)

@@ -12,12 +12,14 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, relocated
 from watermelon._base.figures import drawing, figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import number_between, one_of
+from watermelon._base.results import Result
 from watermelon._base.threads import in_threads, slices
 from watermelon.measures import plots
-from watermelon.measures.declaring import Data, Floats
-from watermelon.measures.probabilities import BRIER, bins_of, equal_edges
+from watermelon.measures.declaring import MEASURES, Data, Floats, Label
+from watermelon.measures.docstrings import documented
+from watermelon.measures.probabilities import bins_of, equal_edges
 from watermelon.measures.rates import wilson_bounds
 from watermelon.summaries.scores import Scored, curves
 from watermelon.summaries.sums import Terms
@@ -31,11 +33,29 @@ _ROWS_PER_PIECE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CalibrationCurve:
-    """Unpacks as `prob_true, prob_pred`: each used bin's share of positives and mean probability.
+class CalibrationCurve(Result):
+    """The result of `calibration_curve`. It unpacks as `prob_true, prob_pred`.
 
-    `low` and `high` are Wilson's interval of each share, and `n_rows` the bins' sizes. `ece` is
-    the mean gap between the two, over these bins.
+    Attributes
+    ----------
+    prob_true : ndarray
+        The share of positives in each bin that has rows.
+    prob_pred : ndarray
+        Each bin's mean probability.
+    low, high : ndarray
+        Wilson's interval of each share.
+    n_rows : ndarray
+        Each bin's number of rows.
+    ece : float
+        The mean gap between `prob_true` and `prob_pred`, weighted by the bins' rows.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> curve = wm.calibration_curve([0, 1, 1, 1], [0.25, 0.25, 0.75, 0.75], n_bins=2)
+    >>> curve.ece, curve.to_frame()["n_rows"].to_list()
+    (0.25, [2, 2])
+    >>> ax = curve.plot(label="forest")
     """
 
     prob_true: Floats
@@ -48,8 +68,8 @@ class CalibrationCurve:
     def __iter__(self) -> Iterator[Floats]:
         return iter((self.prob_true, self.prob_pred))
 
-    def __getitem__(self, index: Any) -> Any:
-        return tuple(self)[index]
+    def __getitem__(self, index: Any) -> Floats:
+        return tuple(self)[index]  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         return 2
@@ -57,30 +77,47 @@ class CalibrationCurve:
     def __repr__(self) -> str:
         return f"CalibrationCurve({len(self.n_rows)} bins, ece={self.ece:.4f})"
 
-    def to_frame(self) -> Any:
-        """One row for each bin."""
+    def to_frame(self) -> Frame:
+        """One row for each bin, with the arrays as columns.
+
+        Returns
+        -------
+        DataFrame
+            A pandas frame where pandas is installed, and a polars frame otherwise.
+        """
         return data_frame({name: own for name, own in vars(self).items() if name != "ece"})
 
-    def plot(self, ax: Axes | None = None, *, label: Any = None) -> Axes:
-        """Draw the curve with its band; pass the same `ax` to compare models."""
+    def plot(self, ax: Axes | None = None, *, label: object = None) -> Axes:
+        """Draw the curve with its band. To compare models, draw them on the same `ax`.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the drawing; `.figure.savefig(...)` saves it.
+        """
         name = "" if label is None else f"{figure_text(label)}: "
         with drawing(ax, (5, 4.8)) as ax:
             plots.frame(ax, "Predicted probability", "Observed share of positives", [0, 1], [0, 1])
-            (line,) = ax.plot(
-                self.prob_pred, self.prob_true, "o-", ms=4, label=f"{name}ECE {self.ece:.3f}"
-            )
-            ax.fill_between(
-                self.prob_pred, self.low, self.high, color=line.get_color(), alpha=0.15, lw=0
-            )
+            x = self.prob_pred
+            (line,) = ax.plot(x, self.prob_true, "o-", ms=4, label=f"{name}ECE {self.ece:.3f}")
+            ax.fill_between(x, self.low, self.high, color=line.get_color(), alpha=0.15, lw=0)
             ax.legend(loc="upper left")
         return ax
 
 
+@documented("probabilities")
 def calibration_curve(
     y_true: Data,
     y_prob: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     n_bins: int = 5,
     strategy: Literal["uniform", "quantile"] = "uniform",
     sample_weight: Data | None = None,
@@ -90,18 +127,20 @@ def calibration_curve(
 
     Parameters
     ----------
-    y_true, y_prob : (rows,) labels of two classes, and probabilities of the positive one
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    n_bins : the number of bins; those with no rows are left out
-    strategy : bins of equal width, or with "quantile" of about equally many rows
-    sample_weight : (rows,) sampling weights
-    confidence_level : of the band, which holds for each bin alone
+    n_bins : int, default 5
+        The number of bins. Those with no rows are left out.
+    strategy : {"uniform", "quantile"}, default "uniform"
+        Bins of equal width, or of about equally many rows.
 
     Returns
     -------
     CalibrationCurve
+        It unpacks as `prob_true, prob_pred`, and has a band, `.ece` and `.plot()`.
 
-    >>> calibration_curve([0, 1, 1, 1], [0.25, 0.25, 0.75, 0.75], n_bins=2).prob_true
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.calibration_curve([0, 1, 1, 1], [0.25, 0.25, 0.75, 0.75], n_bins=2).prob_true
     array([0.5, 1. ])
     """
     level = number_between("confidence_level", confidence_level, 0, 1, ends=False)
@@ -124,11 +163,25 @@ def calibration_curve(
 
 
 @dataclass(frozen=True)
-class BrierDecomposition:
-    """`score` is `miscalibration - discrimination + uncertainty`.
+class BrierDecomposition(Result):
+    """The result of `brier_decomposition`.
 
-    Recalibrating would gain `miscalibration`. `uncertainty` is the score of always predicting
-    the share of positives, and `discrimination` what the recalibrated model gains over that.
+    Attributes
+    ----------
+    score : float
+        The Brier score, which is `miscalibration - discrimination + uncertainty`.
+    miscalibration : float
+        What recalibrating the probabilities would gain.
+    discrimination : float
+        What the recalibrated model gains over `uncertainty`.
+    uncertainty : float
+        The score of always predicting the share of positives.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.brier_decomposition([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75]).miscalibration
+    0.0625
     """
 
     score: float
@@ -137,25 +190,27 @@ class BrierDecomposition:
     uncertainty: float
 
 
+@documented("probabilities")
 def brier_decomposition(
-    y_true: Data, y_prob: Data, *, pos_label: Any = None, sample_weight: Data | None = None
+    y_true: Data, y_prob: Data, *, pos_label: Label = None, sample_weight: Data | None = None
 ) -> BrierDecomposition:
-    """Split the Brier score with no bins, by isotonic regression (CORP).
+    """Split the Brier score into miscalibration, discrimination and uncertainty.
 
-    The method is that of Dimitriadis, Gneiting and Jordan (2021).
-
-    Parameters
-    ----------
-    y_true, y_prob, pos_label, sample_weight : as for `calibration_curve`
+    It needs no bins: it recalibrates by isotonic regression. This is the CORP method of
+    Dimitriadis, Gneiting and Jordan (2021).
 
     Returns
     -------
     BrierDecomposition
+        The score and its three parts.
 
-    >>> brier_decomposition([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.brier_decomposition([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
     BrierDecomposition(score=0.0625, miscalibration=0.0625, discrimination=0.25, uncertainty=0.25)
     """
-    rows, definition = _read(y_true, y_prob, pos_label, sample_weight), BRIER.definition
+    rows, definition = _read(y_true, y_prob, pos_label, sample_weight), MEASURES["brier"].definition
     score = definition.formula(definition.summariser.reduce(rows)).item()
     given = rows.output[0].astype(np.promote_types(rows.output.dtype, np.float32), copy=False)
     (points,) = curves(Scored(rows.truth, given, rows.weights, (), given))
@@ -173,7 +228,7 @@ def _pooled_score(tp: Array, fp: Array) -> float:
 
 
 def _read(y_true: Any, y_prob: Any, pos_label: Any, sample_weight: Any) -> Terms:
-    summariser = BRIER.with_classes(pos_label).definition.summariser
+    summariser = MEASURES["brier"].with_classes(pos_label).definition.summariser
     try:
         rows: Terms = summariser.read(y_true, y_prob, sample_weight, None)
     except InputError as error:

@@ -12,10 +12,10 @@ from watermelon._base.errors import InputError
 from watermelon._base.options import switch
 from watermelon.measures import plots
 from watermelon.measures.curves import Curve, curve_of
-from watermelon.measures.declaring import Data
+from watermelon.measures.declaring import Data, Floats, Label
+from watermelon.measures.docstrings import documented
 from watermelon.measures.undefined import NO_POSITIVE, ratio, warn_undefined
 from watermelon.summaries.scores import read_scored
-from watermelon.summaries.sort_keys import as_thresholds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,10 +25,25 @@ _DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95])
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DetCurve(Curve):
-    """Unpacks as `fpr, fnr, thresholds`. It is drawn on the scale of normal quantiles."""
+    """The result of `det_curve`. It unpacks as `fpr, fnr, thresholds`.
 
-    fpr: Array
-    fnr: Array
+    Its plot has both axes on the scale of normal quantiles.
+
+    Attributes
+    ----------
+    fpr, fnr : ndarray
+        The false positive and false negative rates.
+    thresholds : ndarray
+        The threshold of each point. A score at or above it is predicted positive.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ax = wm.det_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).plot()
+    """
+
+    fpr: Floats
+    fnr: Floats
     thresholds: Array
 
     def _draw(self, ax: Axes, name: str) -> None:
@@ -39,28 +54,41 @@ class DetCurve(Curve):
         plots.frame(ax, "False positive rate", "False negative rate", [-1, 1], [1, -1])
         ax.plot(*plots.thinned(x, y), label=name.removesuffix(": "))
         span = ticks[0] - 0.02, ticks[-1] + 0.02
-        ax.set(
-            xticks=ticks, yticks=ticks, xticklabels=names, yticklabels=names, xlim=span, ylim=span
-        )
+        ax.set_xticks(ticks, names)
+        ax.set_yticks(ticks, names)
+        ax.set(xlim=span, ylim=span)
         if name:
             ax.legend(loc="upper right")
 
 
+@documented("scores")
 def det_curve(
     y_true: Data,
     y_score: Data,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     drop_intermediate: bool = False,
     *,
     axis: int | None = None,
 ) -> DetCurve:
-    """The detection error trade-off: both error rates at each score, from the lowest up.
+    """The detection error trade-off (DET): both error rates at each score, from the lowest.
 
-    Only thresholds between the last with no miss and the first with no false alarm are kept.
-    The parameters are those of `precision_recall_curve`.
+    It runs from the last threshold with no miss to the first with no false alarm.
 
-    >>> det_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).fnr
+    Parameters
+    ----------
+    drop_intermediate : bool, default False
+        Leave out points that have the same false negative rate as both their neighbours.
+
+    Returns
+    -------
+    DetCurve
+        It unpacks as `fpr, fnr, thresholds`, and has `.plot()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.det_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).fnr
     array([0. , 0.5, 0.5])
     """
 
@@ -71,11 +99,7 @@ def det_curve(
             points = points[:, np.r_[True, points[0, :-2] != points[0, 2:], True]]
         tp, fp, thresholds = points
         kept = np.arange(fp.searchsorted(0, "right") - 1, tp.searchsorted(tp[-1]) + 1)[::-1]
-        return (
-            fp[kept] / fp[-1],
-            1 - tp[kept] / tp[-1],
-            as_thresholds(scored.scale, thresholds[kept]),
-        )
+        return fp[kept] / fp[-1], 1 - tp[kept] / tp[-1], thresholds[kept]
 
     switch("drop_intermediate", drop_intermediate)
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis)
@@ -84,10 +108,25 @@ def det_curve(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GainCurve(Curve):
-    """Unpacks as `share, gain, thresholds`: the top `share` has `gain` of positives."""
+    """The result of `gain_curve`. It unpacks as `share, gain, thresholds`.
 
-    share: Array
-    gain: Array
+    Attributes
+    ----------
+    share : ndarray
+        The share of all rows that are flagged.
+    gain : ndarray
+        The share of the positive rows that are flagged.
+    thresholds : ndarray
+        The threshold of each point. A score at or above it is predicted positive.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ax = wm.gain_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).plot()
+    """
+
+    share: Floats
+    gain: Floats
     thresholds: Array
 
     def _draw(self, ax: Axes, name: str) -> None:
@@ -97,10 +136,25 @@ class GainCurve(Curve):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LiftCurve(Curve):
-    """Unpacks as `share, lift, thresholds`: the top rows' share of positives over that of all."""
+    """The result of `lift_curve`. It unpacks as `share, lift, thresholds`.
 
-    share: Array
-    lift: Array
+    Attributes
+    ----------
+    share : ndarray
+        The share of all rows that are flagged.
+    lift : ndarray
+        The share of positives among the flagged rows, over that among all rows.
+    thresholds : ndarray
+        The threshold of each point. A score at or above it is predicted positive.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ax = wm.lift_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).plot()
+    """
+
+    share: Floats
+    lift: Floats
     thresholds: Array
 
     def _draw(self, ax: Axes, name: str) -> None:
@@ -109,29 +163,32 @@ class LiftCurve(Curve):
         ax.set_ylim(0, highest)
 
 
+@documented("scores")
 def gain_curve(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
 ) -> GainCurve:
-    """The share of the positives that the top rows hold, at each distinct score.
+    """The cumulative gain: the share of the positives that the top rows hold, at each score.
 
-    The parameters are those of `roc_curve`.
+    Returns
+    -------
+    GainCurve
+        It unpacks as `share, gain, thresholds`, and has `.plot()`.
 
-    >>> gain_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).gain
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.gain_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).gain
     array([0. , 0.5, 0.5, 1. , 1. ])
     """
 
     def of_model(points: Array) -> tuple[Array, ...]:
         tp, fp, thresholds = points
-        return (
-            (tp + fp) / (tp[-1] + fp[-1]),
-            ratio(tp, tp[-1]),
-            as_thresholds(scored.scale, thresholds),
-        )
+        return (tp + fp) / (tp[-1] + fp[-1]), ratio(tp, tp[-1]), thresholds
 
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
     curve = curve_of(GainCurve, of_model, scored)
@@ -139,19 +196,26 @@ def gain_curve(
     return curve
 
 
+@documented("scores")
 def lift_curve(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
 ) -> LiftCurve:
-    """How many times as often the top rows are positive as all rows are, at each distinct score.
+    """The lift: how many times as often the top rows are positive as all rows, at each score.
 
-    The parameters are those of `roc_curve`.
+    Returns
+    -------
+    LiftCurve
+        It unpacks as `share, lift, thresholds`, and has `.plot()`.
 
-    >>> lift_curve([0, 0, 1, 1], [0.1, 0.35, 0.4, 0.8]).lift.round(2)
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.lift_curve([0, 0, 1, 1], [0.1, 0.35, 0.4, 0.8]).lift.round(2)
     array([2.  , 2.  , 1.33, 1.  ])
     """
     curve = gain_curve(y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, axis=axis)
@@ -160,11 +224,24 @@ def lift_curve(
 
 
 def auc(x: Data, y: Data) -> float:
-    """The area under any curve, by trapezoids. `x` must only rise or only fall.
+    """The area under any curve, by trapezoids. For labels and scores, use `roc_auc_score`.
 
-    For labels and scores, use `roc_auc_score`.
+    Parameters
+    ----------
+    x : array-like of shape (points,)
+        It must only rise or only fall.
+    y : array-like of shape (points,)
+        The height at each `x`.
 
-    >>> auc([0, 0.5, 1], [0, 1, 1])
+    Returns
+    -------
+    float
+        The area.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
     xs, ys = (as_column(name, as_floats(name, own)) for name, own in (("x", x), ("y", y)))

@@ -1,5 +1,7 @@
 """The mean cost of predicted labels, where some errors cost more than others."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from watermelon._base.options import number_between
 from watermelon._base.text import listing
 from watermelon.measures import rates
 from watermelon.measures.averages import of_positive_class
-from watermelon.measures.declaring import Data, declare, function_of
+from watermelon.measures.declaring import Data, Label, declare
 from watermelon.measures.measure import Definition
 from watermelon.measures.overall import class_counts, n_rows
 from watermelon.measures.undefined import ratio
@@ -27,13 +29,42 @@ def error_costs(fn_cost: float | None, fp_cost: float | None) -> tuple[float, fl
     )
 
 
-def _cost(
+@declare("cost_sensitive_error", "cost per row", "labels", higher_is_better=False)
+def cost_sensitive_error(
+    y_true: Data,
+    y_pred: Data,
+    *,
     fn_cost: float | None = None,
     fp_cost: float | None = None,
-    cost_matrix: Any = None,
-    labels: Any = None,
-    pos_label: Any = None,
+    cost_matrix: Data | None = None,
+    labels: Data | None = None,
+    pos_label: Label = None,
+    sample_weight: Data | None = None,
+    axis: int | None = None,
 ) -> Definition:
+    """The mean cost per row, where some errors cost more than others (formula 2.23).
+
+    For two classes, give `fn_cost` and `fp_cost`. For any number of classes, give `cost_matrix`.
+
+    Parameters
+    ----------
+    fn_cost : float, default 1
+        The cost of missing a positive row.
+    fp_cost : float, default 1
+        The cost of a false alarm.
+    cost_matrix : array-like of shape (classes, classes), optional
+        The cost of each true class (row) and predicted class (column).
+    labels : array-like, optional
+        The classes of `cost_matrix`. By default, a data frame's own labels, or else sorted.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.cost_sensitive_error([1, 1, 0, 0], [1, 0, 1, 0], fn_cost=5, fp_cost=1)
+    1.5
+    >>> wm.cost_sensitive_error([1, 1, 0, 0], [1, 0, 1, 0], cost_matrix=[[0, 1], [5, 0]])
+    1.5
+    """
     if cost_matrix is None:
         return _of_two_costs(*error_costs(fn_cost, fp_cost), pos_label)
     if fn_cost is not None or fp_cost is not None:
@@ -96,31 +127,3 @@ def _costs_among(present: list[Any], costs: Array, rows: list[Any], columns: lis
     if unpriced := [label for label in present if label not in row_of or label not in column_of]:
         raise InputError(f"cost_matrix has no costs for the labels {listing(unpriced)}")
     return costs[np.ix_([row_of[own] for own in present], [column_of[own] for own in present])]
-
-
-COST = declare(_cost, "cost_sensitive_error", "cost per row", "labels", higher_is_better=False)
-
-
-@function_of(COST)
-def cost_sensitive_error(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    fn_cost: float | None = None,
-    fp_cost: float | None = None,
-    cost_matrix: Data | None = None,
-    labels: Data | None = None,
-    pos_label: Any = None,
-    sample_weight: Data | None = None,
-    axis: int | None = None,
-) -> Any:
-    """The mean cost per row (formula 2.23).
-
-    For two classes give `fn_cost`, the cost of missing a positive, and `fp_cost`, that of a false
-    alarm; each is 1 unless given. For any classes give `cost_matrix`, whose rows are the true
-    and columns the predicted classes, in the order of `labels` or else sorted. A data frame
-    brings its own labels.
-    """
-    options = {"fn_cost": fn_cost, "fp_cost": fp_cost, "cost_matrix": cost_matrix}
-    options |= {"labels": labels, "pos_label": pos_label}
-    return COST(y_true, y_pred, sample_weight=sample_weight, axis=axis, **options)

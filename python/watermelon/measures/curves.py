@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from watermelon._base.arrays import Array
 from watermelon._base.batches import stacked
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.figures import drawing, figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import is_listed, switch
+from watermelon._base.results import Result
 from watermelon.measures import plots
-from watermelon.measures.declaring import Data
+from watermelon.measures.declaring import Data, Floats, Label, Value
+from watermelon.measures.docstrings import documented
 from watermelon.measures.ranking import envelope_area, per_pair, per_positive
 from watermelon.measures.undefined import NO_POSITIVE, ONE_CLASS, warn_undefined
 from watermelon.summaries.scores import Scored, Sum, curves, read_scored
@@ -31,14 +33,14 @@ C = TypeVar("C", bound="Curve")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Curve:
+class Curve(Result):
     """Unpacks into its first three fields. In a batch, shorter curves repeat their last point."""
 
     def __iter__(self) -> Iterator[Array]:
         return (getattr(self, field.name) for field in fields(self)[:3])
 
-    def __getitem__(self, index: Any) -> Any:
-        return tuple(self)[index]
+    def __getitem__(self, index: Any) -> Array:
+        return tuple(self)[index]  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         return 3
@@ -50,21 +52,52 @@ class Curve:
         )
         return f"{type(self).__name__}({', '.join([f'{self[0].shape[-1]:,} points', *numbers])})"
 
-    def to_frame(self) -> Any:
-        """One row per point; a batch gains the column model."""
+    def to_frame(self) -> Frame:
+        """One row for each point. A batch also has the column model.
+
+        Returns
+        -------
+        DataFrame
+            A pandas frame where pandas is installed, and a polars frame otherwise.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> list(wm.roc_curve([0, 1], [0.2, 0.7]).to_frame().columns)
+        ['fpr', 'tpr', 'threshold']
+        """
         columns = {field.name: getattr(self, field.name) for field in fields(self)[:3]}
         if (thresholds := columns.pop("thresholds")).shape != self[0].shape:
             thresholds = np.insert(thresholds.astype(float), thresholds.shape[-1], np.nan, axis=-1)
         return long_frame(columns | {"threshold": thresholds})
 
-    def plot(self, ax: Axes | None = None, *, label: Any = None) -> Axes:
-        """Draw the curve; pass the same `ax` to compare models. A batch takes a list of labels."""
+    def plot(self, ax: Axes | None = None, *, label: object = None) -> Axes:
+        """Draw the curve. To compare models, draw them on the same `ax`.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend. A batch takes a list of names.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the drawing; `.figure.savefig(...)` saves it.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> ax = wm.roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).plot(label="tree")
+        >>> ax = wm.roc_curve([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.8]).plot(ax, label="forest")
+        """
         models = self._models()
         if self[0].ndim == 1:
-            names = [label]
+            names: Any = [label]
         elif label is None:
             names = [f"model {number}" for number in range(len(models))]
-        elif not is_listed(label) or len(names := list(label)) != len(models):
+        elif not is_listed(label) or len(names := list(cast(Any, label))) != len(models):
             raise InputError(f"label must be a list of {len(models)} names, one for each model")
         with drawing(ax, (5, 4.8)) as ax:
             for curve, name in zip(models, names, strict=True):
@@ -74,30 +107,62 @@ class Curve:
     def _draw(self, ax: Axes, name: str) -> None:
         raise NotImplementedError
 
+    def _facts(self) -> dict[Any, Any]:
+        return {**super()._facts(), "n_points": self[0].shape[-1]}
+
     def _models(self) -> list[Self]:
         values = [np.asarray(getattr(self, field.name)) for field in fields(self)]
         return [type(self)(*(v[model] for v in values)) for model in np.ndindex(self[0].shape[:-1])]
 
     def _check_rival(self: Any, other: Any) -> None:
         if type(other) is not type(self):
-            raise InputTypeError(
-                f"other must be a {type(self).__name__}, not {type(other).__name__}"
-            )
+            expected, given = type(self).__name__, type(other).__name__
+            raise InputTypeError(f"other must be a {expected}, not {given}")
         if any(curve[0].ndim > 1 or np.isnan(curve.area).any() for curve in (self, other)):
             raise InputError("only single curves that are defined can enclose each other")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RocCurve(Curve):
-    """Unpacks as `fpr, tpr, thresholds`; `area` is the AUC."""
+    """The result of `roc_curve`. It unpacks as `fpr, tpr, thresholds`.
 
-    fpr: Array
-    tpr: Array
+    Attributes
+    ----------
+    fpr, tpr : ndarray
+        The false and true positive rates, from flagging no row to flagging all.
+    thresholds : ndarray
+        The threshold of each point. A score at or above it is predicted positive.
+    area : float or ndarray
+        The AUC.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> curve = wm.roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> curve.area
+    0.75
+    >>> wm.roc_curve([0, 0, 1, 1], [1, 2, 3, 4]).encloses(curve)
+    True
+    """
+
+    fpr: Floats
+    tpr: Floats
     thresholds: Array
-    area: Any
+    area: Value
 
     def encloses(self, other: RocCurve) -> bool:
-        """Whether this curve is nowhere below the other."""
+        """Whether this curve is nowhere below the other.
+
+        Parameters
+        ----------
+        other : RocCurve
+            The curve of another model.
+
+        Returns
+        -------
+        bool
+            True if it is. Two curves that cross give False both ways.
+        """
         self._check_rival(other)
         # Along fpr + tpr a curve has no vertical steps, so it is a function.
         ours, theirs = self.fpr + self.tpr, other.fpr + other.tpr
@@ -114,16 +179,48 @@ class RocCurve(Curve):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PrecisionRecallCurve(Curve):
-    """Unpacks as `precision, recall, thresholds`; `area` is the average precision."""
+    """The result of `precision_recall_curve`. It unpacks as `precision, recall, thresholds`.
 
-    precision: Array
-    recall: Array
+    Attributes
+    ----------
+    precision, recall : ndarray
+        From flagging all rows to flagging none.
+    thresholds : ndarray
+        The threshold of each point but the last, which is precision 1 at recall 0.
+    area : float or ndarray
+        The average precision.
+    break_even_point : float or ndarray
+        The precision where it equals recall.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> curve = wm.precision_recall_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> round(curve.area, 3), curve.break_even_point
+    (0.833, 0.5)
+    >>> wm.precision_recall_curve([0, 0, 1, 1], [1, 2, 3, 4]).encloses(curve)
+    True
+    """
+
+    precision: Floats
+    recall: Floats
     thresholds: Array
-    area: Any
-    break_even_point: Any
+    area: Value
+    break_even_point: Value
 
     def encloses(self, other: PrecisionRecallCurve) -> bool:
-        """Whether this curve reaches each recall with at least the other's precision."""
+        """Whether this curve is nowhere below the other, at any recall.
+
+        Parameters
+        ----------
+        other : PrecisionRecallCurve
+            The curve of another model.
+
+        Returns
+        -------
+        bool
+            True if it is. Two curves that cross give False both ways.
+        """
         self._check_rival(other)
         recalls = np.union1d(self.recall, other.recall)[1:] - ROUNDING
         ours, theirs = (
@@ -146,21 +243,47 @@ class PrecisionRecallCurve(Curve):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CostCurve(Curve):
-    """The corners of the lower envelope; unpacks as `probability_cost, cost, thresholds`.
+    """The result of `cost_curve`. It unpacks as `probability_cost, cost, thresholds`.
 
-    `thresholds[i]` is the best threshold from corner i to corner i + 1, and `area` the expected
-    cost when every probability cost is equally likely.
+    Attributes
+    ----------
+    probability_cost, cost : ndarray
+        The corners of the lower envelope.
+    thresholds : ndarray
+        `thresholds[i]` is the best threshold from corner i to corner i + 1.
+    area : float or ndarray
+        The expected cost if every probability cost is equally likely.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> curve = wm.cost_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> curve.probability_cost, curve.cost
+    (array([0. , 0.5, 1. ]), array([0.  , 0.25, 0.  ]))
+    >>> ax = curve.plot(lines=True)
     """
 
-    probability_cost: Array
-    cost: Array
+    probability_cost: Floats
+    cost: Floats
     thresholds: Array
-    area: Any
+    area: Value
 
-    def plot(self, ax: Axes | None = None, *, label: Any = None, lines: bool = False) -> Axes:
-        """Draw the curve; with `lines`, also each line of its envelope, as in figure 2.5.
+    def plot(self, ax: Axes | None = None, *, label: object = None, lines: bool = False) -> Axes:
+        """Draw the curve. To compare models, draw them on the same `ax`.
 
-        Pass the same `ax` to compare models. A batch takes a list of labels.
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend. A batch takes a list of names.
+        lines : bool, default False
+            Also draw each line of the envelope, as in figure 2.5.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the drawing; `.figure.savefig(...)` saves it.
         """
         lines, ax = switch("lines", lines), super().plot(ax, label=label)
         if lines:
@@ -175,43 +298,50 @@ class CostCurve(Curve):
         return ax
 
     def _draw(self, ax: Axes, name: str) -> None:
-        plots.frame(
-            ax,
-            "Probability cost of the positive class",
-            "Normalised cost",
-            [0, 0.5, 1],
-            [0, 0.5, 0],
-        )
+        names = "Probability cost of the positive class", "Normalised cost"
+        plots.frame(ax, *names, [0, 0.5, 1], [0, 0.5, 0])
         (line,) = ax.plot(self.probability_cost, self.cost, label=f"{name}area {self.area:.3f}")
         ax.fill_between(self.probability_cost, self.cost, color=line.get_color(), alpha=0.1, lw=0)
         ax.set_ylim(0, 0.6)
         ax.legend(loc="upper right")
 
 
+@documented("scores")
 def roc_curve(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     drop_intermediate: bool = True,
     axis: int | None = None,
 ) -> RocCurve:
-    """False and true positive rates at each distinct score, from the highest down.
+    """The ROC curve: the false and true positive rates at each distinct score, from the highest.
 
-    The first point, at the threshold inf, flags nobody. `drop_intermediate` leaves out points
-    midway between their neighbours. The other options are those of `roc_auc_score`.
+    The first point has the threshold inf, and flags no row.
+
+    Parameters
+    ----------
+    drop_intermediate : bool, default True
+        Leave out points that lie midway between their neighbours. The curve looks the same.
+
+    Returns
+    -------
+    RocCurve
+        It unpacks as `fpr, tpr, thresholds`, and has `.area` and `.plot()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> fpr, tpr, thresholds = wm.roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> fpr, tpr
+    (array([0. , 0. , 0.5, 0.5, 1. ]), array([0. , 0.5, 0.5, 1. , 1. ]))
     """
 
     def of_model(points: Array) -> tuple[Any, ...]:
         area = per_pair(*points_sum(points, Sum.ROC_AREA, 1.0))
         n = move_kept_to_front(points, False) if drop_intermediate else None
-        return (
-            _shares(points[1, :n]),
-            _shares(points[0, :n]),
-            as_thresholds(scored.scale, points[2, :n]),
-            area,
-        )
+        return _shares(points[1, :n]), _shares(points[0, :n]), points[2, :n], area
 
     switch("drop_intermediate", drop_intermediate)
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
@@ -220,34 +350,47 @@ def roc_curve(
     return curve
 
 
+@documented("scores")
 def precision_recall_curve(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     drop_intermediate: bool = False,
     axis: int | None = None,
 ) -> PrecisionRecallCurve:
-    """Precision and recall at each distinct score, from the lowest up.
+    """The P-R curve: precision and recall at each distinct score, from the lowest.
 
-    A last point, precision 1 at recall 0, has no threshold. `drop_intermediate` leaves out points
-    with the recall of both neighbours. The other options are those of `roc_auc_score`.
+    Parameters
+    ----------
+    drop_intermediate : bool, default False
+        Leave out points that have the same recall as both their neighbours.
+
+    Returns
+    -------
+    PrecisionRecallCurve
+        It unpacks as `precision, recall, thresholds`, and has `.area` and `.plot()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> y_true, y_score = [0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]
+    >>> precision, recall, thresholds = wm.precision_recall_curve(y_true, y_score)
+    >>> recall, thresholds
+    (array([1. , 1. , 0.5, 0.5, 0. ]), array([0.1 , 0.35, 0.4 , 0.8 ]))
     """
 
     def of_model(points: Array) -> tuple[Any, ...]:
-        numbers = [
-            per_positive(*points_sum(points, kind, 1.0))
-            for kind in (Sum.PRECISION_STEPS, Sum.TOP_HITS)
-        ]
+        kinds = Sum.PRECISION_STEPS, Sum.TOP_HITS
+        numbers = [per_positive(*points_sum(points, kind, 1.0)) for kind in kinds]
         n = move_kept_to_front(points, True) if drop_intermediate else None
         tp, precision = points[0, :n], points[1, :n]
         precision[0] = 1
         flagged = precision[1:]  # in place: a million points leave no time for copies
         np.divide(tp[1:], np.add(flagged, tp[1:], out=flagged), out=flagged)
-        thresholds = as_thresholds(scored.scale, points[2, 1:n])
         recall = _shares(tp) if tp[-1] else np.minimum(np.arange(len(tp)), 1.0)  # as scikit-learn
-        return precision[::-1], recall[::-1], thresholds[::-1], *numbers
+        return precision[::-1], recall[::-1], points[2, 1:n][::-1], *numbers
 
     switch("drop_intermediate", drop_intermediate)
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
@@ -256,21 +399,29 @@ def precision_recall_curve(
     return curve
 
 
+@documented("scores")
 def cost_curve(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
 ) -> CostCurve:
-    """The least normalised cost (formula 2.25) at each probability cost (formula 2.24).
+    """The cost curve: the least normalised cost (2.25) at each probability cost (2.24).
 
-    Each point of the ROC curve is a line from (0, FPR) to (1, FNR). Only the corners of its convex
-    hull reach the lower envelope, which is therefore exact. The options are those of
-    `roc_auc_score`.
+    Each point of the ROC curve is a line from (0, FPR) to (1, FNR). The cost curve is the exact
+    lower envelope of these lines.
 
-    >>> cost_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).area
+    Returns
+    -------
+    CostCurve
+        It unpacks as `probability_cost, cost, thresholds`, and has `.area` and `.plot()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.cost_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).area
     0.125
     """
 
@@ -284,7 +435,7 @@ def cost_curve(
         x = np.concatenate([[0.0], run / (run + rise), [1.0]])  # where each line takes over
         y = np.append(fpr * (1 - x[:-1]) + (1 - tpr) * x[:-1], 0.0)
         corner, area = np.append(x[1:] > x[:-1], True), float(envelope_area(tp, fp))
-        return x[corner], y[corner], as_thresholds(scored.scale, thresholds[corner[:-1]]), area
+        return x[corner], y[corner], thresholds[corner[:-1]], area
 
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)
     curve = curve_of(CostCurve, of_model, scored)
@@ -299,7 +450,8 @@ def flagging_nobody(top_score: Any) -> Any:
 
 def curve_of(kind: type[C], of_model: Callable[[Array], Sequence[Any]], scored: Scored) -> C:
     """A curve from the fields that `of_model` makes of each model's points."""
-    models = [of_model(points) for points in curves(scored)]
+    fields = map(of_model, curves(scored))
+    models = [(x, y, as_thresholds(scored.scale, keys), *rest) for x, y, keys, *rest in fields]
     if not scored.shape:
         return kind(*models[0])
     columns = list(zip(*models, strict=True))
@@ -307,7 +459,7 @@ def curve_of(kind: type[C], of_model: Callable[[Array], Sequence[Any]], scored: 
     return kind(*arrays, *(np.reshape(column, scored.shape) for column in columns[3:]))
 
 
-def long_frame(columns: dict[str, Array]) -> Any:
+def long_frame(columns: dict[str, Array]) -> Frame:
     """Arrays with the models on their leading axes, as one row per value."""
     arrays = np.broadcast_arrays(*columns.values())
     flat = {name: array.ravel() for name, array in zip(columns, arrays, strict=True)}

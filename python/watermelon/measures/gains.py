@@ -1,5 +1,7 @@
 """Discounted cumulative gain: how well scores order items of graded relevance."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +22,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.names import in_order_of
 from watermelon._base.options import number_between, switch, whole_number
 from watermelon._base.threads import in_threads, slices
-from watermelon.measures.declaring import Data, declare, function_of
+from watermelon.measures.declaring import Data, declare, named
 from watermelon.measures.measure import SHARE, Definition
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.rows import Keeping, KeptRows, Rows
@@ -87,20 +89,12 @@ class _Queries(Means):
         return Terms(np.zeros(1), values[None], as_weights(sample_weight, len(gains)), (), error)
 
 
-def _dcg(k: int | None = None, log_base: float | None = 2, ignore_ties: bool = False) -> Definition:
+def _of_queries(k: int | None, log_base: float | None, ignore_ties: bool) -> Definition:
     switch("ignore_ties", ignore_ties)
     k = None if k is None else whole_number("k", k, minimum=1)
     base = None if log_base is None else number_between("log_base", log_base, 1, ends=False)
     definition = Definition(_Queries(k, base), lambda sums: sums.means()[0], is_row_mean=True)
     return definition if base else definition._replace(range=SHARE)
-
-
-def _ndcg(k: int | None = None, ignore_ties: bool = False) -> Definition:
-    return _dcg(k, None, ignore_ties)
-
-
-DCG = declare(_dcg, "dcg", "DCG", "scores", higher_is_better=True)
-NDCG = declare(_ndcg, "ndcg", "NDCG", "scores", higher_is_better=True)
 
 
 @dataclass(frozen=True)
@@ -117,6 +111,7 @@ class _Items(Keeping):
         return rows
 
 
+@named("ndcg@{k}", "NDCG@{k}", "scores", higher_is_better=True)
 def _ndcg_at(k: int = 10) -> Definition:
     def formula(kept: KeptRows) -> Array:
         truth, output, weights, _ = kept.rows
@@ -134,10 +129,7 @@ def _ndcg_at(k: int = 10) -> Definition:
     return Definition(_Items(), formula, SHARE, "no item is relevant", 0.0)
 
 
-declare(_ndcg_at, "ndcg@{k}", "NDCG@{k}", "scores", higher_is_better=True)
-
-
-@function_of(DCG)
+@declare("dcg", "DCG", "scores", higher_is_better=True)
 def dcg_score(
     y_true: Data,
     y_score: Data,
@@ -146,29 +138,36 @@ def dcg_score(
     log_base: float = 2,
     sample_weight: Data | None = None,
     ignore_ties: bool = False,
-) -> Any:
-    """The sum of each item's relevance over the log of its place plus one, averaged over queries.
+) -> Definition:
+    """The discounted cumulative gain, DCG, averaged over queries.
+
+    A query's DCG is the sum of `relevance / log(place + 1)` over its items.
 
     Parameters
     ----------
-    y_true, y_score : (queries, items) relevances and scores
-    k : count only the first k places
-    log_base : of the discount
-    sample_weight : (queries,) sampling weights
-    ignore_ties : has no effect: tied items always share their places
+    y_true : array-like of shape (queries, items)
+        The relevance of each item, which is its gain.
+    y_score : array-like of shape (queries, items)
+        The scores that order each query's items.
+    k : int, optional
+        Count only the first `k` places.
+    log_base : float, default 2
+        The base of the logarithm.
+    sample_weight : array-like of shape (queries,), optional
+        The weight of each query.
+    ignore_ties : bool, default False
+        Has no effect: items with equal scores always share their places.
 
-    Returns
-    -------
-    float
-
-    >>> dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
     4.0
     """
-    options = {"k": k, "log_base": log_base, "ignore_ties": ignore_ties}
-    return DCG(y_true, y_score, sample_weight=sample_weight, **options)
+    return _of_queries(k, log_base, ignore_ties)
 
 
-@function_of(NDCG)
+@declare("ndcg", "NDCG", "scores", higher_is_better=True)
 def ndcg_score(
     y_true: Data,
     y_score: Data,
@@ -176,12 +175,29 @@ def ndcg_score(
     k: int | None = None,
     sample_weight: Data | None = None,
     ignore_ties: bool = False,
-) -> Any:
-    """Each query's DCG over that of its best order, averaged; 0 where nothing is relevant.
+) -> Definition:
+    """The normalised DCG: each query's DCG over that of its best order, averaged over queries.
 
-    The parameters and the result are those of `dcg_score`.
+    A query with nothing relevant counts as 0. For one item in each row, or queries of different
+    lengths, use `by_group("ndcg@10", relevance, scores, queries)`.
 
-    >>> ndcg_score([[3, 0, 2]], [[0.9, 0.1, 0.5]])
+    Parameters
+    ----------
+    y_true : array-like of shape (queries, items)
+        The relevance of each item, which is its gain.
+    y_score : array-like of shape (queries, items)
+        The scores that order each query's items.
+    k : int, optional
+        Count only the first `k` places.
+    sample_weight : array-like of shape (queries,), optional
+        The weight of each query.
+    ignore_ties : bool, default False
+        Has no effect: items with equal scores always share their places.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.ndcg_score([[3, 0, 2]], [[0.9, 0.1, 0.5]])
     1.0
     """
-    return NDCG(y_true, y_score, sample_weight=sample_weight, k=k, ignore_ties=ignore_ties)
+    return _of_queries(k, None, ignore_ties)

@@ -1,5 +1,7 @@
 """Any measure in every group of rows."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +11,13 @@ from numpy.typing import NDArray
 
 from watermelon._base.arrays import Array, n_rows_of, refuse_length, same_index
 from watermelon._base.errors import silenced
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.names import declared_order
 from watermelon._base.options import switch
+from watermelon._base.results import Result
 from watermelon._base.text import text_table
-from watermelon.measures.declaring import Data, Floats
+from watermelon.measures.declaring import Data, Floats, Label
+from watermelon.measures.docstrings import documented
 from watermelon.measures.measure import Definition, Measure
 from watermelon.measures.registry import Metric, as_measure, full_name
 from watermelon.measures.undefined import mean_of_defined, warn_undefined
@@ -25,8 +29,29 @@ _MOST_PRINTED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupValues:
-    """A measure's `values` in the sorted `groups`, and their `n_rows`. Undefined is NaN."""
+class GroupValues(Result):
+    """The result of `by_group`: a measure in each group.
+
+    Attributes
+    ----------
+    metric : str
+        The measure's name.
+    groups : ndarray
+        The groups, sorted. Ordered categories keep their order.
+    values : ndarray
+        The measure in each group; NaN where it is undefined.
+    n_rows : ndarray
+        The number of rows in each group.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.by_group("accuracy", [1, 0, 1, 1], [1, 0, 1, 0], ["a", "a", "a", "b"])
+    >>> result.mean(), result.mean(weighted=True)
+    (0.5, 0.75)
+    >>> result.to_frame()["n_rows"].to_list()
+    [3, 1]
+    """
 
     metric: str
     groups: Array
@@ -35,11 +60,20 @@ class GroupValues:
     _weights: Array
     _undefined: str
     _is_weighted: bool
+    _keyed_by = ("group",)
 
     def mean(self, weighted: bool | None = None) -> float:
-        """The mean over groups, or with `weighted` by their rows or weights, as "gauc" is.
+        """The mean over the groups. Those without a value are left out, with one warning.
 
-        Groups without a value are left out, with one warning.
+        Parameters
+        ----------
+        weighted : bool, optional
+            Weight each group by its rows, or by their `sample_weight`. By default only "gauc" does.
+
+        Returns
+        -------
+        float
+            The mean.
         """
         if n_undefined := np.count_nonzero(np.isnan(self.values)):
             where = f" in {n_undefined:,} of {len(self.values):,} groups"
@@ -49,8 +83,14 @@ class GroupValues:
         weights = self._weights if is_weighted else 1
         return float(mean_of_defined(self.values, weights))
 
-    def to_frame(self) -> Any:
-        """One row for each group: the columns group, value and n_rows."""
+    def to_frame(self) -> Frame:
+        """One row for each group: the columns group, value and n_rows.
+
+        Returns
+        -------
+        DataFrame
+            A pandas frame where pandas is installed, and a polars frame otherwise.
+        """
         return data_frame({"group": self.groups, "value": self.values, "n_rows": self.n_rows})
 
     def __repr__(self) -> str:
@@ -63,6 +103,7 @@ class GroupValues:
         return f"{table}\n... and {more:,} more groups" if more else table
 
 
+@documented("labels")
 def by_group(
     metric: Metric,
     y_true: Data | None,
@@ -70,24 +111,33 @@ def by_group(
     groups: Data,
     *,
     sample_weight: Data | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
 ) -> GroupValues:
     """Compute a measure in each group of rows, such as each user, region or day.
 
     Parameters
     ----------
-    metric : a name, a function or a `Measure`
-    y_true, output : as the measure's function takes them
-    groups : (rows,) the group of each row
-    sample_weight : (rows,) sampling weights
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
+    metric : str, callable or Measure
+        A name such as "f1" or "ndcg@10", a measure's function, or your own.
+    y_true : array-like
+        The true labels or values, as the measure takes them. None for "mean".
+    output : array-like
+        The model's labels, scores, probabilities or values, as the measure takes them.
+    groups : array-like of shape (rows,)
+        The group of each row.
 
     Returns
     -------
-    GroupValues : `.groups`, `.values`, `.n_rows`, `.mean()` and `.to_frame()`
+    GroupValues
+        With `.groups`, `.values`, `.n_rows`, `.mean()` and `.to_frame()`.
 
-    >>> by_group("accuracy", [1, 0, 1, 1], [1, 0, 0, 1], ["a", "a", "b", "b"]).values
-    array([1. , 0.5])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.by_group("accuracy", [1, 0, 1, 1], [1, 0, 0, 1], ["a", "a", "b", "b"])
+    group  accuracy  rows
+    a             1     2
+    b           0.5     2
     """
     measure = as_measure(metric)
     same_index(y_true=y_true, output=output, groups=groups)

@@ -13,11 +13,12 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from watermelon._base.arrays import Array, as_array, read_only
 from watermelon._base.errors import InputError
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.labels import label_array, listed_labels, sorted_labels
 from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of
 from watermelon._base.positive import implied_positive, positive_label
+from watermelon._base.results import html_table
 from watermelon._base.text import listing, text_table
 from watermelon.measures.attributes import CountMeasures
 from watermelon.measures.cells import (
@@ -30,7 +31,8 @@ from watermelon.measures.cells import (
     per_class,
     relabelled,
 )
-from watermelon.measures.declaring import Data
+from watermelon.measures.declaring import Data, Label, Value
+from watermelon.measures.docstrings import documented
 from watermelon.measures.plots import plot_matrix
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.counts import Counts
@@ -45,12 +47,30 @@ _MOST_PRINTED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ConfusionMatrix(CountMeasures, NDArrayOperatorsMixin):
-    """Rows are true classes and columns predicted ones, in the order of `labels`.
+class ConfusionMatrix(CountMeasures[float | Array, Value], NDArrayOperatorsMixin):
+    """How often each true class (row) is predicted as each class (column).
 
-    With a positive class, `tp`, `precision` and the like are numbers about it; otherwise they
-    have one value per class, on their last axis. It also acts as scikit-learn's array, read-only,
-    except that `+` merges two matrices by label. `np.asarray` gives a copy that may be changed.
+    `confusion_matrix` makes it. With a positive class, `tp`, `precision` and the like are numbers
+    about that class. Without one they have a value for each class, on their last axis. A measure
+    that is undefined is NaN, with a warning.
+
+    It also acts as scikit-learn's array, but is read-only, and `+` merges two matrices by label.
+    `np.asarray` gives a copy that you may change.
+
+    Attributes
+    ----------
+    labels : ndarray
+        The classes of the rows and columns.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> matrix = wm.confusion_matrix([0, 1, 1, 1], [0, 1, 1, 0])
+    >>> matrix.tp, matrix.precision, matrix.accuracy
+    (2, 1.0, 0.75)
+    >>> (matrix + matrix).to_frame()["count"].to_list()
+    [2, 0, 2, 4]
+    >>> ax = matrix.plot()
     """
 
     _cells: MatrixCells
@@ -62,13 +82,14 @@ class ConfusionMatrix(CountMeasures, NDArrayOperatorsMixin):
         self.labels.flags.writeable = False
 
     @cached_property
-    def pos_label(self) -> Any:
+    def pos_label(self) -> Label:
         """The positive class, named or implied; None if there is none."""
         named = self._named_positive
         return implied_positive(self.labels.tolist()) if named is None else named
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """That of the table: (classes, classes), after the axes of any models."""
         return (len(self.labels),) * 2 if isinstance(self._cells, CellList) else self._cells.shape
 
     @cached_property
@@ -156,8 +177,14 @@ class ConfusionMatrix(CountMeasures, NDArrayOperatorsMixin):
             ["true \\ predicted", *labels], ([a, *b] for a, b in zip(labels, rows, strict=True))
         )
 
-    def to_frame(self) -> Any:
-        """One row per cell: the columns true, predicted and count, and for a batch model."""
+    def to_frame(self) -> Frame:
+        """One row for each cell: the columns true, predicted and count, and for a batch model.
+
+        Returns
+        -------
+        DataFrame
+            A pandas frame where pandas is installed, and a polars frame otherwise.
+        """
         require_memory("a frame of every cell", 48 * math.prod(self.shape))
         *models, rows, columns = np.indices(self.shape).reshape(len(self.shape), -1)
         model = {"model": np.ravel_multi_index(tuple(models), self.shape[:-2])} if models else {}
@@ -165,8 +192,33 @@ class ConfusionMatrix(CountMeasures, NDArrayOperatorsMixin):
         return data_frame(model | cells | {"count": self._table.flatten()})
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the matrix as a shaded table."""
+        """Draw the matrix as a shaded table.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the drawing; `.figure.savefig(...)` saves it.
+        """
         return plot_matrix(ax, self._table, self.labels.tolist(), _amount)
+
+    def _facts(self) -> dict[Any, Any]:
+        facts, labels = super()._facts(), self.labels.tolist()
+        if len(self.shape) > 2:
+            return {"n_models": math.prod(self.shape[:-2]), "n_classes": len(labels)}
+        by_class = {name: own for name, own in facts.items() if np.ndim(own) and name != "labels"}
+        return facts | {name: dict(zip(labels, own, strict=True)) for name, own in by_class.items()}
+
+    def _repr_html_(self) -> str | None:  # type: ignore[override]
+        if len(self.shape) > 2 or len(self.labels) > _MOST_PRINTED:
+            return None
+        names = [f"predicted {label!r}" for label in self.labels.tolist()]
+        columns = dict(zip(names, self._table.T, strict=True))
+        return html_table(data_frame({"true": self.labels} | columns))
 
 
 def cells_in_use(matrix: ConfusionMatrix) -> CellList:
@@ -190,29 +242,40 @@ def _amount(cell: float) -> str:
     )
 
 
+@documented("labels")
 def confusion_matrix(
     y_true: Data,
     y_pred: Data,
     *,
     labels: Data | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     normalize: Normalize = None,
     axis: int | None = None,
 ) -> ConfusionMatrix:
-    """Count how often each true class is predicted as each class.
+    """Count how often each true class is predicted as each class (table 2.1).
 
     Parameters
     ----------
-    y_true, y_pred : (rows,) labels
-    labels : the classes to keep, in order; by default all that occur, sorted
-    pos_label : the class that `tp`, `precision` and the like are about
-    sample_weight : (rows,) sampling weights
-    normalize : show shares of each "true" row, each "pred" column or "all"; measures ignore it
-    axis : the axis of samples in `y_pred`; every other slice is one model
+    pos_label : label, optional
+        The class that `tp`, `precision` and the like are about. It is True or 1 for bools, {0, 1}
+        and {-1, +1}. For other labels they are by default about each class in turn.
+    normalize : {"true", "pred", "all"}, optional
+        Show shares of each row, each column or the whole. The measures still use the counts.
 
-    >>> confusion_matrix([0, 1, 1, 1], [0, 1, 1, 0]).recall
-    0.6666666666666666
+    Returns
+    -------
+    ConfusionMatrix
+        It acts as an array, and has the measures of labels as attributes.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> matrix = wm.confusion_matrix(["cat", "dog", "dog"], ["cat", "dog", "cat"])
+    >>> print(matrix.labels, matrix.tolist())
+    ['cat' 'dog'] [[1, 0], [1, 1]]
+    >>> matrix.recall
+    array([1. , 0.5])
     """
     if normalize is not None:
         one_of("normalize", normalize, _SUMMED_AXES)

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
@@ -28,6 +28,9 @@ class Definition(NamedTuple):
     `formula` gives a value for each member of a summary's batch, and NaN where there is none,
     which is for the reason `undefined`. There the measure's function warns, unless the reason is
     empty, and gives the `fallback`: a number, or another formula.
+
+    `direct` is for the public function alone, which sees all rows at once. It takes the arguments
+    of `Summariser.read`, and gives the value, or None to go by the summary.
     """
 
     summariser: Summariser
@@ -42,6 +45,12 @@ class Definition(NamedTuple):
     uses_positive_class: bool = False
     weighs_groups: bool = False  # by their rows, in a mean over groups
     among: Callable[[Any, list[Any]], Any] | None = None  # the summary of some classes alone
+    direct: Callable[[Any, Any, Any, Any], Any] | None = None
+
+    def of(self, name: str, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Any:
+        """The value on a user's rows."""
+        rows = self.summariser.read(y_true, output, sample_weight, axis)
+        return self.value(name, self.summariser.reduce(rows), rows.shape)
 
     def one_number(self, name: str, summary: Any) -> Array:
         """The formula, for those who need a single value for each member of the batch."""
@@ -52,6 +61,8 @@ class Definition(NamedTuple):
     def value(self, name: str, summary: Any, shape: Shape = ()) -> Any:
         """As the measure's function gives it. A formula itself warns of single classes."""
         values = self.formula(summary)
+        if not shape and values.ndim == 1 and (number := values.item()) == number:
+            return number
         if has_nan(values):
             fallback = self.fallback(summary) if callable(self.fallback) else self.fallback
             if self.undefined and np.isnan(values).reshape(-1, values.shape[-1]).all(0).any():
@@ -62,18 +73,37 @@ class Definition(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Measure:
-    """Your own measure, declared, so that every part of the library can use it.
+    """Your own measure, declared so that every part of the library can use it.
+
+    Call it as you call the function. For the mean of a loss, `Measure.mean_of` is faster.
 
     Parameters
     ----------
-    function : `function(y_true, output)` gives one number; with weights it gets `sample_weight=`
-    takes : the kind of output: "labels", "scores", "probabilities" or "values"
-    higher_is_better : the direction. Without one the measure never names a best model
-    name : in tables and messages; by default the function's
+    function : callable
+        `function(y_true, output)` gives one number. With weights it also gets `sample_weight=`.
+    takes : {"labels", "scores", "probabilities", "values"}
+        The kind of output that the function judges.
+    higher_is_better : bool, optional
+        The direction. A measure without one never names a best model.
+    name : str, optional
+        The name in results and messages. By default, the function's name.
+    title : str, optional
+        The name in the text of a report. By default, `name`.
+    options : mapping, optional
+        Keyword arguments for the function.
 
-    >>> worst = Measure(lambda y, p: abs(y - p).max(), takes="values", higher_is_better=False)
-    >>> worst(np.array([1.0, 2.0]), np.array([1.5, 4.0])).item()
-    2.0
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import watermelon as wm
+    >>> def worst(y_true, y_pred, power=1):
+    ...     return float(np.abs(y_true - y_pred).max() ** power)
+    >>> measure = wm.Measure(worst, takes="values", higher_is_better=False)
+    >>> y_true, y_pred = np.array([1.0, 2.0, 3.0]), np.array([1.5, 4.0, 3.0])
+    >>> wm.by_group(measure, y_true, y_pred, ["a", "a", "b"]).values
+    array([2., 0.])
+    >>> measure.with_options(power=2)(y_true, y_pred)
+    4.0
     """
 
     function: Callable[..., Any]
@@ -100,19 +130,30 @@ class Measure:
         higher_is_better: bool | None = False,
         name: str | None = None,
     ) -> "Measure":
-        """The mean of a loss, which streams, groups and Dask sum as they do a built-in one.
+        """Declare the mean of a loss. Groups, streams and Dask sum it as they do a built-in one.
 
         Parameters
         ----------
-        loss : `loss(y_true, output)` gives one number for each row. It gets read-only NumPy arrays
-            of some of the rows at a time, perhaps on several threads. Integers come in 64 bits
-        takes, higher_is_better, name : as for `Measure`
+        loss : callable
+            `loss(y_true, output)` gives one number for each row. It gets read-only NumPy arrays
+            of some of the rows at a time, perhaps on several threads. Integers come in 64 bits.
+        takes : {"labels", "scores", "probabilities", "values"}, default "values"
+            The kind of output that the loss judges.
+        higher_is_better : bool or None, default False
+            The direction.
+        name : str, optional
+            The name in results and messages. By default, the function's name.
 
         Returns
         -------
         Measure
+            Call it with `y_true` and the output, or pass it as a `metric`.
 
-        >>> late = Measure.mean_of(lambda y, p: np.maximum(y - p, 0), name="late")
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import watermelon as wm
+        >>> late = wm.Measure.mean_of(lambda y, p: np.maximum(y - p, 0), name="late")
         >>> late([3, 5], [4, 2])
         1.5
         """
@@ -122,6 +163,7 @@ class Measure:
 
     @cached_property
     def definition(self) -> Definition:
+        """The summary and the formula by which the library computes it."""
         return Definition(
             Keeping(self.takes == "labels"),
             self._of_each,
@@ -131,6 +173,7 @@ class Measure:
 
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
+        """The parameters of its function."""
         try:
             return inspect.signature(self.function).parameters
         except ValueError:  # some compiled functions have none to show
@@ -143,17 +186,50 @@ class Measure:
 
     @property
     def needs_positive_class(self) -> bool:
+        """Whether its value depends on which class is the positive one."""
         return self.definition.uses_positive_class
 
     def with_options(self, **options: Any) -> Self:
-        """The same measure with keywords of its function fixed, such as `beta=2`."""
+        """Fix keyword arguments of the function.
+
+        Parameters
+        ----------
+        **options
+            Such as `beta=2`.
+
+        Returns
+        -------
+        Measure
+            A copy with these options.
+        """
         changed = replace(self, options={**self.options, **options})
         vars(changed)["parameters"] = self.parameters  # which are slow to find
         return changed
 
-    def with_classes(self, pos_label: Any = None, labels: Any = None) -> Self:
-        """With those of the two that mean something to it, unless it has its own."""
-        options = {}
+    def with_classes(self, pos_label: Hashable = None, labels: Any = None) -> Self:
+        """Tell the measure about the classes, if it uses them and has not been told yet.
+
+        Parameters
+        ----------
+        pos_label : label, optional
+            The positive class.
+        labels : array-like, optional
+            All classes, in order.
+
+        Returns
+        -------
+        Measure
+            A copy with these options.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> def found(y_true, y_pred, pos_label):
+        ...     return sum(y == p == pos_label for y, p in zip(y_true, y_pred))
+        >>> wm.Measure(found, takes="labels").with_classes("ripe")(["ripe"], ["ripe"])
+        1
+        """
+        options: dict[str, Any] = {}
         if pos_label is not None and self.needs_positive_class:
             options["pos_label"] = pos_label
         if labels is not None and "labels" in self.parameters:
@@ -161,7 +237,28 @@ class Measure:
         return self.with_options(**options | dict(self.options)) if options else self
 
     def among(self, classes: list[Any]) -> Self:
-        """For predictions that may name none of these classes. They are wrong, but no class."""
+        """Allow for predictions that name no class, such as a language model's refusals.
+
+        A built-in measure then counts them as wrong, but not as a class of their own. Your own
+        function decides that for itself.
+
+        Parameters
+        ----------
+        classes : list
+            The real classes.
+
+        Returns
+        -------
+        Measure
+            The measure among these classes.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> right = wm.Measure.mean_of(lambda y, p: y == p, takes="labels", higher_is_better=True)
+        >>> right.among(["yes", "no"])(["yes", "no"], ["yes", "I cannot say"])
+        0.5
+        """
         if self.definition.among is None:
             return self
         return replace(self, function=update_wrapper(partial(_among, self, classes), self.function))
@@ -234,18 +331,16 @@ class Declared(Measure):
         **options: Any,
     ) -> Any:
         definition = self.function(**{**self.options, **options}) if options else self.definition
-        rows = definition.summariser.read(y_true, output, sample_weight, axis)
-        return definition.value(self.name, definition.summariser.reduce(rows), rows.shape)
+        return definition.of(self.name, y_true, output, sample_weight, axis)
 
 
 def _among(measure: Measure, classes: list[Any], **options: Any) -> Definition:
     usual: Definition = measure.function(**options)
+    among: Any = usual.among
 
     def narrowed(formula: Any) -> Any:
         return formula and (lambda summary: formula(among(summary, classes)))
 
-    if (among := usual.among) is None:
-        return usual
     return usual._replace(formula=narrowed(usual.formula), trials=narrowed(usual.trials))
 
 

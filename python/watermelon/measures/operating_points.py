@@ -12,7 +12,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
 from watermelon._base.options import number_between, whole_number
 from watermelon.measures.curves import ROUNDING
-from watermelon.measures.declaring import declare
+from watermelon.measures.declaring import named
 from watermelon.measures.measure import Definition
 from watermelon.measures.ranking import of_two_classes
 from watermelon.measures.undefined import NO_POSITIVE, ratio
@@ -29,6 +29,7 @@ def _recall_within(fpr: float, steps: Steps) -> Array:
     return np.where(steps.n_negative > 0, recalls, np.nan)
 
 
+@named("recall@fpr={fpr}", "recall at an FPR of {fpr}", "scores", higher_is_better=True)
 def _recall_at_fpr(fpr: float = 0.01, pos_label: Any = None) -> Definition:
     fold = Stepwise(partial(_recall_within, number_between("fpr", fpr, 0, 1)), np.maximum)
     return of_two_classes(fold, None, pos_label, is_stepped=True)
@@ -39,6 +40,12 @@ def _precision_from(recall: float, steps: Steps) -> Array:
     return np.where(is_reached & (steps.tp > 0), steps.tp / (steps.tp + steps.fp), 0)
 
 
+@named(
+    "precision@recall={recall}",
+    "precision at a recall of {recall}",
+    "scores",
+    higher_is_better=True,
+)
 def _precision_at_recall(recall: float = 0.9, pos_label: Any = None) -> Definition:
     fold = Stepwise(partial(_precision_from, number_between("recall", recall, 0, 1)), np.maximum)
     options = {"is_stepped": True, "is_biased": True}  # it is the best of many thresholds
@@ -53,11 +60,13 @@ def _hits_in_top(n_rows: float, share: float, steps: Steps) -> Array:
     return np.asarray((steps.tp - steps.tp_before) * taken)
 
 
+@named("precision@{k}", "precision@{k}", "scores", higher_is_better=True)
 def _precision_at(k: int = 10, pos_label: Any = None) -> Definition:
     fold = Stepwise(partial(_hits_in_top, whole_number("k", k, minimum=1), 0))
     return of_two_classes(fold, lambda hits, *_: hits / k, pos_label, "no row has weight")
 
 
+@named("lift@{percent}%", "lift in the top {percent}%", "scores", higher_is_better=True)
 def _lift(percent: float = 1, pos_label: Any = None) -> Definition:
     share = number_between("the percentage of a lift", percent, 1e-9, 100) / 100
     return of_two_classes(
@@ -90,17 +99,8 @@ def _reciprocal_ranks(steps: Steps) -> Array:
     return terms
 
 
+@named("mrr", "MRR", "scores", higher_is_better=True)
 def _mrr(pos_label: Any = None) -> Definition:
     return of_two_classes(
         Stepwise(_reciprocal_ranks), _if_positives, pos_label, NO_POSITIVE, is_stepped=True
     )
-
-
-for _define, _name, _title in (
-    (_recall_at_fpr, "recall@fpr={fpr}", "recall at an FPR of {fpr}"),
-    (_precision_at_recall, "precision@recall={recall}", "precision at a recall of {recall}"),
-    (_precision_at, "precision@{k}", "precision@{k}"),
-    (_lift, "lift@{percent}%", "lift in the top {percent}%"),
-    (_mrr, "mrr", "MRR"),
-):
-    declare(_define, _name, _title, "scores", higher_is_better=True)

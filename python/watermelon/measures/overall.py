@@ -1,7 +1,8 @@
 """Measures of predicted labels that judge all classes together."""
 
+from __future__ import annotations
+
 import math
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of, switch
 from watermelon._base.text import listing
 from watermelon.measures import rates
-from watermelon.measures.declaring import Data, declare, function_of
+from watermelon.measures.declaring import Data, declare
 from watermelon.measures.measure import NOT_NEGATIVE, SHARE, Definition
 from watermelon.measures.undefined import ONE_CLASS, ratio
 from watermelon.summaries.counts import ClassCounts, Confusion, Counts
@@ -31,21 +32,15 @@ def n_rows(summary: ClassCounts) -> Any:
     return (summary.counts.tp + summary.counts.fn).sum(0)
 
 
-def _share_of_rows(counts_right: bool, normalize: bool = True) -> Definition:
-    rate, side = (rates.accuracy, "tp") if counts_right else (rates.error_rate, "fn")
+def _share_of_rows(rate: rates.Rate, count: str, normalize: bool) -> Definition:
     if switch("normalize", normalize):
         return Definition(
             _WHOLE_ROWS, lambda s: rate(s.counts), SHARE, trials=n_rows, is_row_mean=True
         )
-    return Definition(_WHOLE_ROWS, lambda s: getattr(s.counts, side).sum(0, float), NOT_NEGATIVE)
+    return Definition(_WHOLE_ROWS, lambda s: getattr(s.counts, count).sum(0, float), NOT_NEGATIVE)
 
 
-_accuracy, _error_rate = partial(_share_of_rows, True), partial(_share_of_rows, False)
-ACCURACY = declare(_accuracy, "accuracy", "accuracy", "labels", higher_is_better=True)
-ERROR_RATE = declare(_error_rate, "error_rate", "error rate", "labels", higher_is_better=False)
-
-
-@function_of(ACCURACY)
+@declare("accuracy", "accuracy", "labels", higher_is_better=True)
 def accuracy_score(
     y_true: Data,
     y_pred: Data,
@@ -53,27 +48,21 @@ def accuracy_score(
     normalize: bool = True,
     sample_weight: Data | None = None,
     axis: int | None = None,
-) -> Any:
-    """The share of rows predicted right (formula 2.5), or without `normalize` their number.
+) -> Definition:
+    """The share of the rows that are predicted right (formula 2.5).
 
-    A multilabel row is right when all its labels are. With `axis`, the axis of samples in
-    `y_pred`, every other slice is one model.
+    It also takes multilabel tables of 0 and 1. A row is then right if all its labels are.
 
-    >>> accuracy_score([0, 1, 1, 1], [0, 1, 1, 0])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.accuracy_score(["cat", "dog", "dog", "owl"], ["cat", "dog", "cat", "owl"])
     0.75
     """
-    return ACCURACY(y_true, y_pred, normalize=normalize, sample_weight=sample_weight, axis=axis)
+    return _share_of_rows(rates.accuracy, "tp", normalize)
 
 
-@function_of(ERROR_RATE)
-def error_rate(
-    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, axis: int | None = None
-) -> Any:
-    """The share of rows predicted wrong (formula 2.4)."""
-    return ERROR_RATE(y_true, y_pred, sample_weight=sample_weight, axis=axis)
-
-
-@function_of(ERROR_RATE)
+@declare("error_rate", "error rate", "labels", higher_is_better=False)
 def zero_one_loss(
     y_true: Data,
     y_pred: Data,
@@ -81,41 +70,79 @@ def zero_one_loss(
     normalize: bool = True,
     sample_weight: Data | None = None,
     axis: int | None = None,
-) -> Any:
-    """scikit-learn's name for `error_rate`. Without `normalize`, the number of wrong rows.
+) -> Definition:
+    """The share of the rows that are predicted wrong: scikit-learn's name for `error_rate`.
 
-    >>> zero_one_loss([0, 1, 1, 1], [0, 1, 1, 0])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.zero_one_loss([0, 1, 1, 1], [0, 1, 0, 0], normalize=False)
+    2.0
+    """
+    return _share_of_rows(rates.error_rate, "fn", normalize)
+
+
+@declare("error_rate", "error rate", "labels", higher_is_better=False)
+def error_rate(
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, axis: int | None = None
+) -> Definition:
+    """The share of the rows that are predicted wrong (formula 2.4), or 1 - accuracy.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.error_rate([0, 1, 1, 1], [0, 1, 1, 0])
     0.25
     """
-    return ERROR_RATE(y_true, y_pred, normalize=normalize, sample_weight=sample_weight, axis=axis)
+    return _share_of_rows(rates.error_rate, "fn", normalize=True)
 
 
-def _hamming() -> Definition:
+@declare("hamming_loss", "Hamming loss", "labels", higher_is_better=False)
+def hamming_loss(
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, axis: int | None = None
+) -> Definition:
+    """The share of the labels that are predicted wrong.
+
+    In multilabel tables of 0 and 1, each cell counts. With one label in a row, it is `error_rate`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.hamming_loss([[0, 1], [1, 1]], [[0, 1], [1, 0]])
+    0.25
+    """
+
     def formula(summary: ClassCounts) -> Any:
-        counts = summary.counts
-        return (
-            rates.cost(counts.pooled(), 1, 1) if summary.is_multilabel else rates.error_rate(counts)
-        )
+        if summary.is_multilabel:
+            return rates.cost(summary.counts.pooled(), 1, 1)
+        return rates.error_rate(summary.counts)
 
     return Definition(_CLASSES, formula, SHARE, is_row_mean=True)
 
 
-HAMMING = declare(_hamming, "hamming_loss", "Hamming loss", "labels", higher_is_better=False)
+@declare("balanced_accuracy", "balanced accuracy", "labels", higher_is_better=True)
+def balanced_accuracy_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data | None = None,
+    adjusted: bool = False,
+    axis: int | None = None,
+) -> Definition:
+    """The mean recall of the classes in `y_true`. A rare class counts as much as a common one.
 
+    Parameters
+    ----------
+    adjusted : bool, default False
+        Rescale it so that guessing scores 0 and a perfect model 1.
 
-@function_of(HAMMING)
-def hamming_loss(
-    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, axis: int | None = None
-) -> Any:
-    """The share of labels predicted wrong; unlike `error_rate`, each multilabel column counts.
-
-    >>> hamming_loss([[0, 1], [1, 1]], [[0, 1], [1, 0]])
-    0.25
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
+    0.5
     """
-    return HAMMING(y_true, y_pred, sample_weight=sample_weight, axis=axis)
 
-
-def _balanced_accuracy(adjusted: bool = False) -> Definition:
     def formula(summary: ClassCounts) -> Any:
         values = rates.balanced_accuracy(counts := class_counts(summary))
         if not adjusted:
@@ -128,85 +155,25 @@ def _balanced_accuracy(adjusted: bool = False) -> Definition:
     return Definition(_CLASSES, formula, SHARE, among=ClassCounts.among)
 
 
-BALANCED_ACCURACY = declare(
-    _balanced_accuracy, "balanced_accuracy", "balanced accuracy", "labels", higher_is_better=True
-)
+@declare("mcc", "MCC", "labels", higher_is_better=True)
+def matthews_corrcoef(
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, axis: int | None = None
+) -> Definition:
+    """Matthews' correlation (MCC) of true and predicted classes: 1 is perfect, and 0 is guessing.
 
+    If either side has only one class it is undefined, and counts as 0 with a warning.
 
-@function_of(BALANCED_ACCURACY)
-def balanced_accuracy_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    sample_weight: Data | None = None,
-    adjusted: bool = False,
-    axis: int | None = None,
-) -> Any:
-    """The mean recall of the classes in `y_true`; `adjusted` makes chance 0 and perfection 1."""
-    return BALANCED_ACCURACY(
-        y_true, y_pred, sample_weight=sample_weight, adjusted=adjusted, axis=axis
-    )
-
-
-def _mcc() -> Definition:
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.matthews_corrcoef([0, 0, 1, 1], [0, 1, 1, 1]), 3)
+    0.577
+    """
     formula, undefined, _ = rates.mcc
     return Definition(_CLASSES, lambda s: formula(class_counts(s)), (-1.0, 1.0), undefined, 0.0)
 
 
-MCC = declare(_mcc, "mcc", "MCC", "labels", higher_is_better=True)
-
-
-@function_of(MCC)
-def matthews_corrcoef(
-    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, axis: int | None = None
-) -> Any:
-    """The correlation of true and predicted classes, from -1 to 1."""
-    return MCC(y_true, y_pred, sample_weight=sample_weight, axis=axis)
-
-
-def _kappa(
-    labels: Any = None, weights: str | None = None, replace_undefined_by: float = math.nan
-) -> Definition:
-    one_of("weights", weights, (None, "linear", "quadratic"))
-
-    def of_cells(summary: ClassCounts) -> Any:
-        class_counts(summary)
-        present = summary.labels()
-        wanted = (summary.order or present) if labels is None else listed_labels(labels, present)
-        if set(wanted).isdisjoint(present):
-            raise InputError(f"none of labels occurs in the data, which has {listing(present)}")
-        if labels is None and (unordered := set(present) - set(wanted)):
-            raise InputError(f"the ordered categories do not include {listing(unordered)}")
-        chosen = summary.among(wanted)
-        assert chosen.tables is not None
-        require_memory("weighted kappa", 48 * chosen.tables.size)
-        if weights is None:
-            return rates.kappa(
-                Counts.of_tables(np.ascontiguousarray(chosen.tables.transpose(2, 0, 1)))
-            )
-        cells = chosen.tables.astype(float)
-        # A class that only another model or group has must not widen the gaps.
-        place = np.cumsum(chosen.present | (labels is not None), axis=0)
-        gaps = np.abs(place[:, None] - place)
-        gaps = gaps if weights == "linear" else gaps**2
-        by_chance = cells.sum(1)[:, None] * cells.sum(0)
-        total, missed, expected = (x.sum((0, 1)) for x in (cells, cells * gaps, by_chance * gaps))
-        return 1 - ratio(missed * total, expected)
-
-    is_plain = labels is None and weights is None
-    return Definition(
-        _CLASSES if is_plain else _CELLS,
-        (lambda summary: rates.kappa(class_counts(summary))) if is_plain else of_cells,
-        (-1.0, 1.0),
-        rates.kappa.undefined,
-        replace_undefined_by,
-    )
-
-
-KAPPA = declare(_kappa, "kappa", "kappa", "labels", higher_is_better=True)
-
-
-@function_of(KAPPA)
+@declare("kappa", "kappa", "labels", higher_is_better=True)
 def cohen_kappa_score(
     y1: Data,
     y2: Data,
@@ -216,20 +183,64 @@ def cohen_kappa_score(
     sample_weight: Data | None = None,
     replace_undefined_by: float = math.nan,
     axis: int | None = None,
-) -> Any:
-    """Agreement beyond chance.
+) -> Definition:
+    """Cohen's kappa: how well two sets of labels agree. 1 is perfect, and 0 is chance.
 
-    With `weights`, a miss costs more the further apart the classes are: in the order of `labels`,
-    or of ordered categories, or else sorted.
+    Parameters
+    ----------
+    y1 : array-like of shape (rows,)
+        The true labels, or those of one annotator.
+    y2 : array-like of shape (rows,)
+        The predicted labels, or those of another annotator.
+    weights : {"linear", "quadratic"}, optional
+        Make a miss cost the distance between the two classes, or its square. The classes stand
+        in the order of `labels`, or of ordered categories, or else sorted.
+    replace_undefined_by : float, default NaN
+        The result if all labels are of one class.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
+    0.5
     """
-    options = {"labels": labels, "weights": weights, "replace_undefined_by": replace_undefined_by}
-    try:
-        return KAPPA(y1, y2, sample_weight=sample_weight, axis=axis, **options)
-    except Refusal as error:
-        same_index(y1=y1, y2=y2)  # these errors name both arguments
-        first, second = code_labels(y1=y1, y2=y2).columns
-        if axis is None and len(first) != len(second):
-            raise InputError(
-                f"has {len(second)} rows, but y1 has {len(first)}", argument="y2"
-            ) from None
-        raise relocated(error, {"y_true": "y1", "y_pred": "y2"}) from None
+    one_of("weights", weights, (None, "linear", "quadratic"))
+    is_plain = labels is None and weights is None
+
+    def formula(summary: ClassCounts) -> Any:
+        counts = class_counts(summary)
+        return rates.kappa(counts) if is_plain else _kappa_of_cells(summary, labels, weights)
+
+    def with_own_names(y1: Any, y2: Any, sample_weight: Any, axis: int | None) -> Any:
+        try:
+            return kappa.of("kappa", y1, y2, sample_weight, axis)
+        except Refusal as error:
+            same_index(y1=y1, y2=y2)  # these errors name both arguments
+            first, second = map(len, code_labels(y1=y1, y2=y2).columns)
+            if axis is None and first != second:
+                raise InputError(f"has {second} rows, but y1 has {first}", argument="y2") from None
+            raise relocated(error, {"y_true": "y1", "y_pred": "y2"}) from None
+
+    summariser, undefined = _CLASSES if is_plain else _CELLS, rates.kappa.undefined
+    kappa = Definition(summariser, formula, (-1.0, 1.0), undefined, replace_undefined_by)
+    return kappa._replace(direct=with_own_names)
+
+
+def _kappa_of_cells(summary: ClassCounts, labels: Any, weights: str | None) -> Any:
+    present = summary.labels()
+    wanted = (summary.order or present) if labels is None else listed_labels(labels, present)
+    if set(wanted).isdisjoint(present):
+        raise InputError(f"none of labels occurs in the data, which has {listing(present)}")
+    if labels is None and (unordered := set(present) - set(wanted)):
+        raise InputError(f"the ordered categories do not include {listing(unordered)}")
+    chosen = summary.among(wanted)
+    assert chosen.tables is not None
+    require_memory("weighted kappa", 48 * chosen.tables.size)
+    cells = chosen.tables.astype(float)
+    # A class that only another model or group has must not widen the gaps.
+    place = np.cumsum(chosen.present | (labels is not None), axis=0)
+    gaps = np.abs(place[:, None] - place)
+    gaps = gaps > 0 if weights is None else gaps if weights == "linear" else gaps**2
+    by_chance = cells.sum(1)[:, None] * cells.sum(0)
+    total, missed, expected = (x.sum((0, 1)) for x in (cells, cells * gaps, by_chance * gaps))
+    return 1 - ratio(missed * total, expected)

@@ -1,5 +1,7 @@
 """Measures that judge, row by row, the probabilities or scores that a model gives to classes."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any, Literal
 
@@ -9,7 +11,7 @@ from watermelon._base.arrays import Array, as_contiguous, as_numeric, same_index
 from watermelon._base.errors import InputError, LimitError, warn
 from watermelon._base.options import one_of, switch, whole_number
 from watermelon._base.positive import one_label
-from watermelon.measures.declaring import Data, as_labels, declare, function_of
+from watermelon.measures.declaring import Data, Label, as_labels, declare
 from watermelon.measures.measure import NOT_NEGATIVE, SHARE, Definition
 from watermelon.summaries.sums import Sums, absolute_error, error, squared_error
 from watermelon.summaries.terms import Forecasts
@@ -42,7 +44,34 @@ def _label_squared_errors(truth: Array, table: Array) -> Array:
     return np.asarray(squared_error(truth, table).sum(1))
 
 
-def _brier(pos_label: Any = None, labels: Any = None, scale_by_half: Any = "auto") -> Definition:
+@declare("brier", "Brier score", "probabilities", higher_is_better=False)
+def brier_score_loss(
+    y_true: Data,
+    y_proba: Data,
+    *,
+    sample_weight: Data | None = None,
+    pos_label: Label = None,
+    labels: Data | None = None,
+    scale_by_half: bool | Literal["auto"] = "auto",
+    axis: int | None = None,
+) -> Definition:
+    """The Brier score: the mean squared error of probabilities, summed over the classes.
+
+    Parameters
+    ----------
+    scale_by_half : bool or "auto", default "auto"
+        Halve the sum, so that it is at most 1. "auto" does so for two classes.
+
+    See Also
+    --------
+    brier_decomposition : How much of the score is due to miscalibration.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.brier_score_loss([0, 1], [0.5, 1.0])
+    0.125
+    """
     one_of("scale_by_half", scale_by_half, ("auto", True, False))
 
     def formula(sums: Sums) -> Array:
@@ -50,51 +79,9 @@ def _brier(pos_label: Any = None, labels: Any = None, scale_by_half: Any = "auto
         # With one column, the other class has the same error.
         return np.asarray(sums.means()[0] * (1 if sums.n_classes else 2) / (2 if is_halved else 1))
 
-    summariser = Forecasts(
-        squared_error,
-        _squared_errors,
-        one_label(pos_label),
-        as_labels(labels),
-        of_labels=_label_squared_errors,
-    )
-    return Definition(summariser, formula, (0.0, 2.0), is_row_mean=True, uses_positive_class=True)
-
-
-BRIER = declare(_brier, "brier", "Brier score", "probabilities", higher_is_better=False)
-
-
-@function_of(BRIER)
-def brier_score_loss(
-    y_true: Data,
-    y_proba: Data,
-    *,
-    sample_weight: Data | None = None,
-    pos_label: Any = None,
-    labels: Data | None = None,
-    scale_by_half: bool | Literal["auto"] = "auto",
-    axis: int | None = None,
-) -> Any:
-    """The mean squared error of probabilities, summed over the classes.
-
-    Parameters
-    ----------
-    y_true : (rows,) labels
-    y_proba : (rows,) probabilities of the positive class, or (rows, classes)
-    sample_weight : (rows,) sampling weights
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    labels : the classes of the columns; by default a frame's column names, or else sorted
-    scale_by_half : halve the sum, so that it is at most 1; by default for two classes
-    axis : the axis of samples in `y_proba`; every other slice is one binary model
-
-    Returns
-    -------
-    A float, or with `axis` an array.
-
-    >>> brier_score_loss([0, 1], [0.5, 1.0])
-    0.125
-    """
-    options = {"pos_label": pos_label, "labels": labels, "scale_by_half": scale_by_half}
-    return BRIER(y_true, y_proba, sample_weight=sample_weight, axis=axis, **options)
+    classes = one_label(pos_label), as_labels(labels)
+    terms = Forecasts(squared_error, _squared_errors, *classes, of_labels=_label_squared_errors)
+    return Definition(terms, formula, (0.0, 2.0), is_row_mean=True, uses_positive_class=True)
 
 
 def _log_loss_terms(happened: Array, probability: Array) -> Array:
@@ -113,18 +100,7 @@ def _label_log_loss_terms(truth: Array, table: Array) -> Array:
     return np.asarray((truth * _log_loss_terms(np.ones(1, bool), table)).sum(1))
 
 
-def _log_loss(normalize: bool = True, labels: Any = None, pos_label: Any = None) -> Definition:
-    terms = _log_loss_terms, _class_log_loss_terms
-    summariser = Forecasts(
-        *terms, one_label(pos_label), as_labels(labels), of_labels=_label_log_loss_terms
-    )
-    return _mean_or_sum(summariser, normalize, NOT_NEGATIVE)
-
-
-LOG_LOSS = declare(_log_loss, "log_loss", "log loss", "probabilities", higher_is_better=False)
-
-
-@function_of(LOG_LOSS)
+@declare("log_loss", "log loss", "probabilities", higher_is_better=False)
 def log_loss(
     y_true: Data,
     y_proba: Data,
@@ -132,15 +108,32 @@ def log_loss(
     normalize: bool = True,
     sample_weight: Data | None = None,
     labels: Data | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
     axis: int | None = None,
-) -> Any:
-    """The mean of minus the log of the true class's probability; without `normalize` the sum.
+) -> Definition:
+    """The log loss, or cross-entropy: the mean of `-log(probability of the true class)`.
 
-    The other options are those of `brier_score_loss`.
+    As in scikit-learn, a probability of 0 counts as the precision of its type, so the loss is
+    always finite.
+
+    Parameters
+    ----------
+    normalize : bool, default True
+        False gives the sum instead of the mean.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.log_loss([0, 1], [0.5, 0.5]), 4)
+    0.6931
+    >>> round(wm.log_loss(["cat", "dog"], [[0.9, 0.1], [0.2, 0.8]]), 4)
+    0.1643
     """
-    options = {"normalize": normalize, "labels": labels, "pos_label": pos_label}
-    return LOG_LOSS(y_true, y_proba, sample_weight=sample_weight, axis=axis, **options)
+    terms = _log_loss_terms, _class_log_loss_terms
+    summariser = Forecasts(
+        *terms, one_label(pos_label), as_labels(labels), of_labels=_label_log_loss_terms
+    )
+    return _mean_or_sum(summariser, normalize, NOT_NEGATIVE)
 
 
 def _in_top(k: int, truth: Array, table: Array) -> Array:
@@ -156,9 +149,37 @@ def _in_top_of_two(k: int, positive: Array, scores: Array) -> Array:
     return np.where(scores == scores, ((scores > 0.5) == positive) | (k > 1), np.nan)
 
 
-def _top_k(
-    k: int = 2, normalize: bool = True, labels: Any = None, pos_label: Any = None
+@declare("top_{k}_accuracy", "top-{k} accuracy", "scores", higher_is_better=True)
+def top_k_accuracy_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    k: int = 2,
+    normalize: bool = True,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    pos_label: Label = None,
+    axis: int | None = None,
 ) -> Definition:
+    """The share of the rows whose true class is among the `k` with the highest scores.
+
+    Of classes with equal scores, the later column comes first, as in scikit-learn.
+
+    Parameters
+    ----------
+    y_score : array-like of shape (rows, classes) or (rows,)
+        A score for each class, such as logits; or the probability of the positive class.
+    k : int, default 2
+        How many of the top classes count as a hit.
+    normalize : bool, default True
+        False gives the number of rows instead of their share.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.top_k_accuracy_score([0, 1, 2, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2], [1, 2, 3]], k=2)
+    0.75
+    """
     k = whole_number("k", k, minimum=1)
     terms = partial(_in_top_of_two, k), partial(_in_top, k)
     summariser = Forecasts(*terms, one_label(pos_label), as_labels(labels), are_probabilities=False)
@@ -169,53 +190,17 @@ def _top_k(
             warn(f"every class is among the top {k}, so the score is perfect and says nothing")
         return definition.formula(sums)
 
-    return definition._replace(
-        formula=formula, trials=(lambda sums: sums.weight) if normalize else None
-    )
+    def of_margins(y_true: Any, y_score: Any, sample_weight: Any, axis: int | None) -> Any:
+        """As in scikit-learn, one column outside [0, 1] is a decision function."""
+        scores = as_numeric("y_score", y_score)
+        if axis is None and scores.shape[1:] <= (1,) and (scores.min() < 0 or scores.max() > 1):
+            same_index(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
+            return definition.of("top_1_accuracy", y_true, scores > 0, sample_weight, None)
+        return None
 
-
-TOP_K = declare(_top_k, "top_{k}_accuracy", "top-{k} accuracy", "scores", higher_is_better=True)
-
-
-@function_of(TOP_K)
-def top_k_accuracy_score(
-    y_true: Data,
-    y_score: Data,
-    *,
-    k: int = 2,
-    normalize: bool = True,
-    sample_weight: Data | None = None,
-    labels: Data | None = None,
-    pos_label: Any = None,
-    axis: int | None = None,
-) -> Any:
-    """The share of rows whose true class is among the `k` with the highest scores.
-
-    Parameters
-    ----------
-    y_true : (rows,) labels
-    y_score : (rows, classes) scores, or (rows,) probabilities of the positive class
-    k : how many classes count as a hit
-    normalize : False gives the number of such rows
-    sample_weight, labels, pos_label, axis : as for `brier_score_loss`
-
-    Returns
-    -------
-    A float, or with `axis` an array.
-
-    >>> top_k_accuracy_score([0, 1, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2]], k=2)
-    0.6666666666666666
-    """
-    if (
-        whole_number("k", k) == 1
-        and axis is None
-        and (scores := as_numeric("y_score", y_score)).shape[1:] <= (1,)
-    ):
-        same_index(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
-        if scores.min() < 0 or scores.max() > 1:  # a decision function, as scikit-learn takes it
-            y_score = scores > 0
-    options = {"k": k, "normalize": normalize, "labels": labels, "pos_label": pos_label}
-    return TOP_K(y_true, y_score, sample_weight=sample_weight, axis=axis, **options)
+    trials = (lambda sums: sums.weight) if normalize else None
+    direct = of_margins if k == 1 else None
+    return definition._replace(formula=formula, trials=trials, direct=direct)
 
 
 def _hinge_terms(positive: Array, scores: Array) -> Array:
@@ -229,34 +214,33 @@ def _class_hinge_terms(truth: Array, table: Array) -> Array:
     return np.asarray((1 - _of_true_class(truth, table).astype(float) + others.max(1)).clip(0))
 
 
-def _hinge(labels: Any = None, pos_label: Any = None) -> Definition:
-    terms = _hinge_terms, _class_hinge_terms
-    summariser = Forecasts(*terms, one_label(pos_label), as_labels(labels), are_probabilities=False)
-    return _mean_or_sum(summariser, True, NOT_NEGATIVE)
-
-
-HINGE = declare(_hinge, "hinge_loss", "hinge loss", "scores", higher_is_better=False)
-
-
-@function_of(HINGE)
+@declare("hinge_loss", "hinge loss", "scores", higher_is_better=False)
 def hinge_loss(
     y_true: Data,
     pred_decision: Data,
     *,
     labels: Data | None = None,
     sample_weight: Data | None = None,
-    pos_label: Any = None,
+    pos_label: Label = None,
     axis: int | None = None,
-) -> Any:
-    """How far the decision function's margins fall short of 1, on average.
+) -> Definition:
+    """The mean amount by which the margins of a decision function fall short of 1.
 
-    The parameters and the result are those of `brier_score_loss`, with any scores.
+    Parameters
+    ----------
+    pred_decision : array-like of shape (rows,) or (rows, classes)
+        The output of `decision_function`. With several classes, a row's margin is its true
+        class's score minus the highest other score.
 
-    >>> hinge_loss([-1, 1], [-2.0, 0.5])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.hinge_loss([-1, 1], [-2.0, 0.5])
     0.25
     """
-    options = {"labels": labels, "pos_label": pos_label}
-    return HINGE(y_true, pred_decision, sample_weight=sample_weight, axis=axis, **options)
+    terms = _hinge_terms, _class_hinge_terms
+    summariser = Forecasts(*terms, one_label(pos_label), as_labels(labels), are_probabilities=False)
+    return _mean_or_sum(summariser, True, NOT_NEGATIVE)
 
 
 def equal_edges(n_bins: int) -> Array:
@@ -286,7 +270,34 @@ def _top_class_gaps(edges: Array, truth: Array, table: Array) -> tuple[Array, Ar
     return _gaps(edges, is_right, top)
 
 
-def _ece(n_bins: int = 10, labels: Any = None, pos_label: Any = None) -> Definition:
+@declare("ece", "ECE", "probabilities", higher_is_better=False)
+def expected_calibration_error(
+    y_true: Data,
+    y_proba: Data,
+    *,
+    n_bins: int = 10,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    pos_label: Label = None,
+    axis: int | None = None,
+) -> Definition:
+    """The expected calibration error, ECE: how far probabilities are from the observed rates.
+
+    The rows are put into bins by probability. ECE is the mean gap between a bin's probability and
+    its share of positives, weighted by its rows. With a column for each class, it judges each
+    row's likeliest class. On few rows it is too high, even for a perfect model.
+
+    Parameters
+    ----------
+    n_bins : int, default 10
+        The number of bins of equal width from 0 to 1.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.expected_calibration_error([0, 1, 1, 1], [0.5, 0.5, 0.75, 0.75])
+    0.125
+    """
     edges = equal_edges(n_bins)
     terms = partial(_gaps, edges), partial(_top_class_gaps, edges)
     return Definition(
@@ -296,37 +307,3 @@ def _ece(n_bins: int = 10, labels: Any = None, pos_label: Any = None) -> Definit
         is_biased=True,
         uses_positive_class=True,
     )
-
-
-ECE = declare(_ece, "ece", "ECE", "probabilities", higher_is_better=False)
-
-
-@function_of(ECE)
-def expected_calibration_error(
-    y_true: Data,
-    y_proba: Data,
-    *,
-    n_bins: int = 10,
-    sample_weight: Data | None = None,
-    labels: Data | None = None,
-    pos_label: Any = None,
-    axis: int | None = None,
-) -> Any:
-    """How far the mean probability is from the observed rate, averaged over equal bins (ECE).
-
-    With a column for each class, it judges the probability of each row's likeliest class.
-
-    Parameters
-    ----------
-    n_bins : the number of bins from 0 to 1
-    y_true, y_proba, sample_weight, labels, pos_label, axis : as for `brier_score_loss`
-
-    Returns
-    -------
-    A float, or with `axis` an array.
-
-    >>> expected_calibration_error([0, 1, 1, 1], [0.5, 0.5, 0.75, 0.75])
-    0.125
-    """
-    options = {"n_bins": n_bins, "labels": labels, "pos_label": pos_label}
-    return ECE(y_true, y_proba, sample_weight=sample_weight, axis=axis, **options)

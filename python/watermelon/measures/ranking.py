@@ -1,16 +1,18 @@
 """Measures of the order of scores: AUC, average precision, the break-even point and KS."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_numeric
+from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.options import number_between, one_of
 from watermelon._base.positive import one_label
-from watermelon.measures.declaring import Data, declare, function_of
+from watermelon.measures.declaring import Data, Label, declare, named, variant
 from watermelon.measures.measure import SHARE, Definition
-from watermelon.measures.score_tables import OverColumns, Scale, ScoreAverage
+from watermelon.measures.score_tables import Scale, ScoreAverage, over_columns
 from watermelon.measures.undefined import NO_POSITIVE, ONE_CLASS, ratio
 from watermelon.summaries.curves import Folded, Ranking
 from watermelon.summaries.folds import Area, Fold, Hull, Steps, Stepwise
@@ -48,29 +50,72 @@ def of_two_classes(
         totals = curves.fold(fold)
         return (scale(*totals) if scale else totals.total)[0]
 
+    def direct(y_true: Any, y_score: Any, sample_weight: Any, axis: int | None) -> Any:
+        """Straight to the kernel: on few rows, the general road costs ten sorts."""
+        if axis is None and scale and type(fold) is Area and getattr(y_score, "ndim", 0) == 1:
+            scored = read_scored(y_true, y_score, pos_label, sample_weight, None)
+            if (value := scale(*sums(scored, *fold))) == value:
+                return value
+        return None
+
     definition = Definition(Ranking(fold, one_label(pos_label)), formula, SHARE, undefined)
-    return definition._replace(uses_positive_class=True, **rest)
+    return definition._replace(uses_positive_class=True, direct=direct)._replace(**rest)
 
 
-def _is_usual(y_score: Any, average: ScoreAverage, axis: int | None) -> bool:
-    """Such a call goes straight to the kernel: on few rows, the general road costs ten sorts."""
-    return axis is None and getattr(y_score, "ndim", 0) == 1 and str(average) == "macro"
-
-
-def _meant(average: ScoreAverage, y_score: Any, axis: int | None) -> ScoreAverage:
-    """For two classes the average has no effect, so "samples" needs no table then."""
-    if str(average) != "samples":
-        return average
-    return average if axis is None and as_numeric("y_score", y_score).shape[1:] > (1,) else "macro"
-
-
-def _roc_auc(
+@declare("roc_auc", "AUC", "scores", higher_is_better=True)
+def roc_auc_score(
+    y_true: Data,
+    y_score: Data,
+    *,
     average: ScoreAverage = "macro",
+    sample_weight: Data | None = None,
     max_fpr: float | None = None,
-    multi_class: str = "raise",
-    labels: Any = None,
-    pos_label: Any = None,
+    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
+    labels: Data | None = None,
+    pos_label: Label = None,
+    axis: int | None = None,
 ) -> Definition:
+    """The area under the ROC curve, AUC (formula 2.20).
+
+    It is the chance that a random positive row scores above a random negative one; a tie counts
+    half. Guessing scores 0.5. With only one class it is NaN, with a warning.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,) or (rows, labels)
+        The true class of each row, or for multilabel data a table of 0 and 1.
+    y_score : array-like of shape (rows,) or (rows, classes)
+        The score of the positive class, or of each class. Only the order of scores counts.
+    max_fpr : float, optional
+        Take the area only up to this false positive rate, rescaled so that guessing scores 0.5.
+    multi_class : {"raise", "ovr", "ovo"}, default "raise"
+        For a column of scores for each class: "ovr" sets each class against the rest, and "ovo"
+        each against each other.
+
+    See Also
+    --------
+    roc_curve : The curve itself.
+    confidence_interval : The error bar of this number.
+    compare : Whether one model's AUC is really higher than another's.
+    by_group : An AUC for each user or segment.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.75
+
+    Two models in one call:
+
+    >>> wm.roc_auc_score([0, 0, 1, 1], [[0.1, 0.4, 0.35, 0.8], [1, 2, 3, 4]], axis=1)
+    array([0.75, 1.  ])
+
+    Three classes, with a column for each in sorted order:
+
+    >>> scores = [[0.7, 0.2, 0.1], [0.3, 0.3, 0.4], [0.2, 0.5, 0.3]]
+    >>> wm.roc_auc_score(["cat", "dog", "owl"], scores, multi_class="ovr", average=None)
+    array([1. , 0.5, 0.5])
+    """
     one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
     if (share := 1.0 if max_fpr is None else number_between("max_fpr", max_fpr, 0, 1)) == 0:
         raise InputError("max_fpr must be above 0")
@@ -92,67 +137,44 @@ def _roc_auc(
             raise InputError("max_fpr needs binary or multilabel labels")
 
     area, scale = Area(Sum.ROC_AREA, share), per_pair if share == 1 else standardised
-    binary = of_two_classes(area, scale, pos_label)
-    binary = binary._replace(uses_positive_class=multi_class == "raise")
-    by_pairs = multi_class == "ovo"
-    return OverColumns("roc_auc", binary, scale, check, average, by_pairs).definition(labels)
+    binary = of_two_classes(area, scale, pos_label, uses_positive_class=multi_class == "raise")
+    return over_columns("roc_auc", binary, scale, check, average, labels, multi_class == "ovo")
 
 
-ROC_AUC = declare(_roc_auc, "roc_auc", "AUC", "scores", higher_is_better=True)
-for _name, _title in {"ovr": "one-vs-rest AUC", "ovo": "one-vs-one AUC"}.items():
-    declare(
-        _roc_auc, f"roc_auc_{_name}", _title, "scores", higher_is_better=True, multi_class=_name
-    )
+variant("roc_auc", "roc_auc_ovr", "one-vs-rest AUC", multi_class="ovr")
+variant("roc_auc", "roc_auc_ovo", "one-vs-one AUC", multi_class="ovo")
 
 
-@function_of(ROC_AUC)
-def roc_auc_score(
+@declare("average_precision", "average precision", "scores", higher_is_better=True)
+def average_precision_score(
     y_true: Data,
     y_score: Data,
     *,
     average: ScoreAverage = "macro",
+    pos_label: Label = None,
     sample_weight: Data | None = None,
-    max_fpr: float | None = None,
-    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
     labels: Data | None = None,
-    pos_label: Any = None,
     axis: int | None = None,
-) -> Any:
-    """The area under the ROC curve (formula 2.20).
+) -> Definition:
+    """The area under the precision-recall curve, taken in steps.
 
-    It is the chance that a positive row scores above a negative one; a tie counts half.
+    It is the mean of the precision at each positive row's score. Guessing scores about the share
+    of positive rows. With no positive row it counts as 0, with a warning.
 
     Parameters
     ----------
-    y_true : (rows,) labels, or (rows, labels) of 0 and 1 for multilabel data
-    y_score : (rows,) scores of the positive class, or (rows, classes); only their order counts
-    average : over classes or labels: "macro", "weighted", "micro", "samples", or None for each
-    sample_weight : (rows,) sampling weights
-    max_fpr : take the area only this far, and rescale it so that chance is still 0.5
-    multi_class : "ovr" for each class against the rest, "ovo" for each pair of classes
-    labels : the classes of the columns of `y_score`; by default a frame's names, or sorted
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    axis : the axis of samples in `y_score`; every other slice is one binary model
+    y_true : array-like of shape (rows,) or (rows, labels)
+        The true class of each row, or for multilabel data a table of 0 and 1.
+    y_score : array-like of shape (rows,) or (rows, classes)
+        The score of the positive class, or of each class. Only the order of scores counts.
 
-    Returns
-    -------
-    A float, or with `average=None` or `axis` an array.
-
-    >>> roc_auc_score([1, 0, 1, 0], [0.7, 0.7, 0.7, 0.2])
-    0.75
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.average_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
+    0.833
     """
-    if max_fpr is None and str(multi_class) == "raise" and _is_usual(y_score, average, axis):
-        scored = read_scored(y_true, y_score, pos_label, sample_weight, None)
-        if (auc := per_pair(*sums(scored, Sum.ROC_AREA))) == auc:
-            return auc
-    options = {"average": _meant(average, y_score, axis), "labels": labels, "pos_label": pos_label}
-    options |= {"max_fpr": max_fpr, "multi_class": multi_class}
-    return ROC_AUC(y_true, y_score, sample_weight=sample_weight, axis=axis, **options)
 
-
-def _average_precision(
-    average: ScoreAverage = "macro", pos_label: Any = None, labels: Any = None
-) -> Definition:
     def check(curves: Folded) -> None:
         if not curves.is_multilabel and len(curves.classes or ()) == 2:
             raise InputError("for two classes, y_score must be the positive one's column alone")
@@ -160,114 +182,80 @@ def _average_precision(
     binary = of_two_classes(
         PRECISION_STEPS, per_positive, pos_label, NO_POSITIVE, fallback=0.0, is_biased=True
     )
-    return OverColumns("average_precision", binary, per_positive, check, average).definition(labels)
+    return over_columns("average_precision", binary, per_positive, check, average, labels)
 
 
-AVERAGE_PRECISION = declare(
-    _average_precision, "average_precision", "average precision", "scores", higher_is_better=True
-)
-
-
-@function_of(AVERAGE_PRECISION)
-def average_precision_score(
-    y_true: Data,
-    y_score: Data,
-    *,
-    average: ScoreAverage = "macro",
-    pos_label: Any = None,
-    sample_weight: Data | None = None,
-    labels: Data | None = None,
-    axis: int | None = None,
-) -> Any:
-    """The area under the P-R curve, as steps. The options are those of `roc_auc_score`."""
-    if _is_usual(y_score, average, axis):
-        scored = read_scored(y_true, y_score, pos_label, sample_weight, None)
-        if (area := per_positive(*sums(scored, Sum.PRECISION_STEPS))) == area:
-            return area
-    options = {"average": _meant(average, y_score, axis), "labels": labels, "pos_label": pos_label}
-    return AVERAGE_PRECISION(y_true, y_score, sample_weight=sample_weight, axis=axis, **options)
-
-
-def _group_auc(pos_label: Any = None) -> Definition:
+@named("gauc", "group AUC", "scores", higher_is_better=True)
+def _group_auc(pos_label: Label = None) -> Definition:
     return of_two_classes(ROC_AREA, per_pair, pos_label, weighs_groups=True)
 
 
-declare(_group_auc, "gauc", "group AUC", "scores", higher_is_better=True)
-
-
-def _rank_loss(pos_label: Any = None) -> Definition:
-    return of_two_classes(ROC_AREA, lambda *totals: 1 - per_pair(*totals), pos_label)
-
-
-RANK_LOSS = declare(_rank_loss, "rank_loss", "rank loss", "scores", higher_is_better=False)
-
-
-@function_of(RANK_LOSS)
+@declare("rank_loss", "rank loss", "scores", higher_is_better=False)
 def rank_loss(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
-) -> Any:
-    """The share of positive-negative pairs in the wrong order, ties as half (formula 2.21)."""
-    return RANK_LOSS(y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, axis=axis)
+) -> Definition:
+    """The share of positive-negative pairs that are in the wrong order (formula 2.21), or 1 - AUC.
+
+    A tie counts half.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.rank_loss([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.25
+    """
+    return of_two_classes(ROC_AREA, lambda *totals: 1 - per_pair(*totals), pos_label)
 
 
-def _break_even(pos_label: Any = None) -> Definition:
-    return of_two_classes(TOP_HITS, per_positive, pos_label, NO_POSITIVE)
-
-
-BREAK_EVEN = declare(
-    _break_even, "break_even_point", "break-even point", "scores", higher_is_better=True
-)
-
-
-@function_of(BREAK_EVEN)
+@declare("break_even_point", "break-even point", "scores", higher_is_better=True)
 def break_even_point(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
-) -> Any:
-    """Precision where it equals recall: among as many top rows as there are positives.
+) -> Definition:
+    """The precision where it equals recall: among as many top rows as there are positive ones.
 
-    Where that cut falls among tied scores, it is the mean over all their orders.
+    If that cut falls among tied scores, it is the mean over all their orders.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.break_even_point([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.5
     """
-    return BREAK_EVEN(y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, axis=axis)
+    return of_two_classes(TOP_HITS, per_positive, pos_label, NO_POSITIVE)
 
 
 def _rate_gaps(steps: Steps) -> Array:
     return np.asarray(np.abs(steps.tp / steps.n_positive - steps.fp / steps.n_negative))
 
 
-def _ks(pos_label: Any = None) -> Definition:
-    return of_two_classes(Stepwise(_rate_gaps, np.maximum), None, pos_label, is_biased=True)
-
-
-KS = declare(_ks, "ks", "KS", "scores", higher_is_better=True)
-
-
-@function_of(KS)
+@declare("ks", "KS", "scores", higher_is_better=True)
 def ks_statistic(
     y_true: Data,
     y_score: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
-) -> Any:
-    """The Kolmogorov-Smirnov statistic: the largest gap between TPR and FPR at any threshold.
+) -> Definition:
+    """The Kolmogorov-Smirnov statistic, KS: the largest gap between TPR and FPR at any threshold.
 
-    The parameters and the result are those of `roc_auc_score` for two classes.
-
-    >>> ks_statistic([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.ks_statistic([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.5
     """
-    return KS(y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, axis=axis)
+    return of_two_classes(Stepwise(_rate_gaps, np.maximum), None, pos_label, is_biased=True)
 
 
 def envelope_area(tp: Array, fp: Array) -> Any:
@@ -277,8 +265,6 @@ def envelope_area(tp: Array, fp: Array) -> Any:
     return (rise * run / np.maximum(rise + run, _TINY)).sum(-1) / 2
 
 
-def _cost_curve_area(pos_label: Any = None) -> Definition:
+@named("cost_curve_area", "cost curve area", "scores", higher_is_better=False)
+def _cost_curve_area(pos_label: Label = None) -> Definition:
     return of_two_classes(Hull(envelope_area), None, pos_label, range=(0.0, 0.25), is_biased=True)
-
-
-declare(_cost_curve_area, "cost_curve_area", "cost curve area", "scores", higher_is_better=False)

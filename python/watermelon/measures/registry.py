@@ -14,13 +14,11 @@ from watermelon._base.text import listing
 # Importing a family declares its measures.
 from watermelon.measures import (  # noqa: F401
     costs,
-    deviances,
     gains,
     operating_points,
     overall,
     per_class,
     probabilities,
-    quantiles,
     ranking,
     regression,
 )

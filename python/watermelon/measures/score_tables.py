@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from watermelon._base.arrays import Array
+from watermelon._base.arrays import Array, as_numeric
 from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
 from watermelon._base.text import listing
@@ -22,79 +22,72 @@ ScoreAverage: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | Non
 Scale: TypeAlias = Callable[[Any, Any, Any], Any]  # of a fold's total, the positives and negatives
 
 
-@dataclass(frozen=True, eq=False)
-class OverColumns:
-    """`binary` is the `scale` of an area. `check` raises for tables that the measure refuses."""
-
-    name: str
-    binary: Definition
-    scale: Scale
-    check: Callable[[Folded], None]
-    average: ScoreAverage
-    by_pairs: bool = False
-
-    def definition(self, labels: Any) -> Definition:
-        one_of("average", self.average, ("macro", "weighted", "micro", "samples", None))
-        split: Any = "cells" if self.average == "micro" else "pairs" if self.by_pairs else "rest"
-        ranking = Ranking(self._ranking.fold, self._ranking.pos_label, as_labels(labels), split)
-        if self.average == "samples":
-            samples = _Samples(ranking, self)
-            return self.binary._replace(summariser=samples, formula=lambda s: ratio(*s.totals))
-        return self.binary._replace(summariser=ranking, formula=self._over_classes)
-
-    def of_each_row(self, ranking: Ranking, table: ScoreTable) -> Array:
-        """Here a row's labels are ranked, and not a label's rows."""
-        self.check(ranking.reduce(table))
-        (batch,), n_rows = ranking.batches(table), len(table.given)
-        rows = Scored(batch.positive.T, batch.scores.T, None, (n_rows,), table.given)
-        values = self.scale(*sums(rows, *self._ranking.fold))[:, None]
-        return self._filled(values, lambda own: f"the rows {listing(own)}")[:, 0]
-
-    @property
-    def _ranking(self) -> Any:
-        return self.binary.summariser
-
-    def _over_classes(self, curves: Folded) -> Any:
-        if (classes := curves.classes) is None:
-            return self.binary.formula(curves)
-        self.check(curves)
-        totals = curves.fold(self._ranking.fold)
-        values, sizes = self.scale(*totals), totals.n_positive
-        if self.average == "micro":
-            return values[0]
-        if self.by_pairs and not curves.is_multilabel:
-            one_of("average for multi_class='ovo'", self.average, ("macro", "weighted"))
-            values = self._filled(values, lambda _: "some pairs of classes")
-            sizes = totals.n_positive + totals.n_negative
-        else:
-            names = np.array(classes, object)
-            values = self._filled(
-                values, lambda own: f"the classes {listing(names[own])} of {listing(classes)}"
-            )
-        if self.average is None:
-            return values
-        return mean_of_defined(values, sizes if self.average == "weighted" else 1)
-
-    def _filled(self, values: Array, describe: Callable[[Array], str]) -> Array:
-        """With the fallback for single undefined lines. If all are, so is the measure itself."""
-        fallback: Any = self.binary.fallback
-        is_nan = np.isnan(values) & ~np.isnan(values).all(0)
-        if is_nan.any():
-            outcome = "means leave them out" if np.isnan(fallback) else fallback
-            where = f" for {describe(np.flatnonzero(is_nan.any(1)))}"
-            warn_undefined(self.name, self.binary.undefined, fallback=outcome, where=where)
-        return np.where(is_nan, fallback, values)
-
-
 @dataclass(frozen=True)
 class _Samples(Means):
-    """The sums of each row's own value over its labels, and of whether it has one."""
+    read: Callable[[Any, Any, Any, int | None], Terms]
 
-    ranking: Ranking
-    measure: OverColumns
 
-    def read(self, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Terms:
-        table = self.ranking.read(y_true, output, sample_weight, axis)
-        if not isinstance(table, ScoreTable):
+def over_columns(
+    name: str,
+    binary: Definition,
+    scale: Scale,
+    check: Callable[[Folded], None],
+    average: ScoreAverage,
+    labels: Any,
+    by_pairs: bool = False,
+) -> Definition:
+    """`binary` is the `scale` of an area. `check` raises for tables that the measure refuses."""
+    one_of("average", average, ("macro", "weighted", "micro", "samples", None))
+    split: Any = "cells" if average == "micro" else "pairs" if by_pairs else "rest"
+    of_two: Any = binary.summariser
+    ranking = Ranking(of_two.fold, of_two.pos_label, as_labels(labels), split)
+
+    def filled(values: Array, describe: Callable[[Array], str]) -> Array:
+        """With the fallback for single undefined lines. If all are, so is the measure itself."""
+        fallback: Any = binary.fallback
+        if (is_nan := np.isnan(values) & ~np.isnan(values).all(0)).any():
+            outcome = "means leave them out" if np.isnan(fallback) else fallback
+            where = f" for {describe(np.flatnonzero(is_nan.any(1)))}"
+            warn_undefined(name, binary.undefined, fallback=outcome, where=where)
+        return np.where(is_nan, fallback, values)
+
+    def over_classes(curves: Folded) -> Any:
+        if (classes := curves.classes) is None:
+            return binary.formula(curves)
+        check(curves)
+        total, sizes, n_negative = curves.fold(of_two.fold)
+        values = scale(total, sizes, n_negative)
+        if average == "micro":
+            return values[0]
+        if by_pairs and not curves.is_multilabel:
+            one_of("average for multi_class='ovo'", average, ("macro", "weighted"))
+            values, sizes = filled(values, lambda _: "some pairs of classes"), sizes + n_negative
+        else:
+            own = np.array(classes, object)
+            values = filled(values, lambda i: f"the classes {listing(own[i])} of {listing(own)}")
+        if average is None:
+            return values
+        return mean_of_defined(values, sizes if average == "weighted" else 1)
+
+    def of_each_row(y_true: Any, y_score: Any, sample_weight: Any, axis: int | None) -> Terms:
+        """Here a row's labels are ranked, and not a label's rows."""
+        if not isinstance(table := ranking.read(y_true, y_score, sample_weight, axis), ScoreTable):
             raise InputError("measures per sample need a column of scores for each label")
-        return defined_terms(self.measure.of_each_row(self.ranking, table), table.weights)
+        check(ranking.reduce(table))
+        (batch,), n_rows = ranking.batches(table), len(table.given)
+        rows = Scored(batch.positive.T, batch.scores.T, None, (n_rows,), table.given)
+        values = scale(*sums(rows, *of_two.fold))[:, None]
+        values = filled(values, lambda i: f"the rows {listing(i)}")
+        return defined_terms(values[:, 0], table.weights)
+
+    def of_one_column(y_true: Any, y_score: Any, sample_weight: Any, axis: int | None) -> Any:
+        """For two classes the average has no effect."""
+        is_table = axis is None and as_numeric("y_score", y_score).shape[1:] > (1,)
+        return None if is_table else binary.of(name, y_true, y_score, sample_weight, axis)
+
+    if average != "samples":
+        return binary._replace(summariser=ranking, formula=over_classes)
+    samples: Any = _Samples(of_each_row)
+    return binary._replace(
+        summariser=samples, formula=lambda sums: ratio(*sums.totals), direct=of_one_column
+    )

@@ -1,7 +1,7 @@
 """Measures as scikit-learn's scorers."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.metrics import get_scorer
@@ -25,25 +25,36 @@ class _Scorer(type(get_scorer("accuracy"))):  # type: ignore[misc]
         return super()._score(method_caller, estimator, X, y_true, **kwargs)
 
 
-def make_scorer(score_func: Callable[..., Any], **options: Any) -> Any:
+def make_scorer(score_func: Callable[..., Any], **options: object) -> Callable[..., float]:
     """scikit-learn's `make_scorer`, which also tells our function whose scores it is given.
+
+    So a measure of scores or probabilities needs no `pos_label` for text labels. The positive
+    class is the last one in sorted order.
 
     Parameters
     ----------
-    score_func : a measure's function
-    options : `response_method`, `greater_is_better`, and the function's own
+    score_func : callable
+        A measure's function.
+    **options
+        `response_method`, `greater_is_better`, and the function's own options.
 
     Returns
     -------
-    A scorer for `cross_validate` or `GridSearchCV`.
+    callable
+        A scorer for `cross_validate` or `GridSearchCV`.
 
+    Examples
+    --------
     >>> import watermelon as wm
-    >>> make_scorer(wm.roc_auc_score, response_method="predict_proba")
-    make_scorer(roc_auc_score, response_method='predict_proba')
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = [[0], [1], [5], [6]], ["ripe", "ripe", "unripe", "unripe"]
+    >>> scorer = wm.make_scorer(wm.roc_auc_score, response_method="predict_proba")
+    >>> scorer(GaussianNB().fit(X, y), X, y)
+    1.0
     """
     scorer, measure = make_their_scorer(score_func, **options), as_measure(score_func)
     is_ours = isinstance(measure, Declared) and score_func.__module__.startswith("watermelon.")
     takes_scores = is_ours and measure.takes in ("scores", "probabilities")
     if takes_scores and scorer._response_method != "predict":
         scorer.__class__ = _Scorer
-    return scorer
+    return cast(Callable[..., float], scorer)

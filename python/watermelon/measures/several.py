@@ -1,5 +1,7 @@
 """Several confusion matrices at once: one for each label, class, fold or data set."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Literal
 
@@ -10,13 +12,15 @@ from watermelon._base.errors import InputTypeError
 from watermelon._base.options import is_listed, number_between, one_of, switch
 from watermelon.measures import rates
 from watermelon.measures.averages import averaged, chosen_classes
-from watermelon.measures.declaring import Data, Floats
+from watermelon.measures.declaring import Data, Value
+from watermelon.measures.docstrings import documented
 from watermelon.measures.matrix import ConfusionMatrix
 from watermelon.measures.undefined import warn_undefined
 from watermelon.summaries.counts import ClassCounts, Confusion, Counts, row_counts
 from watermelon.summaries.pairs import read_pairs
 
 
+@documented("labels")
 def multilabel_confusion_matrix(
     y_true: Data,
     y_pred: Data,
@@ -25,7 +29,28 @@ def multilabel_confusion_matrix(
     labels: Data | None = None,
     samplewise: bool = False,
 ) -> ConfusionMatrix:
-    """A batch of 2 x 2 matrices: one for each label or class, or with `samplewise` each row."""
+    """One 2 x 2 confusion matrix for each label or class, against the rest.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,) or (rows, labels)
+        The true classes, or for multilabel data a dense or sparse table of 0 and 1.
+    y_pred : array-like of the same shape
+        The predictions.
+    samplewise : bool, default False
+        For multilabel data, give a matrix for each row instead.
+
+    Returns
+    -------
+    ConfusionMatrix
+        A batch of the shape (labels, 2, 2). Each matrix is `[[tn, fp], [fn, tp]]`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.multilabel_confusion_matrix([[1, 0], [1, 1]], [[1, 0], [0, 1]]).recall
+    array([0.5, 1. ])
+    """
     pairs = read_pairs(y_true, y_pred, sample_weight, None)
     chosen = chosen_classes(Confusion().reduce(pairs), labels)
     counts = chosen.counts
@@ -43,11 +68,32 @@ def average_measure(
     *,
     average: Literal["micro", "macro", "macro_pr", "weighted"],
     beta: float = 1.0,
-) -> float | Floats:
-    """Average "precision", "f1", "specificity" or the like over several matrices (2.12 to 2.17).
+) -> Value:
+    """Average a measure over several confusion matrices (formulas 2.12 to 2.17).
 
-    `matrices` is a list, one for each fold or data set, or a single matrix, whose classes or
-    multilabel columns then are the several. "macro_pr" is the book's macro-F.
+    Parameters
+    ----------
+    measure : str
+        A measure of one class, such as "precision", "recall", "f1", "fbeta" or "specificity".
+    matrices : ConfusionMatrix or a list of them
+        One for each fold or data set. A single matrix is averaged over its classes or labels.
+    average : {"micro", "macro", "macro_pr", "weighted"}
+        From the summed counts; the mean of the values; the book's macro-F, which is the F of
+        macro-precision and macro-recall; or the mean weighted by the positive rows.
+    beta : float, default 1
+        For "fbeta": recall counts this many times as much as precision.
+
+    Returns
+    -------
+    float or ndarray
+        The average; for a batch of models, one for each.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> folds = [wm.confusion_matrix([1, 1, 0], [1, 0, 0]), wm.confusion_matrix([1, 0], [1, 1])]
+    >>> wm.average_measure("f1", folds, average="macro_pr")
+    0.75
     """
     one_of("measure", measure, [*rates.BY_NAME, "fbeta"])
     one_of("average", average, ("micro", "macro", "macro_pr", "weighted"))
@@ -72,5 +118,5 @@ def average_measure(
     values = averaged(measure, rate, ClassCounts.numbered(counts), average, None)
     if average == "micro":
         warn_undefined(measure, rate.undefined, values)
-    result: float | Floats = unbatched(values, shape)
+    result: Value = unbatched(values, shape)
     return result

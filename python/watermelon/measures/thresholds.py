@@ -1,5 +1,7 @@
 """Confusion counts at many thresholds, and the choice of one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,14 +13,16 @@ from watermelon._base.arrays import Array, as_column, as_contiguous, as_numeric,
 from watermelon._base.batches import stacked, summed_in_pieces
 from watermelon._base.errors import InputError, silenced
 from watermelon._base.figures import drawing
+from watermelon._base.frames import Frame
 from watermelon._base.machine import require_memory
 from watermelon._base.options import number_between, one_of
 from watermelon._base.threads import in_threads, slices
 from watermelon.measures import rates
-from watermelon.measures.attributes import CountMeasures
+from watermelon.measures.attributes import OF_ALL_CLASSES, CountMeasures
 from watermelon.measures.costs import error_costs
 from watermelon.measures.curves import ROUNDING, flagging_nobody, long_frame
-from watermelon.measures.declaring import Data
+from watermelon.measures.declaring import Data, Floats, Label, Value
+from watermelon.measures.docstrings import documented
 from watermelon.measures.undefined import NO_POSITIVE, ONE_CLASS, warn_undefined
 from watermelon.summaries.counts import Counts
 from watermelon.summaries.scores import Scored, curves, read_scored, refuse_scores
@@ -29,23 +33,43 @@ from wmcore.sums import count_pairs
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_OF_ALL_CLASSES = "accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"
 _MOST_DRAWN = 4000
 _SCORES_PER_PIECE = 1 << 17
 _THRESHOLDS_PER_PIECE = 1 << 15  # so that a formula's temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OperatingPoint(CountMeasures):
-    """A chosen `threshold`, the `value` it was chosen for, and every measure at it."""
+class OperatingPoint(CountMeasures[float | Array, Value]):
+    """A threshold that a `ThresholdSweep` chose, with every measure of a confusion matrix at it.
 
-    threshold: Any
-    value: Any
+    The value is optimistic on the rows that it was chosen on.
+
+    Attributes
+    ----------
+    threshold : float or ndarray
+        A score at or above it is predicted positive. To flag no row it is inf, or NaN if a score
+        is inf.
+    value : float or ndarray
+        The measure for which it was chosen.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> best = wm.threshold_sweep([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).best_fbeta()
+    >>> best.threshold, best.value, best.recall
+    (0.35, 0.8, 1.0)
+    """
+
+    threshold: float | Array
+    value: Value
     _chosen: Counts
 
     @property
     def _counts(self) -> Counts:
         return self._chosen
+
+    def _facts(self) -> dict[Any, Any]:
+        return super()._facts() | ({"n_models": np.size(self.value)} if np.ndim(self.value) else {})
 
     def __repr__(self) -> str:
         shown = ("threshold", "value", *Counts._fields)
@@ -53,11 +77,30 @@ class OperatingPoint(CountMeasures):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ThresholdSweep(CountMeasures):
-    """The counts and every measure of a confusion matrix, with `thresholds` as the last axis.
+class ThresholdSweep(CountMeasures[Array, Floats]):
+    """Every count and measure of a confusion matrix, as an array over thresholds.
 
-    The methods choose among these thresholds and flagging nobody. Of equally good ones they take
-    the one that flags the fewest rows, unless they say otherwise.
+    `threshold_sweep` makes it. Its methods choose among these thresholds and flagging no row. Of
+    equally good ones they take the one that flags the fewest rows, unless they say otherwise.
+
+    Attributes
+    ----------
+    thresholds : ndarray
+        They run along the last axis of every other attribute.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> sweep = wm.threshold_sweep([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> sweep.thresholds, sweep.tp
+    (array([0.8 , 0.4 , 0.35, 0.1 ]), array([1, 1, 2, 2]))
+    >>> sweep.best_fbeta(beta=2).threshold, sweep.least_cost(fp_cost=5).threshold
+    (0.35, 0.8)
+    >>> sweep.precision_at_recall(0.5).value, sweep.tpr_at_fpr(0.5).value
+    (1.0, 1.0)
+    >>> len(sweep.to_frame())
+    4
+    >>> ax = sweep.plot(measures=["precision", "recall"])
     """
 
     thresholds: Array
@@ -72,7 +115,18 @@ class ThresholdSweep(CountMeasures):
         return self._counts_at(self._tp, self._fp)
 
     def best_fbeta(self, beta: float = 1.0) -> OperatingPoint:
-        """The threshold with the highest F-beta."""
+        """Choose the threshold with the highest F-beta.
+
+        Parameters
+        ----------
+        beta : float, default 1
+            Recall counts this many times as much as precision.
+
+        Returns
+        -------
+        OperatingPoint
+            Its `value` is that F-beta.
+        """
         beta = number_between("beta", beta, 0)
         defined = np.where(self._positives > 0, 1.0, np.nan)
         return _checked(
@@ -80,12 +134,34 @@ class ThresholdSweep(CountMeasures):
         )
 
     def least_cost(self, *, fn_cost: float = 1.0, fp_cost: float = 1.0) -> OperatingPoint:
-        """The threshold with the lowest mean cost (formula 2.23)."""
+        """Choose the threshold with the lowest mean cost (formula 2.23).
+
+        Parameters
+        ----------
+        fn_cost, fp_cost : float, default 1
+            The cost of missing a positive row, and that of a false alarm.
+
+        Returns
+        -------
+        OperatingPoint
+            Its `value` is that cost.
+        """
         costs = error_costs(fn_cost, fp_cost)
         return self._best(lambda c: rates.cost(c, *costs), pick=np.fmin)
 
     def precision_at_recall(self, recall: float) -> OperatingPoint:
-        """The highest precision with at least this recall; of equals, that with the most recall."""
+        """Choose the highest precision that has enough recall; of equals, the one with most recall.
+
+        Parameters
+        ----------
+        recall : float
+            The least recall allowed.
+
+        Returns
+        -------
+        OperatingPoint
+            Its `value` is that precision.
+        """
         least = number_between("recall", recall, 0, 1) * (1 - ROUNDING)
         point = self._best(
             lambda c: np.where(rates.recall(c) >= least, rates.precision(c), np.nan),
@@ -96,32 +172,60 @@ class ThresholdSweep(CountMeasures):
         return _checked("recall", NO_POSITIVE, point)
 
     def tpr_at_fpr(self, fpr: float) -> OperatingPoint:
-        """The highest true positive rate with at most this false positive rate."""
+        """Choose the highest true positive rate that has few enough false positives.
+
+        Parameters
+        ----------
+        fpr : float
+            The highest false positive rate allowed.
+
+        Returns
+        -------
+        OperatingPoint
+            Its `value` is that true positive rate.
+        """
         most = number_between("fpr", fpr, 0, 1) * (1 + ROUNDING)
         point = self._best(lambda c: np.where(rates.fpr(c) <= most, rates.recall(c), np.nan))
         return _checked("the TPR at an FPR", ONE_CLASS, point)
 
-    def to_frame(self) -> Any:
-        """One row per threshold, with the counts and the main rates; NaN where undefined."""
+    def to_frame(self) -> Frame:
+        """One row for each threshold, with the counts and the main rates; NaN where undefined.
+
+        Returns
+        -------
+        DataFrame
+            A pandas frame where pandas is installed, and a polars frame otherwise.
+        """
         counts = self._counts
         shown = {name: rates.BY_NAME[name](counts) for name in ("precision", "recall", "fpr", "f1")}
         shown["accuracy"] = rates.accuracy(self._per_class)
         return long_frame({"threshold": self.thresholds} | counts._asdict() | shown)
 
     def plot(
-        self, ax: "Axes | None" = None, *, measures: Iterable[str] = ("precision", "recall", "f1")
-    ) -> "Axes":
-        """Draw these attributes of one model against the threshold."""
+        self, ax: Axes | None = None, *, measures: Iterable[str] = ("precision", "recall", "f1")
+    ) -> Axes:
+        """Draw some measures of one model against the threshold.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        measures : iterable of str
+            Names of attributes. By default, precision, recall and f1.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the drawing; `.figure.savefig(...)` saves it.
+        """
         if self._tp.ndim > 1:
             raise InputError("a batch of sweeps has no one figure; sweep each model on its own")
         order = np.argsort(thresholds := self.thresholds.astype(float))
         order = order[np.isfinite(thresholds[order])]
-        order = order[
-            np.unique(np.linspace(0, len(order) - 1, min(len(order), _MOST_DRAWN)).astype(int))
-        ]
+        order = order[:: len(order) // _MOST_DRAWN + 1]
         with drawing(ax, (6, 4)) as ax, silenced():
             for name in [measures] if isinstance(measures, str) else measures:
-                values = getattr(self, one_of("measures", name, [*rates.BY_NAME, *_OF_ALL_CLASSES]))
+                values = getattr(self, one_of("measures", name, [*rates.BY_NAME, *OF_ALL_CLASSES]))
                 ax.plot(thresholds[order], values[order], drawstyle="steps-pre", label=name)
             ax.set_xlabel("Threshold")
             ax.legend()
@@ -130,6 +234,9 @@ class ThresholdSweep(CountMeasures):
     def __repr__(self) -> str:
         models = f" for models of the shape {self._tp.shape[:-1]}" if self._tp.ndim > 1 else ""
         return f"ThresholdSweep({self._tp.shape[-1]:,} thresholds{models})"
+
+    def _facts(self) -> dict[Any, Any]:
+        return {"n_thresholds": self._tp.shape[-1]}
 
     def _counts_at(self, tp: Array, fp: Array) -> Counts:
         return Counts(tp, fp, self._positives - tp, self._negatives - fp)
@@ -172,22 +279,35 @@ def _checked(name: str, why: str, point: OperatingPoint) -> OperatingPoint:
     return point
 
 
+@documented("scores")
 def threshold_sweep(
     y_true: Data,
     y_score: Data,
     *,
-    thresholds: Any = None,
-    pos_label: Any = None,
+    thresholds: Data | None = None,
+    pos_label: Label = None,
     sample_weight: Data | None = None,
     axis: int | None = None,
 ) -> ThresholdSweep:
-    """The confusion counts when each score at or above a threshold is predicted positive.
+    """The confusion counts at many thresholds, from which to choose one.
 
-    `thresholds` stay in the order given. By default they are the distinct scores from the highest
-    down; in a batch each model then has its own, and shorter lists repeat their last.
-    The other options are those of `roc_auc_score`.
+    A score at or above a threshold is predicted positive.
 
-    >>> threshold_sweep([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], thresholds=[0.3, 0.5]).recall
+    Parameters
+    ----------
+    thresholds : array-like, optional
+        They stay in the order given. By default, the distinct scores from the highest down. In a
+        batch each model then has its own, and shorter lists repeat their last.
+
+    Returns
+    -------
+    ThresholdSweep
+        Arrays such as `.precision` and `.f1`, and methods such as `.least_cost()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.threshold_sweep([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], thresholds=[0.3, 0.5]).recall
     array([1. , 0.5])
     """
     scored = read_scored(y_true, y_score, pos_label, sample_weight, axis, against_rest=True)

@@ -6,6 +6,7 @@ Results are scikit-learn's plain arrays and tuples. scikit-learn is imported onl
 import functools
 import importlib
 from collections.abc import Callable
+from inspect import signature
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -15,6 +16,17 @@ from watermelon._base.arrays import Array
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_DOC = """{usage}Returns
+-------
+{kind}
+    scikit-learn's plain result. `watermelon.{name}` gives an object with more.
+
+Examples
+--------
+>>> from watermelon.metrics import {name}
+>>> type({name}([0, 1, 1], [0, 1, 0])).__name__
+'{kind}'
+"""
 
 
 def _giving(
@@ -24,7 +36,10 @@ def _giving(
     def wrapper(*args: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
         return convert(function(*args, **options))
 
-    wrapper.__doc__ = f"`watermelon.{function.__name__}`, with scikit-learn's plain result."
+    usage = (function.__doc__ or "").partition("Returns\n-")[0]
+    kind = "tuple" if convert is tuple else "ndarray"
+    wrapper.__doc__ = _DOC.format(usage=usage, name=function.__name__, kind=kind)
+    vars(wrapper)["__signature__"] = signature(function).replace(return_annotation=kind)
     wrapper.__module__ = __name__  # so that it can be pickled
     return wrapper
 

@@ -193,13 +193,15 @@ def each_scored(table, labels):
 
 def benchmarked(table, labels, **options):
     learners = {value: GaussianNB(var_smoothing=value) for value in SMOOTHING}
-    found = wm.benchmark(learners, {"data": (table, labels)}, cv=FOLDS, **options)
+    found = wm.benchmark(
+        learners, {"data": (table, labels)}, cv=FOLDS, confidence_level=None, **options
+    )
     return [found[value, "data"].estimate for value in SMOOTHING]
 
 
 AROUND_FITS = {
     "assess": (
-        lambda *data: wm.assess(GaussianNB(), *data, cv=FOLDS).scores,
+        lambda *data: wm.assess(GaussianNB(), *data, cv=FOLDS, confidence_level=None).scores,
         lambda *data: sk.cross_validate(GaussianNB(), *data, cv=FOLDS, return_train_score=True)[
             "test_score"
         ],
@@ -228,7 +230,7 @@ AROUND_FITS = {
 @pytest.mark.parametrize("rows", [len(y), 50_000])
 @pytest.mark.parametrize("name", AROUND_FITS)
 def test_around_fits(race, name, rows):
-    """On many rows nearly all the time is the learner's own, on both sides."""
+    """On many rows nearly all the time is the learner's own. scikit-learn gives no interval."""
     (ours, theirs), data = AROUND_FITS[name], to_fit(rows)
     race(
         f"{name}, 5 folds of {rows:,} rows",
@@ -302,9 +304,9 @@ def test_compare(race):
         return wm.benchmark(learners, {"data": (X, y)}, rng=0).compare(*learners).estimate
 
     def theirs():
-        """The conservative Z's 210 fits of each learner."""
-        cv, twice = wm.CrossValidation(random_state=0), sk.RepeatedKFold(n_splits=5, n_repeats=2)
-        for pair in sk.ShuffleSplit(10, test_size=0.5).split(X):
+        """The conservative Z's nine halvings, with two folds in each half."""
+        cv, twice = wm.CrossValidation(random_state=0), sk.KFold(2, shuffle=True)
+        for pair in sk.ShuffleSplit(9, test_size=0.5).split(X):
             for half, learner in itertools.product(pair, learners.values()):
                 sk.cross_val_score(learner, X[half], y[half], cv=twice)
         return np.subtract(*(sk.cross_val_score(m, X, y, cv=cv).mean() for m in learners.values()))
@@ -346,6 +348,15 @@ def test_bias_variance(race, rows, n_fits):
         return wm.bias_variance(GaussianNB(), *data, n_repeats=n_fits, rng=0).loss
 
     race(f"bias_variance, {n_fits} fits of {len(train):,} rows", ours, bare, **BARE)
+
+
+@pytest.mark.parametrize("rows", [len(y), 50_000])
+def test_the_price_of_an_interval(race, rows):
+    def run(level):
+        return wm.assess(GaussianNB(), *to_fit(rows), confidence_level=level, rng=0).scores
+
+    name, without = f"assess, 10 folds of {rows:,} rows", "ours with confidence_level=None"
+    race(name, lambda: run(0.95), lambda: run(None), against=without, target=0.4, rounds=3)
 
 
 def test_two_jobs(race):

@@ -102,14 +102,21 @@ def patients(rng, n_rows, n_groups):
     return X + 0.7 * rng.normal(size=(n_groups, X.shape[1]))[groups], y, groups
 
 
+def drifting(rng, n_rows):
+    """The features share a slow random walk, so rows that are close in time are alike."""
+    X, y = classes(rng, n_rows)
+    return X + rng.normal(size=X.shape).cumsum(0) / n_rows**0.5, y
+
+
 def values(rng, n_rows):
     X = rng.normal(size=(n_rows, 2 * WIDTH))
     return X, X.sum(1) / 3 + rng.standard_t(5, n_rows)
 
 
-def run(rng, draw, kinds, cv, metric):
+def run(rng, draw, kinds, cv, metric, level=0.95):
     learners = {place: kind(place) for place, kind in enumerate(kinds)}
-    return wm.benchmark(learners, {"": draw(rng)}, cv=cv, metric=metric, rng=rng)
+    options = {"cv": cv, "metric": metric, "confidence_level": level, "rng": rng}
+    return wm.benchmark(learners, {"": draw(rng)}, **options)
 
 
 def corrected_t(result):
@@ -121,7 +128,8 @@ def corrected_t(result):
 @cache
 def expected(draw, kind, cv, metric):
     rng = np.random.default_rng(0)
-    return np.nanmean([run(rng, draw, [kind], cv, metric)[0, ""].estimate for _ in range(200)])
+    runs = (run(rng, draw, [kind], cv, metric, None) for _ in range(150))
+    return np.nanmean([result[0, ""].estimate for result in runs])
 
 
 def equal(name, kind, draw, cv, metric="accuracy", trials=150, quick=0):
@@ -130,10 +138,9 @@ def equal(name, kind, draw, cv, metric="accuracy", trials=150, quick=0):
         test, first = result.compare(0, 1), result[0, ""]
         return {
             "false positives": test.significant,
-            "those of the corrected t": np.nan if cv is EACH else corrected_t(result) < 0.05,
             "coverage": first.low <= expected(draw, kind, cv, metric) <= first.high,
             "width": test.high - test.low,
-        }
+        } | ({} if cv is EACH else {"those of the corrected t": corrected_t(result) < 0.05})
 
     return Family(name, trial, trials, ON_FOLDS, quick)
 
@@ -203,6 +210,13 @@ FAMILIES = [
     equal("6 groups", NearestMean, partial(patients, n_rows=300, n_groups=6), EACH, trials=100),
     equal("time series", NearestMean, rows(300), TimeSeriesSplit(), trials=100),
     unequal("AUC, a lead", [NearestMean] * 2, rows(400, 0.1, (1.15, 0.6)), FOLDS, 0.45, "roc_auc"),
+    equal("10 folds, stumps", Stump, rows(300), FOLDS, trials=300),
+    equal("2 folds, erratic, AUC", Erratic, rows(600, 0.2), wm.CrossValidation(2), "roc_auc"),
+    equal("3 small hold-outs", NearestMean, rows(1000), wm.HoldOut(0.05, n_repeats=3)),
+    equal("time series with drift", NearestMean, partial(drifting, n_rows=400), TimeSeriesSplit()),
+    equal(
+        "30 groups", NearestMean, partial(patients, n_rows=300, n_groups=30), wm.CrossValidation(5)
+    ),
     Family("four equal learners", partial(verdict, lead=0), 80, ON_FOLDS),
     Family("the best of four", partial(verdict, lead=0.5), 40, {"power": at_least(0.7)}),
     Family("tune", tuned, 60),

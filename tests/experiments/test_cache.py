@@ -2,11 +2,13 @@
 
 import errno
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
 import tracemalloc
 import zipfile
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 from types import ModuleType
@@ -22,7 +24,7 @@ from watermelon.experiments.fitting import cache
 
 y = np.arange(80) % 2
 X = np.random.default_rng(0).normal(size=(80, 3)) + np.outer(y, [3, 0.5, 0])
-STATE = {"fits": 0, "stop_at": -1, "column": 0}
+STATE = {"fits": 0, "left": 10**6, "column": 0}
 
 # Each source defines `column()`, through which the learner finds its one feature: K.
 IMPORTS = """
@@ -32,7 +34,7 @@ import numpy as np
 LEARNER = """
 class Learner:
     def fit(self, X, y):
-        self.column = int(column())
+        self.column = int(column()) if len(X) == 64 else 0  # not in the probe, which has 60 rows
         self.cut = X[:, self.column].mean()
     def predict(self, X):
         return (X[:, self.column] > self.cut).astype(int)
@@ -83,23 +85,34 @@ EDITS = {name: f"v = {v}\ndef column(): return {read}" for name, (v, read) in VA
     "a patched library": "json.column = K\ndef column(): return json.column",
     "a file that the learner reads": "pathlib.Path('k.txt').write_text('K')\n"
     "def column(): return pathlib.Path('k.txt').read_text()",
+    "a file whose name is computed": "pathlib.Path('1.txt').write_text('K')\n"
+    "def column(): return pathlib.Path(f'{len([0])}.txt').read_text()",
+    "the files in a folder": "pathlib.Path('d/K').mkdir(parents=True, exist_ok=True)\n"
+    "def column(): return max(os.listdir('d'))",
+    "a module imported by name": "import config, importlib\nconfig.k = K\n"
+    "def column(): return importlib.import_module('config').k",
+    "a long list": "v = [K] * 2000\ndef column(): return v[-1]",
 }
 
 
 class Counted(GaussianNB):
     def fit(self, X, y):
-        if STATE["fits"] == STATE["stop_at"]:
+        STATE["left"] -= 1
+        if STATE["left"] == -1:
             raise KeyboardInterrupt
         STATE["fits"] += 1
         return super().fit(X, y)
 
 
 class Nearest(KNeighborsClassifier):
+    def columns(self):
+        return [STATE["column"]]
+
     def fit(self, X, y):
-        return super().fit(X[:, [STATE["column"]]], y)
+        return super().fit(X[:, self.columns()], y)
 
     def predict(self, X):
-        return super().predict(X[:, [STATE["column"]]])
+        return super().predict(X[:, self.columns()])
 
 
 @pytest.fixture(autouse=True)
@@ -108,8 +121,9 @@ def _fresh_state(monkeypatch):
         monkeypatch.setitem(STATE, key, value)
 
 
-def scores(learner, folder, cv=4, data=(X, y), metric="accuracy"):
-    result = wm.benchmark({"a": learner}, {"d": data}, cv=cv, metric=metric, cache=folder, rng=0)
+def scores(learner, folder, cv=4, data=(X, y), **options):
+    options = {"metric": "accuracy", "confidence_level": None, "rng": 0} | options
+    result = wm.benchmark({"a": learner}, {"d": data}, cv=cv, cache=folder, **options)
     return result["a", "d"].scores.tolist()
 
 
@@ -127,7 +141,7 @@ def remove_signatures(folder):
 
 
 @pytest.mark.parametrize("source", EDITS.values(), ids=EDITS)
-def test_no_edit_gives_the_old_scores(source, tmp_path, monkeypatch):
+def test_no_edit_gives_the_old_scores_and_no_edit_no_new_fit(source, tmp_path, monkeypatch):
     def learner(column):
         namespace = {"__name__": "__main__"}
         exec(IMPORTS + source.replace("K", column) + LEARNER, namespace)
@@ -137,8 +151,72 @@ def test_no_edit_gives_the_old_scores(source, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMN", "")
     monkeypatch.setattr("json.column", None, raising=False)
     monkeypatch.setitem(sys.modules, "config", ModuleType("config"))
-    before = scores(learner("0"), tmp_path)
-    assert scores(learner("1"), tmp_path) == scores(learner("1"), None) != before
+    before = scores(learner("0"), "fits", 5)
+    files = {path: path.stat().st_ino for path in tmp_path.glob("fits/v1/*")}
+    assert scores(learner("0"), "fits", 5) == before
+    assert len(files) == 5
+    assert all(path.stat().st_ino == inode for path, inode in files.items())  # none was replaced
+    assert scores(learner("1"), "fits", 5) == scores(learner("1"), None, 5) != before
+
+
+def test_an_edit_that_only_the_answers_show(tmp_path):
+    """No value within reach shows what a database holds."""
+
+    class Asking(Nearest):
+        def columns(self):
+            return [base.execute("pragma user_version").fetchone()[0]]
+
+    with closing(sqlite3.connect(":memory:")) as base:
+        before = scores(Asking(1), tmp_path)
+        base.execute("pragma user_version = 1")
+        assert scores(Asking(1), tmp_path) == scores(Asking(1), None) != before
+
+
+EDITED = """
+import sys, numpy as np, watermelon as wm
+class Learner:
+    def fit(self, X, y):
+        with open("log.txt", "a") as log:
+            print("fit", file=log)
+        self.column = 0
+        if len(X) == 64:
+            from helpers.columns import K
+            import package
+            self.column = K + package.K
+    def predict(self, X):
+        return X[:, self.column] > 0
+X = np.random.default_rng(0).normal(size=(80, 3))
+sys.path.append("site")
+options = {"cv": 5, "metric": "accuracy", "cache": "fits", "confidence_level": None}
+print(wm.benchmark({"a": Learner()}, {"d": (X, X[:, 0] > 0)}, **options)["a", "d"].estimate)
+"""
+
+
+def test_edits_between_processes_to_modules_that_the_probe_never_imports(tmp_path):
+    def run(file, text):
+        (tmp_path / file).write_text(text, encoding="utf-8")
+        (tmp_path / "log.txt").unlink(missing_ok=True)
+        score = subprocess.check_output([sys.executable, "-B", "-c", EDITED], cwd=tmp_path)
+        return float(score) == 1, (tmp_path / "log.txt").read_bytes().count(b"fit")
+
+    for folder in ("helpers", "site/package", "site/package-1.0.dist-info"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "site/package/__init__.py").write_text("K = 0", encoding="utf-8")
+    assert run("helpers/columns.py", "K = 0") == (True, 6)
+    assert run("helpers/columns.py", "K = 0  # the first") == (True, 1)
+    assert run("helpers/columns.py", "K = 1") == (False, 6)
+    assert run("site/package/__init__.py", "K = -1") == (True, 6)
+
+
+def test_a_cache_serves_any_number_of_workers(tmp_path):
+    namespace = {"__name__": "__main__"}
+    exec(IMPORTS + EDITS["a list of features"].replace("K", "0") + LEARNER, namespace)
+
+    def inodes(n_jobs):
+        scores(namespace["Learner"](), tmp_path, n_jobs=n_jobs)
+        return {path: path.stat().st_ino for path in tmp_path.glob("v1/*")}
+
+    assert inodes(2) == inodes(None) != {}
 
 
 def test_an_edit_to_what_a_scorer_reads(tmp_path):
@@ -181,10 +259,9 @@ def test_fits_from_before_and_after_an_edit_are_never_mixed(tmp_path):
 
 
 def test_a_killed_run_resumes_and_a_longer_one_extends_it(tmp_path, monkeypatch):
-    STATE["stop_at"] = 4
+    STATE["left"] = 4
     with pytest.raises(KeyboardInterrupt):
         new_fits(Counted(), tmp_path)
-    STATE["stop_at"] = -1
     assert [new_fits(Counted(), tmp_path) for _ in range(2)] == [1, 0]
     assert new_fits(Counted(), tmp_path, cv=wm.CrossValidation(4, n_repeats=2)) == 4
     assert new_fits(Counted(var_smoothing=1e-3), tmp_path) == 4
@@ -252,7 +329,7 @@ class Loud(GaussianNB):
         return super().fit(X, y)
 X, y = load_iris(return_X_y=True)
 sets = {"pandas": (pd.DataFrame(X, columns=list("abcd")), y), "polars": (pl.DataFrame(X), y)}
-benchmark({"a": Loud()}, sets, cv=2, cache=sys.argv[1])
+benchmark({"a": Loud()}, sets, cv=2, cache=sys.argv[1], confidence_level=None)
 """
 
 

@@ -54,6 +54,7 @@ def run(cache, column):
         metric=["accuracy", "roc_auc", "brier"],
         pos_label="yes",
         train_scores=True,
+        confidence_level=None,
         cache=cache,
     )
     cells = [result["guess", "rows", metric] for metric in result.metrics]

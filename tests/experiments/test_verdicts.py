@@ -1,6 +1,8 @@
 """Intervals, tests and verdicts on splits. Their levels are in `benchmarks/simulations`."""
 
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ FITS = []
 
 
 class Recorded(NearestMean):
-    """Leaves its training rows, test rows and accuracy in `FITS`."""
+    """Leaves its training rows, test rows and hits in `FITS`."""
 
     def fit(self, X, y):
         self.train = X[:, -1].astype(int)
@@ -27,7 +29,9 @@ class Recorded(NearestMean):
 
     def predict(self, X):
         said, test = super().predict(X), X[:, -1].astype(int)
-        FITS.append((set(self.train), set(test), np.mean(said == y[test])))
+        FITS.append(
+            (set(self.train), set(test), dict(zip(test, 1.0 * (said == y[test]), strict=True)))
+        )
         return said
 
 
@@ -40,33 +44,63 @@ def run(learners=TRIO, data=(X, y), **options):
 
 def test_the_test_is_the_published_conservative_z():
     result = run({"a": Recorded(0), "b": Recorded(1)}, (NUMBERED, y), cv=10)
-    repr(result), repr(result["a", "d"])
-    assert len(FITS) == 20
-    test = result.compare("a", "b")
-    fits = np.array(FITS[20:], object).reshape(2, 201, 3)[:, 1:].reshape(2, 10, 2, 10, 3)
-    for first, second in fits[0]:
-        rows = [set().union(*half[:, 0], *half[:, 1]) for half in (first, second)]
-        assert (len(rows[0]), len(rows[0] | rows[1])) == (60, 120)
-        assert np.mean([len(tested) for tested in first[:, 1]]) == 12
-    halves = np.subtract(*fits[..., 2].astype(float)).mean(2)
-    error = np.sqrt(((halves[:, 0] - halves[:, 1]) ** 2).sum() / (2 * 10))
+    fits = np.array(FITS, object).reshape(2, 22, 3)
+    test, gaps = result.compare("a", "b"), []
+    for deal in (fits[:, 10:14], fits[:, 14:18], fits[:, 18:]):
+        quarters = deal[0, :, 0]
+        assert sum(map(len, quarters)) == len(set().union(*quarters)) == 120
+
+        def half(i, j, deal=deal, quarters=quarters):
+            """The first learner's lead in two-fold cross-validation on two quarters."""
+            return np.mean(
+                [
+                    np.mean([deal[0, p, 2][row] - deal[1, p, 2][row] for row in quarters[q]])
+                    for p, q in [(i, j), (j, i)]
+                ]
+            )
+
+        gaps += [half(0, 1) - half(2, 3), half(0, 2) - half(1, 3), half(0, 3) - half(1, 2)]
+    error = np.sqrt(np.square(gaps).sum() / (2 * len(gaps)))
     assert test.estimate == pytest.approx(result["a", "d"].estimate - result["b", "d"].estimate)
     assert test.pvalue == pytest.approx(2 * stats.norm.sf(test.estimate / error))
     assert test.high == pytest.approx(test.estimate + stats.norm.isf(0.025) * error)
     assert result.compare("b", "a").pvalue == test.pvalue
     assert "95% interval" in repr(result["a", "d"])
-    assert len(FITS) == 422
+    assert len(FITS) == 44  # the run made them all
+
+
+def test_without_intervals_only_the_splits_are_fitted():
+    result = run({"a": Recorded(0), "b": Recorded(1)}, (NUMBERED, y), confidence_level=None)
+    assert len(FITS) == 6
+    assert np.isnan(result["a", "d"].low)
+    assert repr(result["a", "d"]) == f"accuracy {result['a', 'd'].estimate:.4g} (splits: 3)"
+    with pytest.raises(wm.InputError, match="only along with intervals"):
+        result.compare("a", "b")
+
+
+def test_a_scorer_gets_the_test_of_its_measure():
+    def scorer(model, X, y):
+        return np.mean(model.predict(X) == y)
+
+    result = run(metric=["accuracy", scorer])
+    assert result.compare("b", "c", metric="scorer").pvalue == pytest.approx(
+        result.compare("b", "c").pvalue
+    )
+
+
+def test_rows_of_no_split_are_never_used():
+    run({"a": Recorded(0)}, (NUMBERED, y), cv=list(TimeSeriesSplit(3).split(X[:80])))
+    assert set().union(*(train | test for train, test, _ in FITS)) == set(range(80))
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 @pytest.mark.parametrize("cv", [12, wm.LeaveOneOut(), wm.Bootstrap(3), TimeSeriesSplit(11)])
-def test_the_halves_keep_groups_and_time_apart(cv):
+def test_the_halves_keep_groups_apart(cv):
     groups = np.arange(len(y)) // 10
     cell = run({"a": Recorded(0)}, (NUMBERED, y, groups), cv=cv)["a", "d"]
     assert cell.low < cell.estimate <= cell.high
     for train, test, _ in FITS:
         assert train == test or not set(groups[list(train)]) & set(groups[list(test)])
-        assert max(train) < min(test) or not isinstance(cv, TimeSeriesSplit)
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
@@ -117,15 +151,25 @@ def test_a_benchmark_of_a_lambda_is_pickled_with_its_test(cv):
     result = run(cv=cv, metric=lambda y, said: np.mean(y == said))
     restored = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(result))))
     assert repr(restored.compare("a", "b")) == repr(result.compare("a", "b"))
-    result.select()
-    assert X.tobytes() not in pickle.dumps(result)
+
+
+def test_a_result_holds_neither_the_data_nor_the_learner():
+    table, options = X.copy(), {"cv": 3, "metric": "accuracy", "rng": 0}
+    alive, result = weakref.ref(table), run(data=(table, y))
+    for own in (result, wm.assess(TRIO["a"], table, y, **options)):
+        assert X[0].tobytes() not in (pickled := pickle.dumps(own))
+        assert b"NearestMean" not in pickled
+    del table
+    gc.collect()
+    assert alive() is None
+    assert result.best == "a"
 
 
 def test_the_halves_are_cached(tmp_path):
     first, again = (
         run({"a": Recorded(0)}, (NUMBERED, y), cv=2, cache=tmp_path)["a", "d"].low for _ in range(2)
     )
-    assert (again, len(FITS)) == (first, 2)  # the cache's probe, and the check for changes
+    assert (again, len(FITS)) == (first, 1)  # the cache's probe
 
 
 def test_without_halves_the_corrected_t_test_stands_in():
@@ -135,16 +179,13 @@ def test_without_halves_the_corrected_t_test_stands_in():
                 raise ValueError("too few rows")
             super().fit(X, y)
 
-    table = X.copy()
-    changed, hungry = run(data=(table, y)), run({"a": TRIO["a"], "b": Hungry(1)})
-    table[:] = table[::-1]
-    scores = [hungry[name, "d"].scores for name in "ab"]
+    result = run({"a": TRIO["a"], "b": Hungry(1)})
+    scores = [result[name, "d"].scores for name in "ab"]
     expected = wm.corrected_t_test(*scores, n_train=80, n_test=40).pvalue
-    for result, cause in [(changed, "has changed"), (hungry, "too few rows")]:
-        with pytest.warns(UserWarning, match=cause) as caught:
-            pvalue, _ = result.compare("a", "b").pvalue, result["b", "d"].low
-        assert pvalue == pytest.approx(expected)
-        assert {warning.filename for warning in caught} == {__file__}
+    with pytest.warns(UserWarning, match="too few rows") as caught:
+        pvalue, _ = result.compare("a", "b").pvalue, result["b", "d"].low
+    assert (pvalue, result.failures) == (pytest.approx(expected), ())
+    assert {warning.filename for warning in caught} == {__file__}
 
 
 def test_a_learner_does_not_differ_from_itself():
@@ -156,3 +197,12 @@ def test_a_result_has_no_truth_value():
     for test in (run().compare("a", "b"), wm.t_test([1, 2, 4], 0)):
         with pytest.raises(TypeError, match="significant"):
             bool(test)
+
+
+def test_results_as_tables_and_flat_dicts():
+    result = run({"a": TRIO["a"], "<b>": TRIO["b"]}, metric=["accuracy", "f1"])
+    cell, flat = result["a", "d", "f1"], result.to_dict()
+    assert (flat["a/d/f1/estimate"], flat["a/d/f1/low"], len(flat)) == (cell.estimate, cell.low, 13)
+    assert cell.to_dict()["high"] == cell.high
+    assert "<td>&lt;b&gt;</td><td>d</td><td>f1</td>" in result._repr_html_()
+    assert f"<td>{cell.low:.4g}</td>" in result._repr_html_()

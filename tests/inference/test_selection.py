@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from itertools import combinations
 
 import numpy as np
@@ -18,22 +19,22 @@ def selected(ab, ac, bc, higher_is_better=True, estimates=ESTIMATES):
 
 def test_a_leader_that_beats_each_rival_needs_no_correction():
     selection = selected(0.04, 0.03, 0.9)
-    assert selection[:3] == ("a", ("a",), 0.04)
+    assert astuple(selection)[:3] == ("a", ("a",), 0.04)
     assert list(selection.corrected.values()) == [0.04, 0.04, 0.9]
     assert selected(0.9, 0.03, 0.04, higher_is_better=False).best == "c"
 
 
 def test_without_a_winner_a_model_drops_out_only_by_holms_correction():
-    assert selected(0.6, 0.03, 0.5)[:2] == (None, ("a", "b", "c"))
+    assert astuple(selected(0.6, 0.03, 0.5))[:2] == (None, ("a", "b", "c"))
     selection = selected(0.6, 0.01, 0.5)
-    assert selection[:2] == (None, ("a", "b"))
+    assert astuple(selection)[:2] == (None, ("a", "b"))
     holm = multipletests([0.6, 0.01, 0.5], method="holm")[1]
     assert selection.corrected["c", "a"] == pytest.approx(holm[1])
 
 
 def test_no_winner_without_a_direction_a_test_or_a_rival():
-    assert selected(0.0, 0.0, 0.0, higher_is_better=None)[:2] == (None, ("a", "b", "c"))
-    assert selected(np.nan, 0.0, 0.0)[:2] == (None, ("a", "b"))
+    assert astuple(selected(0.0, 0.0, 0.0, higher_is_better=None))[:2] == (None, ("a", "b", "c"))
+    assert astuple(selected(np.nan, 0.0, 0.0))[:2] == (None, ("a", "b"))
     assert select(ESTIMATES, {}, True, 0.05)[:2] == (None, ("a", "b", "c"))
     assert select({"a": 0.9, "b": np.nan}, {}, True, 0.05)[:2] == (None, ("a",))
 

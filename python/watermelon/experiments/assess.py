@@ -9,34 +9,68 @@ from typing import Any, TypedDict, Unpack, overload
 import numpy as np
 
 from watermelon._base.arrays import Array, read_only
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
-from watermelon._base.options import number_between, switch
+from watermelon._base.options import switch
+from watermelon._base.results import Result, html_table
 from watermelon._base.seeds import Seed
 from watermelon._base.text import printable
 from watermelon.experiments.estimates import point632
 from watermelon.experiments.estimates.uncertainty import Uncertainty
-from watermelon.experiments.fitting.failures import Failure, failures_text, warn_of_failures
+from watermelon.experiments.fitting.failures import Failure, failures_text
 from watermelon.experiments.fitting.splits import Cv, experiment_seed, folds_per_repeat
-from watermelon.experiments.fitting.trials import read_trial, run_trials
+from watermelon.experiments.fitting.trials import Run, failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.learners import Estimator, read_learner
 from watermelon.experiments.inputs.scoring import Metrics, is_several
+from watermelon.inference.pvalues import as_level
 from watermelon.measures.declaring import Data
 from watermelon.measures.registry import Metric
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Assessment:
-    """One measure of one learner: an `estimate` from `low` to `high`, and arrays by split.
+class Assessment(Result):
+    """One measure of one learner: its estimate, its interval and its scores by split.
 
-    `outputs[i]` is what the measure read on the rows `test_rows[i]`. The five figures from
-    `apparent` on are None unless the splits are the bootstrap's. With several splits, the first
-    use of `low` or `high` fits the learner on halves of the data.
+    Attributes
+    ----------
+    metric : str
+        The name of the measure.
+    estimate : float
+        The mean test score. Leave-one-out scores all its predictions together.
+    confidence_level : float or None
+        The level of the interval from `low` to `high`.
+    scores, train_scores : ndarray
+        The score of each split on its test rows and on its training rows, if those were scored.
+    n_train, n_test : ndarray
+        The rows on each side of each split. A row that is drawn twice counts once.
+    n_rows : int
+        The rows of the data.
+    test_rows, outputs : tuple of ndarray
+        For each split, the numbers of its test rows and what the measure read on them.
+    failures : tuple of Failure
+        The fits that failed. If there are any, the estimate is NaN.
+    seed : int
+        Pass it as `rng` to repeat the run.
+    apparent, no_information, out_of_bag, point632, point632_plus : float or None
+        With `Bootstrap`: the score on the training rows, the score by chance, the mean test
+        score, and Efron's two blends of those.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> result = wm.assess(GaussianNB(), X, y, cv=3, rng=0)
+    >>> result.low < result.estimate < result.high
+    True
+    >>> result.to_frame()["n_test"].to_list()
+    [50, 50, 50]
     """
 
     metric: str
     estimate: float
-    confidence_level: float
+    confidence_level: float | None
     scores: Array
     train_scores: Array | None
     n_train: Array
@@ -65,7 +99,8 @@ class Assessment:
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
-        return self._uncertainty.interval(self.metric, self.confidence_level)
+        level = self.confidence_level
+        return self._uncertainty.interval(level) if level else (math.nan, math.nan)
 
     @property
     def predictions(self) -> Array | None:
@@ -87,25 +122,54 @@ class Assessment:
         whole: Array = table if np.any(table.mask) else table.data
         return whole[0] if len(whole) == 1 else whole
 
-    def to_frame(self) -> Any:
-        """One row per split."""
+    def to_frame(self) -> Frame:
+        """One row for each split.
+
+        Returns
+        -------
+        DataFrame
+            The columns metric, split, score, train_score, n_train and n_test.
+        """
         return frame_of([(self, {})])
 
+    def _facts(self) -> dict[str, object]:
+        return {**super()._facts(), **self._figures()}
+
+    def _figures(self) -> dict[str, float]:
+        bounds = {"low": self.low, "high": self.high} if self.confidence_level else {}
+        return {"estimate": self.estimate, **bounds}
+
+    def _caption(self) -> str:
+        return repr(self)
+
     def __repr__(self) -> str:
-        interval = "for its interval, .low and .high fit on halves of the data"
-        if not self._uncertainty.run.trial.learners:  # printing never starts a fit
-            level = f"{100 * self.confidence_level:g}%"
-            interval = f"{level} interval {self.low:.4g} to {self.high:.4g}"
-        text = (
-            f"{printable(self.metric)} {self.estimate:.4g} ({interval}; splits: {len(self.scores)})"
-        )
+        text = f"{printable(self.metric)} {self.estimate:.4g} ("
+        if self.confidence_level:
+            text += f"{100 * self.confidence_level:g}% interval {self.low:.4g} to {self.high:.4g}; "
+        text += f"splits: {len(self.scores)})"
         if self.point632 is not None:
             text += f"; .632 {self.point632:.4g}; .632+ {self.point632_plus:.4g}"
         return text + f"\nFailed: {failures_text(self.failures)}" * bool(self.failures)
 
 
-class Assessments(dict[str, Assessment]):
-    """Several measures of the same fits: an `Assessment` under the name of each."""
+class Assessments(Result, dict[str, Assessment]):
+    """Several measures of the same fits: a dict with an `Assessment` under the name of each.
+
+    Attributes
+    ----------
+    estimate, scores, train_scores : dict
+        That attribute of each measure.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> results = wm.assess(GaussianNB(), X, y, cv=3, metric=["accuracy", "log_loss"], rng=0)
+    >>> list(results), len(results.to_frame())
+    (['accuracy', 'log_loss'], 6)
+    """
 
     @property
     def estimate(self) -> dict[str, float]:
@@ -122,9 +186,21 @@ class Assessments(dict[str, Assessment]):
         """Each measure's training scores by split."""
         return {name: result.train_scores for name, result in self.items()}
 
-    def to_frame(self) -> Any:
-        """One row per measure and split."""
+    def to_frame(self) -> Frame:
+        """One row for each measure and split.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `Assessment.to_frame`.
+        """
         return frame_of((result, {}) for result in self.values())
+
+    def _facts(self) -> dict[str, Assessment]:
+        return dict(self)
+
+    def _repr_html_(self) -> str:
+        return html_table(rows_frame([{"metric": k} | x._figures() for k, x in self.items()]))
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.values()))
@@ -133,9 +209,9 @@ class Assessments(dict[str, Assessment]):
 class _Options(TypedDict, total=False):
     cv: Cv
     groups: Data | None
-    pos_label: Any
+    pos_label: object
     train_scores: bool
-    confidence_level: float
+    confidence_level: float | None
     n_jobs: int | None
     rng: Seed
 
@@ -156,9 +232,9 @@ def assess(
     cv: Cv = 10,
     metric: Metric | Metrics | None = None,
     groups: Data | None = None,
-    pos_label: Any = None,
+    pos_label: object = None,
     train_scores: bool = True,
-    confidence_level: float = 0.95,
+    confidence_level: float | None = 0.95,
     n_jobs: int | None = None,
     rng: Seed = None,
 ) -> Assessment | Assessments:
@@ -166,65 +242,98 @@ def assess(
 
     Parameters
     ----------
-    cv : a splitter, a number of folds, or pairs of training and test rows
-    metric : a name, a `Measure`, a function or a scikit-learn scorer; or a list or dict of these.
-        By default accuracy for a classifier, and otherwise the mean squared error
-    groups : (rows,) rows of one group are never on both sides of a split
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    train_scores : score the training rows too
-    n_jobs : how many fits joblib runs at once
-    rng : seeds the splitter and the learner, where they have no seed; by default that of `cv`
+    learner : estimator
+        A scikit-learn estimator or pipeline, or any object with `fit` and `predict`.
+    X : array, data frame or sparse matrix
+        One row for each example.
+    y : array-like
+        The class or value of each row.
+    cv : splitter, int or list of pairs, default 10
+        A splitter, a number of folds, or pairs of training and test rows.
+    metric : str, Measure, function or scorer, or a list or dict of these
+        By default the accuracy of a classifier, and otherwise the mean squared error.
+    train_scores : bool, default True
+        Whether to score the training rows too.
+    confidence_level : float or None, default 0.95
+        With several splits, the interval takes 12 more fits, each on a quarter of the rows.
+        None leaves out the interval and those fits.
+    groups : array-like, optional
+        The group of each row. Rows of one group are never on both sides of a split.
+    pos_label : object, optional
+        The positive class. It is implied for bools, {0, 1} and {-1, +1}.
+    n_jobs : int, optional
+        How many fits joblib runs at once.
+    rng : int or Generator, optional
+        Seeds the splitter and the learner where they have no seed. By default the seed of `cv`.
 
     Returns
     -------
-    An `Assessment`; for several metrics, a mapping from each name to one.
+    Assessment or Assessments
+        The second for a list or dict of metrics.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> round(wm.assess(GaussianNB(), X, y, rng=0).estimate, 2)
+    0.95
     """
-    level = number_between("confidence_level", confidence_level, 0, 1, ends=False)
+    level = None if confidence_level is None else as_level(confidence_level)
     learners, seed = [read_learner(learner)], experiment_seed(rng, cv)
-    trial = read_trial(learners, (X, y, groups), cv, metric, pos_label, seed)._replace(
+    trial = read_trial(learners, (X, y, groups), cv, metric, pos_label, seed, level=level)._replace(
         name=type(learner).__name__, scores_training=switch("train_scores", train_scores)
     )
     ((_, run),) = run_trials([trial], n_jobs)
-    warn_of_failures(run.failures, trial.n_fits, "the estimate is NaN")
-    results = assessments(Uncertainty(run, n_jobs), level)
-    return Assessments(results) if is_several(metric) else results.popitem()[1]
+    failures_of([run], "the estimate is NaN")
+    results = assessments(run)
+    return results if is_several(metric) else results.popitem()[1]
 
 
-def assessments(uncertainty: Uncertainty, level: float) -> dict[str, Assessment]:
-    run, trial = uncertainty.run, uncertainty.run.trial
-    splits, n = trial.design.splits, len(trial.design.splits)
-    n_train, n_test = frozen([s.n_train for s in splits]), frozen([len(s.test) for s in splits])
-    return {
-        name: Assessment(
+def assessments(run: Run) -> Assessments:
+    trial, design = run.trial, run.trial.design
+    results, n = Assessments(), len(design.splits)
+    n_train, n_test = frozen([(split.n_train, len(split.test)) for split in design.splits]).T
+    fault = run.faults[min(run.faults)] if run.faults else ""
+    for name, scoring in trial.scorings.items():
+        estimate, scores = run.estimate(name), frozen(run.scores[name][:n])
+        outputs = tuple(scoring.read(o[scoring.output]) if o else None for o in run.outputs[:n])
+        known = estimate, scores, outputs, run.gaps(name), fault
+        results[name] = Assessment(
             metric=name,
-            estimate=run.estimate(name),
-            confidence_level=level,
-            scores=frozen(run.scores[name][:n]),
+            estimate=estimate,
+            confidence_level=trial.level,
+            scores=scores,
             train_scores=frozen(run.train_scores[name][:n]) if trial.scores_training else None,
             n_train=n_train,
             n_test=n_test,
             n_rows=len(trial.data.y),
-            test_rows=tuple(split.test for split in splits),
-            outputs=tuple(scoring.read(o[scoring.output]) if o else None for o in run.outputs[:n]),
+            test_rows=tuple(split.test for split in design.splits),
+            outputs=outputs,
             failures=tuple(run.failures),
             seed=trial.seed,
-            _uncertainty=uncertainty,
-            **(point632.estimates(run, name) if trial.design.is_bootstrap else {}),
+            _uncertainty=Uncertainty(name, scoring, design, trial.data.groups, trial.seed, *known),
+            **(point632.estimates(run, name) if design.is_bootstrap else {}),
         )
-        for name, scoring in trial.scorings.items()
-    }
+    return results
 
 
-def frame_of(results: Iterable[tuple[Assessment, dict[str, Any]]]) -> Any:
+def frame_of(results: Iterable[tuple[Assessment, dict[str, Any]]]) -> Frame:
     """One row for each split of each result, after the names that come with that result."""
-    rows = [
-        names
-        | {"metric": result.metric, "split": i, "score": score}
-        | {"train_score": math.nan if result.train_scores is None else result.train_scores[i]}
-        | {"n_train": int(result.n_train[i]), "n_test": int(result.n_test[i])}
-        for result, names in results
-        for i, score in enumerate(result.scores.tolist())
-    ]
+    return rows_frame(
+        [
+            names
+            | {"metric": result.metric, "split": i, "score": score}
+            | {"train_score": math.nan if result.train_scores is None else result.train_scores[i]}
+            | {"n_train": int(result.n_train[i]), "n_test": int(result.n_test[i])}
+            for result, names in results
+            for i, score in enumerate(result.scores.tolist())
+        ]
+    )
+
+
+def rows_frame(rows: list[dict[str, Any]]) -> Frame:
     return data_frame({key: [row[key] for row in rows] for key in rows[0]})
 
 

@@ -11,22 +11,19 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.frames import Frame
 from watermelon._base.options import switch
+from watermelon._base.results import Result, html_table
 from watermelon._base.seeds import Seed
 from watermelon._base.text import listing, text_table
-from watermelon.experiments.assess import Assessment, assessments, frame_of
-from watermelon.experiments.estimates.uncertainty import Uncertainty
+from watermelon.experiments.assess import Assessment, assessments, frame_of, rows_frame
 from watermelon.experiments.fitting.cache import Cache
-from watermelon.experiments.fitting.failures import (
-    Failure,
-    failures_text,
-    refuse_failures,
-    warn_of_failures,
-)
+from watermelon.experiments.fitting.failures import Failure, failures_text, refuse_failures
 from watermelon.experiments.fitting.splits import Cv, experiment_seed
-from watermelon.experiments.fitting.trials import Runner, read_trial, run_jobs, run_trials
+from watermelon.experiments.fitting.trials import failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.learners import Estimator, read_learner
 from watermelon.experiments.inputs.scoring import Metrics, direction
+from watermelon.inference.pvalues import as_level
 from watermelon.inference.ranking.rank import Ranking, ranking_of
 from watermelon.inference.ranking.table import Results
 from watermelon.inference.results import DifferenceResult, as_alpha
@@ -36,10 +33,36 @@ from watermelon.measures.registry import Metric
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Benchmark:
-    """`[learner, dataset]`, or `[learner, dataset, metric]`, is an `Assessment`.
+class Benchmark(Result):
+    """Several learners, assessed on the same splits of one or more data sets.
 
-    Wherever a metric is not named, it is the first of `metrics`.
+    `result[learner, dataset]` and `result[learner, dataset, metric]` give an `Assessment`.
+    Where no metric is named, it is the first of `metrics`.
+
+    Attributes
+    ----------
+    learners, datasets, metrics : tuple
+        Their names.
+    failures : tuple of Failure
+        The fits that failed.
+    seed : int
+        Pass it as `rng` to repeat the run.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> from sklearn.dummy import DummyClassifier
+    >>> learners = {"bayes": GaussianNB(), "guess": DummyClassifier()}
+    >>> results = wm.benchmark(learners, {"all": (X, y), "half": (X[::2], y[::2])}, cv=3, rng=0)
+    >>> results.compare("bayes", "guess", on="all").significant
+    True
+    >>> results.select(on="all").best
+    'bayes'
+    >>> results.rank().names[0], len(results.to_frame())
+    ('bayes', 12)
     """
 
     learners: tuple[Any, ...]
@@ -48,7 +71,6 @@ class Benchmark:
     failures: tuple[Failure, ...]
     seed: int
     _cells: dict[tuple[Any, ...], Assessment]
-    _directions: dict[str, bool | None]
 
     def __getitem__(self, key: tuple[Any, ...]) -> Assessment:
         if not isinstance(key, tuple) or len(key) not in (2, 3):
@@ -58,13 +80,30 @@ class Benchmark:
     def compare(
         self, a: Any, b: Any, *, on: Any = None, metric: str | None = None, alpha: float = 0.05
     ) -> DifferenceResult:
-        """Test `a` minus `b` on the data set `on`.
+        """Test whether two learners differ on one data set.
 
-        With several splits, this first fits both learners on halves of the data, once.
+        Parameters
+        ----------
+        a, b : object
+            The names of the learners.
+        on : object, optional
+            The data set, if there are several.
+        metric : str, optional
+            By default the first.
+        alpha : float, default 0.05
+            The level of the test.
+
+        Returns
+        -------
+        DifferenceResult
+            `a` minus `b`, by the conservative Z test; on one hold-out, by `compare`.
         """
         on, metric = self._dataset(on), metric or self.metrics[0]
-        first, second = (cell._uncertainty for cell in self._judged([a, b], [on], metric))
-        return replace(first.difference(second, metric, as_alpha(alpha)), names=(str(a), str(b)))
+        first, second = self._judged([a, b], [on], metric)
+        if not first.confidence_level:
+            raise InputError("learners are compared only along with intervals; use rank()")
+        test = first._uncertainty.difference(second._uncertainty, as_alpha(alpha))
+        return replace(test, names=(str(a), str(b)))
 
     def select(
         self,
@@ -75,9 +114,25 @@ class Benchmark:
         higher_is_better: bool | None = None,
         alpha: float = 0.05,
     ) -> Selection[Any]:
-        """The `best` of the `learners` on the data set `on`, or None, and the `contenders`.
+        """Name the best learner on one data set, or those that are still in contention.
 
-        Unlike many calls of `compare`, all its claims together have the error rate `alpha`.
+        Parameters
+        ----------
+        on : object, optional
+            The data set, if there are several.
+        metric : str, optional
+            By default the first.
+        learners : list, optional
+            By default all.
+        higher_is_better : bool, optional
+            The direction of a measure that does not declare one.
+        alpha : float, default 0.05
+            The chance of any false claim. Many calls of `compare` would have a higher one.
+
+        Returns
+        -------
+        Selection
+            `.best` and `.contenders`.
         """
         on, metric = self._dataset(on), metric or self.metrics[0]
         learners = self.learners if learners is None else learners
@@ -86,7 +141,7 @@ class Benchmark:
         return select(
             {learner: cell.estimate for learner, cell in cells},
             {ab: math.nan if getattr(t, "warning", None) else t.pvalue for ab, t in tests.items()},
-            self._directions[metric] if higher_is_better is None else higher_is_better,
+            self._direction(metric) if higher_is_better is None else higher_is_better,
             as_alpha(alpha),
         )
 
@@ -99,7 +154,7 @@ class Benchmark:
     @cached_property
     def contenders(self) -> tuple[Any, ...]:
         """The leader and those that it does not beat: by `select`, or over data sets by `rank`."""
-        if self._directions[self.metrics[0]] is None or len(self.learners) == 1:
+        if self._direction(self.metrics[0]) is None or len(self.learners) == 1:
             return self.learners
         if len(self.datasets) == 1:
             return self.select().contenders
@@ -115,20 +170,53 @@ class Benchmark:
         higher_is_better: bool | None = None,
         **options: Any,
     ) -> Ranking:
-        """Rank the `learners` over the data sets `on`; `options` are those of `rank`."""
+        """Rank the learners over the data sets.
+
+        Parameters
+        ----------
+        metric : str, optional
+            By default the first.
+        on : list, optional
+            The data sets; by default all.
+        learners : list, optional
+            By default all.
+        higher_is_better : bool, optional
+            The direction of a measure that does not declare one.
+        **options
+            Those of `watermelon.rank`.
+
+        Returns
+        -------
+        Ranking
+            The mean ranks, and which differences are more than chance.
+        """
         learners = self.learners if learners is None else learners
         on = self.datasets if on is None else [on] if isinstance(on, str) else on
         metric = metric or self.metrics[0]
         cells = self._judged(learners, on, metric)
-        higher = direction(metric, self._directions[metric], higher_is_better)
+        higher = direction(metric, self._direction(metric), higher_is_better)
         scores = np.reshape([cell.estimate for cell in cells], (len(learners), len(on))).T.copy()
         results = Results(scores, list(learners), list(on), relative_noise(scores))
         return ranking_of(results.checked(), higher, **options)
 
-    def to_frame(self) -> Any:
-        """One row per learner, data set, metric and split."""
+    def to_frame(self) -> Frame:
+        """One row for each learner, data set, metric and split.
+
+        Returns
+        -------
+        DataFrame
+            The columns learner and dataset, and those of `Assessment.to_frame`.
+        """
         cells = self._cells.items()
         return frame_of((cell, {"learner": key[0], "dataset": key[1]}) for key, cell in cells)
+
+    def _facts(self) -> dict[Any, object]:
+        return {"seed": self.seed} | {key: cell._figures() for key, cell in self._cells.items()}
+
+    def _repr_html_(self) -> str:
+        names = "learner", "dataset", "metric"
+        rows = [dict(zip(names, k, strict=True)) | x._figures() for k, x in self._cells.items()]
+        return html_table(rows_frame(rows), failures_text(self.failures))
 
     def __repr__(self) -> str:
         def row(dataset: Any, metric: str) -> list[Any]:
@@ -151,6 +239,10 @@ class Benchmark:
                 raise InputError(f"{name!r} is not among the {kind} {listing(names)}")
         return key
 
+    def _direction(self, metric: str) -> bool | None:
+        cell = self[self.learners[0], self.datasets[0], metric]
+        return cell._uncertainty.scoring.measure.higher_is_better
+
     def _dataset(self, on: Any) -> Any:
         if on is None and len(self.datasets) > 1:
             raise InputError(f"name one of {listing(self.datasets)} by on=, or use rank() for all")
@@ -159,8 +251,8 @@ class Benchmark:
     def _judged(self, learners: Sequence[Any], on: Sequence[Any], metric: str) -> list[Assessment]:
         keys = [self._key(learner, dataset, metric) for learner in learners for dataset in on]
         cells = [self._cells[key] for key in keys]
-        failures = [failure for cell in cells for failure in cell.failures]
-        refuse_failures(failures, "learners with failed fits cannot be judged; leave them out")
+        if failures := [failure for cell in cells for failure in cell.failures]:
+            refuse_failures(failures, "learners with failed fits cannot be judged; leave them out")
         for key, cell in zip(keys, cells, strict=True):
             if math.isnan(cell.estimate):
                 raise InputError("{2} of {0!r} is undefined on a split of {1!r}".format(*key))
@@ -173,17 +265,49 @@ def benchmark(
     *,
     cv: Cv = 10,
     metric: Metric | Metrics | None = None,
-    pos_label: Any = None,
+    pos_label: object = None,
     train_scores: bool = False,
+    confidence_level: float | None = 0.95,
     n_jobs: int | None = None,
     cache: str | PathLike[str] | None = None,
     rng: Seed = None,
 ) -> Benchmark:
-    """Assess `{name: learner}` on the same splits of `{name: (X, y)}` or `(X, y, groups)`.
+    """Assess several learners on the same splits of one or more data sets.
 
-    `cache` is a folder that keeps each finished fit, so that a run can be resumed or extended;
-    with it, the seed is 0 unless one is given. `pos_label` may be `{data set: label}`. The other
-    options are those of `assess`.
+    Parameters
+    ----------
+    learners : dict
+        Estimators by name.
+    datasets : dict
+        `(X, y)` or `(X, y, groups)` by name.
+    cv, metric, n_jobs, rng
+        As for `assess`.
+    pos_label : object or dict, optional
+        The positive class, or one for each data set by its name.
+    train_scores : bool, default False
+        Whether to score the training rows too.
+    confidence_level : float or None, default 0.95
+        With several splits, intervals and `compare` take 12 more fits of each learner on each
+        data set, each on a quarter of the rows. None leaves them out; `rank` does not need them.
+    cache : path, optional
+        A folder that keeps each finished fit, so that a run can be resumed or extended. With it,
+        the seed is 0 unless you give one.
+
+    Returns
+    -------
+    Benchmark
+        It holds neither the learners nor `X`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> from sklearn.dummy import DummyClassifier
+    >>> learners = {"bayes": GaussianNB(), "guess": DummyClassifier()}
+    >>> wm.benchmark(learners, {"iris": (X, y)}, cv=5, rng=0).best
+    'bayes'
     """
     for argument, given in (("learners", learners), ("datasets", datasets)):
         if not isinstance(given, Mapping) or not given:
@@ -191,6 +315,7 @@ def benchmark(
     if isinstance(pos_label, Mapping) and (unknown := pos_label.keys() - datasets.keys()):
         raise InputError(f"pos_label names {listing(unknown)}, which is not among the data sets")
     seed, trials = experiment_seed(rng, cv, None if cache is None else 0), []
+    level = None if confidence_level is None else as_level(confidence_level)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     ready, both = list(map(read_learner, learners.values())), switch("train_scores", train_scores)
     for dataset, parts in datasets.items():
@@ -198,21 +323,19 @@ def benchmark(
             raise InputTypeError(f"the data set {dataset!r} must be (X, y) or (X, y, groups)")
         positive = pos_label.get(dataset) if isinstance(pos_label, Mapping) else pos_label
         try:
-            trial = read_trial(ready, parts, cv, metric, positive, seed)
+            trial = read_trial(ready, parts, cv, metric, positive, seed, level=level)
         except (InputError, InputTypeError) as error:
             raise type(error)(f"in the data set {dataset!r}, {error}") from None
         trials += [
             trial._replace(learners=[learner], name=name, dataset=dataset, scores_training=both)
             for name, learner in zip(learners, ready, strict=True)
         ]
-    runner: Runner = run_jobs if cache is None else Cache(cache)
-    runs = dict(run_trials(trials, n_jobs, runner))
-    failures = [failure for place in sorted(runs) for failure in runs[place].failures]
-    warn_of_failures(failures, sum(trial.n_fits for trial in trials), "their estimates are NaN")
+    done = sorted(run_trials(trials, n_jobs, None if cache is None else Cache(cache)))
+    failures = failures_of([run for _, run in done], "their estimates are NaN")
     cells = {
-        (trial.name, trial.dataset, name): cell
-        for place, trial in enumerate(trials)
-        for name, cell in assessments(Uncertainty(runs[place], n_jobs, runner), 0.95).items()
+        (run.trial.name, run.trial.dataset, name): cell
+        for _, run in done
+        for name, cell in assessments(run).items()
     }
     return Benchmark(
         learners=tuple(learners),
@@ -221,5 +344,4 @@ def benchmark(
         failures=tuple(failures),
         seed=seed,
         _cells=cells,
-        _directions={name: s.measure.higher_is_better for name, s in trial.scorings.items()},
     )

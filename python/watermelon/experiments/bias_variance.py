@@ -1,6 +1,6 @@
 """Section 2.5 from fits: train on many resampled sets, and decompose the test loss."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, overload
 
@@ -8,57 +8,63 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_array
 from watermelon._base.errors import InputError
-from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.names import in_order_of
 from watermelon._base.options import one_of, whole_number
 from watermelon._base.progress import progress
 from watermelon._base.seeds import Seed, as_seed
-from watermelon._base.text import text_table
 from watermelon.experiments.assess import frozen
-from watermelon.experiments.curves import plot_sweep
+from watermelon.experiments.curves import Sweep
 from watermelon.experiments.decomposition import LOSSES, TERMS, Decomposition, decompose
 from watermelon.experiments.fitting.failures import Failure, Fault, refuse_failures
 from watermelon.experiments.fitting.fits import Fit, run_fits
 from watermelon.experiments.fitting.splits import Split, require_fits
-from watermelon.experiments.inputs.data import Dataset, common_rows, indexable, read_data, take
-from watermelon.experiments.inputs.learners import Estimator, Learner, read_sweep
+from watermelon.experiments.inputs.data import common_rows, indexable, read_data, take
+from watermelon.experiments.inputs.learners import Estimator, read_sweep
 from watermelon.experiments.splitters import HoldOut
 from watermelon.measures.declaring import Data
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class BiasVarianceCurve:
-    """The terms of a `Decomposition`, as arrays over the `values` of a `parameter`."""
+class BiasVarianceCurve(Sweep):
+    """Bias, variance and noise over the values of a parameter.
 
-    parameter: str
-    values: tuple[Any, ...]
+    Attributes
+    ----------
+    parameter : str
+        Its name.
+    values : tuple
+        Its values.
+    loss, bias, variance, noise : ndarray
+        The terms of a `Decomposition` at each value.
+    bias_includes_noise : bool
+        Whether the noise could not be told from the bias.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> sweep = {"parameter": "n_neighbors", "values": [1, 25]}
+    >>> curve = wm.bias_variance(KNeighborsClassifier(), X, y, **sweep, n_repeats=5, rng=0)
+    >>> list(curve.to_frame().columns)
+    ['n_neighbors', 'loss', 'bias', 'variance', 'noise']
+    >>> ax = curve.plot()
+    """
+
     loss: Array
     bias: Array
     variance: Array
     noise: Array
     bias_includes_noise: bool
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the book's figure: bias falls, variance rises, and the loss is least between."""
-        lines = {name.capitalize(): line for name, line in self._lines().items()}
-        return plot_sweep(ax, self.parameter, self.values, "Expected loss", lines)
-
-    def to_frame(self) -> Any:
-        """One row per value."""
-        return data_frame(
-            {self.parameter: list(self.values)} | {t: getattr(self, t) for t in TERMS}
-        )
-
-    def __repr__(self) -> str:
-        lines = self._lines()
-        rows = zip(self.values, *([f"{x:.4g}" for x in v] for v in lines.values()), strict=True)
-        return text_table([self.parameter, *lines], rows)
-
-    def _lines(self) -> dict[str, Array]:
-        if self.bias_includes_noise:
-            return {"loss": self.loss, "bias and noise": self.bias, "variance": self.variance}
+    def _columns(self) -> dict[str, Array]:
         return {term: getattr(self, term) for term in TERMS}
+
+    def _lines(self) -> tuple[str, dict[str, Array]]:
+        joined = {"loss": self.loss, "bias and noise": self.bias, "variance": self.variance}
+        return "Expected loss", joined if self.bias_includes_noise else self._columns()
 
 
 @overload
@@ -85,15 +91,48 @@ def bias_variance(  # type: ignore[misc]  # the overloads need only tell the res
     n_jobs: int | None = None,
     rng: Seed = None,
 ) -> Decomposition | BiasVarianceCurve:
-    """Fit on `n_repeats` sets drawn from `X, y` with replacement, and `decompose` the test loss.
+    """Fit a learner on many resampled training sets, and split its test loss into terms.
 
     Parameters
     ----------
-    X_test, y_test : by default 30% of the rows; `y_test` may be (repeats, rows)
-    loss : by default "zero_one" for a classifier, and otherwise "squared"
-    truth : the noise-free function of `X_test`, or its values there (on `X`, without `X_test`)
-    train_size : the rows of each set. Far fewer than `X` has makes the sets independent
-    parameter, values : decompose at each value, on the same sets, into a `BiasVarianceCurve`
+    learner : estimator
+        A scikit-learn estimator or pipeline, or any object with `fit` and `predict`.
+    X : array, data frame or sparse matrix
+        One row for each example.
+    y : array-like
+        The class or value of each row.
+    X_test, y_test : array-like, optional
+        The test set; by default 30% of the rows. `y_test` may be repeats by rows.
+    loss : {"squared", "zero_one"}, optional
+        By default "zero_one" for a classifier, and otherwise "squared".
+    truth : function or array-like, optional
+        The noise-free target: a function of `X_test`, or its values there (on `X`, if there is
+        no `X_test`).
+    n_repeats : int, default 200
+        How many training sets are drawn, with replacement.
+    train_size : int, optional
+        The rows of each set. With far fewer than `X` has, the sets are nearly independent.
+    parameter : str, optional
+        The name of a parameter to vary. All its values get the same training sets.
+    values : list, optional
+        Its values.
+    n_jobs, rng
+        As for `assess`.
+
+    Returns
+    -------
+    Decomposition or BiasVarianceCurve
+        The second if a parameter is varied.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> terms = wm.bias_variance(GaussianNB(), X, y, n_repeats=10, rng=0)
+    >>> terms.loss < 0.1, terms.bias_includes_noise
+    (True, True)
     """
     values, learners = read_sweep(learner, parameter, values)
     n_repeats, seed = whole_number("n_repeats", n_repeats, minimum=2), as_seed(rng)
@@ -125,10 +164,19 @@ def bias_variance(  # type: ignore[misc]  # the overloads need only tell the res
     results = []
     with progress("Fitting", n_fits) as advance:
         for one in learners:
-            draw = np.random.default_rng(seed).integers  # anew, so that all get the same sets
+            draw, rows = np.random.default_rng(seed).integers, {}  # anew: all get the same sets
             sets = (pool[draw(len(pool), size=size)] for _ in range(n_repeats))
-            splits = (Split(train, test, len(data.y)) for train in sets)
-            predictions = _predictions(one, data, splits, seed, n_jobs, advance)
+            fits = (
+                (i, Fit(one, Split(train, test, len(data.y)), (seed << 32) + i), data)
+                for i, train in enumerate(sets)
+            )
+            for number, outcome in run_fits(fits, n_jobs):
+                if isinstance(outcome, Fault):
+                    failure = Failure(type(learner).__name__, None, number, *outcome)
+                    refuse_failures([failure], "a fit failed, and the others alone would mislead")
+                rows[number] = outcome["test predictions"]
+                advance(1)
+            predictions = np.array([rows[number] for number in range(n_repeats)])
             results.append(decompose(predictions, y_test, loss=loss, truth=truth))
     if parameter is None:
         return results[0]
@@ -138,26 +186,3 @@ def bias_variance(  # type: ignore[misc]  # the overloads need only tell the res
         bias_includes_noise=results[0].bias_includes_noise,
         **{term: frozen([getattr(result, term) for result in results]) for term in TERMS},
     )
-
-
-def _predictions(
-    learner: Learner,
-    data: Dataset,
-    splits: Iterator[Split],
-    seed: int,
-    n_jobs: int | None,
-    advance: Any,
-) -> Array:
-    fits = (
-        (i, Fit(learner, split, (seed << 32) + i, None, {"predictions": None}, ("test",)), data)
-        for i, split in enumerate(splits)
-    )
-    rows = {}
-    for number, outcome in run_fits(fits, n_jobs):
-        if isinstance(outcome, Fault):
-            failure = Failure(type(learner.template).__name__, None, number, *outcome)
-            refuse_failures([failure], "a fit failed, and the others alone would mislead")
-        else:
-            rows[number] = outcome["test predictions"]
-        advance(1)
-    return np.array([rows[number] for number in range(len(rows))])

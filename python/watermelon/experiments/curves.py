@@ -3,21 +3,22 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.figures import drawing, figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
+from watermelon._base.results import Result
 from watermelon._base.seeds import Seed
-from watermelon._base.text import text_table
+from watermelon._base.text import printable, text_table
 from watermelon.experiments.assess import frozen
-from watermelon.experiments.fitting.failures import Failure, warn_of_failures
+from watermelon.experiments.fitting.failures import Failure
 from watermelon.experiments.fitting.splits import Cv, Design, experiment_seed
-from watermelon.experiments.fitting.trials import read_trial, run_trials
+from watermelon.experiments.fitting.trials import failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.data import Dataset
 from watermelon.experiments.inputs.learners import Estimator, read_learner, read_sweep
 from watermelon.experiments.inputs.scoring import only
@@ -25,13 +26,107 @@ from watermelon.experiments.splitters import size_of
 from watermelon.measures.declaring import Data
 from watermelon.measures.registry import Metric
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class FitCurve:
-    """`train` and `validation` follow `values`; the arrays of scores are (values, splits)."""
+class Sweep(Result):
+    """Some figures at each of the `values` of a `parameter`."""
 
     parameter: str
     values: tuple[Any, ...]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw a line for each figure over the values.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        Axes
+            The drawing.
+        """
+        values, (measure, lines) = self.values, self._lines()
+        is_numeric = all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
+        places = np.array(values, float) if is_numeric else np.arange(len(values))
+        order = places.argsort()
+        with drawing(ax, (5.5, 4)) as ax:
+            for name, line in lines.items():
+                ax.plot(places[order], line[order], "o-", markersize=4, label=name.capitalize())
+            if not is_numeric:
+                ax.set_xticks(places, [figure_text(value) for value in values])
+            elif 0 < 100 * places.min() <= places.max():
+                ax.set_xscale("log")
+            elif all(isinstance(value, numbers.Integral) for value in values):
+                ax.locator_params(axis="x", integer=True)
+            ax.set(xlabel=figure_text(self.parameter), ylabel=figure_text(measure))
+            ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(lines), frameon=False)
+        return ax
+
+    def to_frame(self) -> Frame:
+        """One row for each value.
+
+        Returns
+        -------
+        DataFrame
+            The parameter's column, and one for each figure.
+        """
+        return data_frame({self.parameter: list(self.values), **self._columns()})
+
+    def _facts(self) -> dict[Any, object]:
+        columns = self._columns().items()
+        rows = {(str(v), name): x[i] for i, v in enumerate(self.values) for name, x in columns}
+        return {**super()._facts(), **rows}
+
+    def _columns(self) -> dict[str, Array]:
+        raise NotImplementedError
+
+    def _lines(self) -> tuple[str, dict[str, Array]]:
+        """What is measured, and the figures under the names that a reader sees."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        measure, lines = self._lines()
+        rows = zip(self.values, *([f"{x:.4g}" for x in v] for v in lines.values()), strict=True)
+        return f"{printable(measure)}\n{text_table([self.parameter, *lines], rows)}"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class FitCurve(Sweep):
+    """Training and validation scores over the values of a parameter, or over training sizes.
+
+    A wide gap between them is overfitting, and two poor scores are underfitting.
+
+    Attributes
+    ----------
+    parameter, metric : str
+        Their names.
+    values : tuple
+        The values of the parameter, or the numbers of training rows.
+    train, validation : ndarray
+        The mean score at each value.
+    train_scores, validation_scores : ndarray
+        The scores by value and split.
+    failures : tuple of Failure
+        The fits that failed.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> knn = KNeighborsClassifier()
+    >>> curve = wm.fit_curve(knn, X, y, parameter="n_neighbors", values=[1, 50], rng=0)
+    >>> list(curve.to_frame().columns)
+    ['n_neighbors', 'train', 'validation']
+    >>> ax = curve.plot()
+    """
+
     metric: str
     train: Array
     validation: Array
@@ -39,20 +134,11 @@ class FitCurve:
     validation_scores: Array
     failures: tuple[Failure, ...]
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw both curves: a wide gap is overfitting, and two poor scores are underfitting."""
-        lines = {"Training": self.train, "Validation": self.validation}
-        return plot_sweep(ax, self.parameter, self.values, self.metric, lines)
+    def _columns(self) -> dict[str, Array]:
+        return {"train": self.train, "validation": self.validation}
 
-    def to_frame(self) -> Any:
-        """One row per value."""
-        means = {"train": self.train, "validation": self.validation}
-        return data_frame({self.parameter: list(self.values), **means})
-
-    def __repr__(self) -> str:
-        rows = zip(self.values, self.train, self.validation, strict=True)
-        header = [self.parameter, f"training {self.metric}", f"validation {self.metric}"]
-        return text_table(header, [[value, f"{a:.4g}", f"{b:.4g}"] for value, a, b in rows])
+    def _lines(self) -> tuple[str, dict[str, Array]]:
+        return self.metric, {"training": self.train, "validation": self.validation}
 
 
 def fit_curve(
@@ -66,15 +152,47 @@ def fit_curve(
     cv: Cv = 5,
     metric: Metric | None = None,
     groups: Data | None = None,
-    pos_label: Any = None,
+    pos_label: object = None,
     n_jobs: int | None = None,
     rng: Seed = None,
 ) -> FitCurve:
-    """Score the training and validation rows at each of a `parameter`'s `values`, or of `sizes`.
+    """Score training and validation rows over a parameter's values, or over training sizes.
 
-    `sizes` are numbers of training rows, or shares of the smallest training set; by default five
-    from 0.2 to 1. `metric` is the error rate or the mean squared error unless given. The other
-    options are those of `assess`.
+    Parameters
+    ----------
+    learner : estimator
+        A scikit-learn estimator or pipeline, or any object with `fit` and `predict`.
+    X : array, data frame or sparse matrix
+        One row for each example.
+    y : array-like
+        The class or value of each row.
+    parameter : str, optional
+        The name of the parameter to vary.
+    values : list, optional
+        Its values.
+    sizes : list, optional
+        Without a parameter: numbers of training rows, or shares of the smallest training set. By
+        default five shares from 0.2 to 1.
+    metric : str, Measure, function or scorer, optional
+        By default the error rate of a classifier, and otherwise the mean squared error.
+    cv, groups, pos_label, n_jobs, rng
+        As for `assess`.
+
+    Returns
+    -------
+    FitCurve
+        `.train`, `.validation` and `.plot()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> knn = KNeighborsClassifier()
+    >>> curve = wm.fit_curve(knn, X, y, parameter="n_neighbors", values=[1, 50], rng=0)
+    >>> bool(curve.train[0] == 0 < curve.validation[0])
+    True
     """
     values, learners = read_sweep(learner, parameter, values)
     if parameter is not None and sizes is not None:
@@ -82,10 +200,8 @@ def fit_curve(
     if metric is None and read_learner(learner).is_classifier:
         metric = "error_rate"
     trial = read_trial(learners, (X, y, groups), cv, metric, pos_label, experiment_seed(rng, cv))
-    name, designs = (
-        only(trial.scorings),
-        [trial.design._replace(is_bootstrap=False)] * len(learners),
-    )
+    name = only(trial.scorings)
+    designs = [trial.design._replace(is_bootstrap=False)] * len(learners)
     if parameter is None:
         values, designs = _shortened(designs[0], trial.data, sizes, trial.seed)
         parameter, learners = "training rows", learners * len(values)
@@ -95,8 +211,7 @@ def fit_curve(
         for one, design, value in zip(learners, designs, values, strict=True)
     ]
     runs = [run for _, run in sorted(run_trials(trials, n_jobs))]
-    failures = [failure for run in runs for failure in run.failures]
-    warn_of_failures(failures, sum(trial.n_fits for trial in trials), "their points are NaN")
+    failures = failures_of(runs, "their points are NaN")
     train_scores = frozen([run.train_scores[name] for run in runs])
     return FitCurve(
         parameter=parameter,
@@ -108,24 +223,6 @@ def fit_curve(
         validation_scores=frozen([run.scores[name] for run in runs]),
         failures=tuple(failures),
     )
-
-
-def plot_sweep(ax: Any, parameter: str, values: Any, measure: str, lines: dict[str, Array]) -> Any:
-    is_numeric = all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
-    places = np.array(values, float) if is_numeric else np.arange(len(values))
-    order = places.argsort()
-    with drawing(ax, (5.5, 4)) as ax:
-        for name, line in lines.items():
-            ax.plot(places[order], line[order], "o-", markersize=4, label=name)
-        if not is_numeric:
-            ax.set_xticks(places, [figure_text(value) for value in values])
-        elif 0 < 100 * places.min() <= places.max():
-            ax.set_xscale("log")
-        elif all(isinstance(value, numbers.Integral) for value in values):
-            ax.locator_params(axis="x", integer=True)
-        ax.set(xlabel=figure_text(parameter), ylabel=figure_text(measure))
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(lines), frameon=False)
-    return ax
 
 
 def _shortened(design: Design, data: Dataset, sizes: Any, seed: int) -> tuple[Any, list[Design]]:

@@ -16,24 +16,42 @@ from watermelon._base.arrays import (
 )
 from watermelon._base.distinct import library_of
 from watermelon._base.errors import InputError
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.labels import code_labels
 from watermelon._base.names import in_order_of
 from watermelon._base.options import one_of
+from watermelon._base.results import Result
 from watermelon._base.threads import in_threads, slices
+from watermelon.measures.declaring import Data
 
 LOSSES = ("squared", "zero_one", "0-1")
 TERMS = ("loss", "bias", "variance", "noise")
-_CELLS_PER_PIECE = 1 << 17
+_CELLS_PER_PIECE = 1 << 18
+_FEW_CLASSES = 12  # for which a comparison with each is quicker than counting
 _FEWEST_SAMPLES = 16  # in a piece, so that it reads whole cache lines
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Decomposition:
-    """`loss` = `bias` + `variance` + `noise`. Under squared loss, `bias` is the squared bias.
+class Decomposition(Result):
+    """A loss as the sum of bias, variance and noise.
 
-    Under 0-1 loss `variance` and `noise` are signed. `observed_loss` is the loss on the labels
-    given; it differs from `loss` only by chance, and only for squared loss with `truth`.
+    Attributes
+    ----------
+    loss : float
+        The sum of the three terms.
+    bias, variance, noise : float
+        Under squared loss, `bias` is the squared bias. Under 0-1 loss, the other two are signed.
+    observed_loss : float
+        The loss on the labels given. It differs from `loss` only for squared loss with `truth`,
+        and then only by chance.
+    bias_includes_noise : bool
+        Whether the noise could not be told from the bias.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.decompose([[1], [3]], [1], truth=[0]).to_frame()["bias"].to_list()
+    [4.0]
     """
 
     loss: float
@@ -43,9 +61,18 @@ class Decomposition:
     observed_loss: float
     bias_includes_noise: bool
 
-    def to_frame(self) -> Any:
-        """The loss and its terms, as one row."""
+    def to_frame(self) -> Frame:
+        """The loss and its terms, as one row.
+
+        Returns
+        -------
+        DataFrame
+            The columns loss, bias, variance and noise.
+        """
         return data_frame({term: [getattr(self, term)] for term in TERMS})
+
+    def _caption(self) -> str:
+        return repr(self).partition("\n")[2]
 
     def __repr__(self) -> str:
         text = f"loss {self.loss:.4g} = bias {self.bias:.4g} + variance {self.variance:.4g}"
@@ -55,18 +82,35 @@ class Decomposition:
 
 
 def decompose(
-    predictions: Any,
-    y: Any,
+    predictions: Data,
+    y: Data,
     *,
     loss: Literal["squared", "zero_one", "0-1"] = "squared",
-    truth: Any = None,
+    truth: Data | None = None,
 ) -> Decomposition:
-    """Decompose the loss of `predictions`, (fits, samples), by formulas 2.37 to 2.42.
+    """Split the loss of stored predictions into bias, variance and noise (formulas 2.37 to 2.42).
 
-    `y` is one label per sample, or (repeats, samples). `truth` is the noise-free target of each
-    sample. With neither repeats nor `truth`, the noise cannot be told from the bias.
+    Parameters
+    ----------
+    predictions : array-like
+        One row for each fit, and one column for each sample.
+    y : array-like
+        The label of each sample, or several rows of repeated labels.
+    loss : {"squared", "zero_one"}, default "squared"
+        The loss to split.
+    truth : array-like, optional
+        The noise-free target of each sample. With neither this nor repeated labels, the bias
+        includes the noise.
 
-    >>> decompose([[1], [1], [1], [0]], [0], loss="zero_one").variance
+    Returns
+    -------
+    Decomposition
+        `.loss`, `.bias`, `.variance` and `.noise`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.decompose([[1], [1], [1], [0]], [0], loss="zero_one").variance
     -0.25
     """
     is_squared = one_of("loss", loss, LOSSES) == "squared"
@@ -143,6 +187,10 @@ def _squared_terms(fits: Array, labels: Array, truth: Array | None = None) -> tu
 
 def _shares_of_votes(tables: list[Array], low: int, n_classes: int) -> list[Array]:
     """For each table, the share of its rows that name each class, as (classes, samples)."""
+    if n_classes <= _FEW_CLASSES:
+        small = (table.astype(np.uint8) - np.uint8(low % 256) for table in tables)
+        classes = np.arange(n_classes, dtype=np.uint8)[:, None, None]
+        return [(t == classes).sum(1, np.min_scalar_type(len(t))) / len(t) for t in small]
     codes = np.concatenate(tables, dtype=np.intp, casting="unsafe") - low
     if n_classes > codes.size:  # most classes are absent from so few samples
         present, codes = np.unique(codes, return_inverse=True)

@@ -108,7 +108,22 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         self.random_state = random_state
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
-        """Yield the training rows and the test rows of each split, both in rising order."""
+        """Split the rows.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            Only its number of rows is used.
+        y : array-like, optional
+            The labels, for stratifying.
+        groups : array-like, optional
+            The group of each row. A group is never on both sides.
+
+        Yields
+        ------
+        train, test : ndarray
+            The row numbers of each side, in rising order.
+        """
         units = _read_units(X, y, groups, self.stratify)
         if len(units.strata) < 2:
             raise InputError(f"a split needs at least two {units.noun}, but there is one")
@@ -125,7 +140,18 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
             yield train, test
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """How many splits `split` yields."""
+        """Count the splits.
+
+        Parameters
+        ----------
+        X, y, groups : array-like, optional
+            As for `split`. Only `LeaveOneOut` needs them.
+
+        Returns
+        -------
+        int
+            How many splits `split` yields.
+        """
         return self.n_repeats
 
     def _times(self, units: Units, seed: int) -> Iterator[Array]:
@@ -133,10 +159,29 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
 
 
 class HoldOut(Splitter):
-    """Hold out `test_size`, a share or a number, of the rows; `n_repeats` times over.
+    """Test on a random part of the rows, and train on the rest.
 
-    Class labels are stratified, and each class of two or more rows reaches both sides. With
-    `groups`, whole groups are held out, and `test_size` counts groups.
+    Each class with two or more rows reaches both sides.
+
+    Parameters
+    ----------
+    test_size : float or int, default 0.3
+        A share or a number of the rows. With `groups`, it counts groups.
+    n_repeats : int, default 1
+        How many such splits are drawn.
+    stratify : bool or "auto", default "auto"
+        Whether each class is shared out in proportion. By default it is, if `y` holds classes.
+    random_state : int or Generator, optional
+        The seed of the shuffle.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> train, test = next(wm.HoldOut(0.2, random_state=0).split(range(10)))
+    >>> len(train), len(test)
+    (8, 2)
+    >>> wm.HoldOut(n_repeats=5).get_n_splits()
+    5
     """
 
     def __init__(
@@ -158,10 +203,27 @@ class HoldOut(Splitter):
 
 
 class CrossValidation(Splitter):
-    """`n_repeats` times `n_splits`-fold cross-validation, shuffled afresh for each repeat.
+    """Shuffle the rows into folds, and test on each fold in turn.
 
-    Class labels are stratified. With `groups`, the folds are made of whole groups. Otherwise a seed
-    gives the folds of scikit-learn's `RepeatedKFold` or `RepeatedStratifiedKFold`.
+    With `groups`, the folds are made of whole groups. Otherwise a seed gives the same folds as
+    scikit-learn's `RepeatedKFold` or `RepeatedStratifiedKFold`.
+
+    Parameters
+    ----------
+    n_splits : int, default 10
+        The number of folds.
+    n_repeats : int, default 1
+        How often the rows are shuffled into new folds.
+    stratify : bool or "auto", default "auto"
+        Whether each class is shared out in proportion. By default it is, if `y` holds classes.
+    random_state : int or Generator, optional
+        The seed of the shuffle.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.CrossValidation(5, n_repeats=2).get_n_splits()
+    10
     """
 
     def __init__(
@@ -176,7 +238,6 @@ class CrossValidation(Splitter):
         self.n_splits = whole_number("n_splits", n_splits, minimum=2)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """How many splits `split` yields: folds times repeats."""
         return self.n_splits * self.n_repeats
 
     def _times(self, units: Units, seed: int) -> Iterator[Array]:
@@ -200,13 +261,21 @@ class CrossValidation(Splitter):
 
 
 class LeaveOneOut(Splitter):
-    """Test on each row in turn, or with `groups` on each group, and train on all the others."""
+    """Test on each row in turn, or with `groups` on each group, and train on all the others.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> [test.tolist() for train, test in wm.LeaveOneOut().split(range(3))]
+    [[0], [1], [2]]
+    >>> wm.LeaveOneOut().get_n_splits(range(3))
+    3
+    """
 
     def __init__(self) -> None:
         super().__init__(1, False, 0)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """How many splits `split` yields: one for each row or group."""
         return len(_read_units(X, y, groups, False).strata)
 
     def _times(self, units: Units, seed: int) -> Iterator[Array]:
@@ -217,10 +286,26 @@ class LeaveOneOut(Splitter):
 
 
 class Bootstrap(Splitter):
-    """Train on rows drawn with replacement, and test on those never drawn (about 1/e of them).
+    """Train on rows drawn with replacement, and test on those never drawn: about 37% of them.
 
-    Each class is drawn on its own, and again until it leaves a row out, so that no test set is
-    empty. With `groups`, whole groups are drawn.
+    Each class is drawn on its own, and again until it leaves a row out, so no test set is empty.
+    With `groups`, whole groups are drawn.
+
+    Parameters
+    ----------
+    n_repeats : int, default 200
+        How many such splits are drawn.
+    stratify : bool or "auto", default "auto"
+        Whether each class is shared out in proportion. By default it is, if `y` holds classes.
+    random_state : int or Generator, optional
+        The seed of the shuffle.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> train, test = next(wm.Bootstrap(random_state=0).split(range(1000)))
+    >>> len(train), round(len(test), -2)
+    (1000, 400)
     """
 
     def __init__(
@@ -252,10 +337,31 @@ def train_validation_test_split(
     groups: Any = None,
     rng: Seed = None,
 ) -> list[Any]:
-    """Cut each array in three: `X_train, X_validation, X_test, y_train, y_validation, y_test`.
+    """Cut arrays into a training, a validation and a test part, all by the same rows.
 
-    Sizes are shares of the whole, or numbers. The second array is stratified if it holds class
-    labels; `stratify` may also be True, False, or labels. With `groups`, sizes count groups.
+    Parameters
+    ----------
+    *arrays : array, data frame or sparse matrix
+        Usually `X` and `y`.
+    validation_size, test_size : float or int, default 0.2
+        Shares of the whole, or numbers of rows. With `groups`, they count groups.
+    stratify : bool, "auto" or array-like, default "auto"
+        The labels to share out in proportion. By default the second array, if it holds classes.
+    groups : array-like, optional
+        The group of each row. A group stays in one part.
+    rng : int or Generator, optional
+        The seed of the shuffle.
+
+    Returns
+    -------
+    list
+        Three parts of each array: `X_train, X_validation, X_test, y_train, y_validation, y_test`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> [len(part) for part in wm.train_validation_test_split(list(range(10)), rng=0)]
+    [6, 2, 2]
     """
     if any(array is None for array in arrays):
         raise InputTypeError("None cannot be split; pass only arrays and tables")

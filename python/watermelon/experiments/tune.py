@@ -9,13 +9,13 @@ from sklearn.model_selection import ParameterGrid, PredefinedSplit
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
-from watermelon._base.options import number_between, one_of
+from watermelon._base.options import one_of
+from watermelon._base.results import Result
 from watermelon._base.seeds import Seed
 from watermelon._base.text import printable
 from watermelon.experiments.assess import Assessment, assessments, frozen
-from watermelon.experiments.estimates.uncertainty import Uncertainty
 from watermelon.experiments.fitting.failures import Failure, refuse_failures, warn_of_failures
 from watermelon.experiments.fitting.splits import (
     Cv,
@@ -29,16 +29,43 @@ from watermelon.experiments.fitting.trials import read_trial, run_trials
 from watermelon.experiments.inputs.data import Dataset, take
 from watermelon.experiments.inputs.learners import Estimator, fitted, read_learner
 from watermelon.experiments.inputs.scoring import direction, only
+from watermelon.inference.pvalues import as_level
 from watermelon.measures.declaring import Data
 from watermelon.measures.registry import Metric
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Tuning:
-    """`model` has `best_params` and was trained on all the rows; `estimate` is what to expect.
+class Tuning(Result):
+    """The chosen setting, the model that has it, and what to expect of that model.
 
-    `validation_scores`, one for each of `settings`, made the choice and so flatter the winner.
-    `nested` assesses the whole search on rows that it never saw; there it chose `nested_params`.
+    Attributes
+    ----------
+    best_params : dict
+        The chosen setting.
+    model : estimator
+        It has that setting, and was trained on all the rows.
+    estimate : float
+        The score to expect on new data, with its interval from `low` to `high`.
+    nested : Assessment
+        Of the whole search, on rows that it never saw.
+    nested_params : tuple of dict
+        What the search chose in each outer split.
+    settings : tuple of dict
+        All that were tried.
+    validation_scores : ndarray
+        One for each setting. They made the choice, so the best of them is too good.
+    failures : tuple of Failure
+        The fits that failed.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> tuned = wm.tune(KNeighborsClassifier(), {"n_neighbors": [5, 60]}, X, y, cv=3, rng=0)
+    >>> tuned.to_frame()["n_neighbors"].to_list()
+    [5, 60]
     """
 
     best_params: dict[str, Any]
@@ -60,11 +87,27 @@ class Tuning:
         """The upper bound of the estimate's interval."""
         return self.nested.high
 
-    def to_frame(self) -> Any:
-        """One row per setting."""
+    def to_frame(self) -> Frame:
+        """One row for each setting.
+
+        Returns
+        -------
+        DataFrame
+            A column for each parameter, and validation_score.
+        """
         names = dict.fromkeys(name for setting in self.settings for name in setting)
         columns = {name: [setting.get(name) for setting in self.settings] for name in names}
         return data_frame(columns | {"validation_score": self.validation_scores})
+
+    def _facts(self) -> dict[str, object]:
+        return {
+            "metric": self.nested.metric,
+            **self.nested._figures(),
+            "best_params": self.best_params,
+        }
+
+    def _caption(self) -> str:
+        return repr(self)
 
     def __repr__(self) -> str:
         return f"Chosen: {printable(self.best_params)}\nExpected (nested): {self.nested!r}"
@@ -81,18 +124,50 @@ def tune(
     metric: Metric | None = None,
     higher_is_better: bool | None = None,
     groups: Data | None = None,
-    pos_label: Any = None,
-    confidence_level: float = 0.95,
+    pos_label: object = None,
+    confidence_level: float | None = 0.95,
     n_jobs: int | None = None,
     rng: Seed = None,
 ) -> Tuning:
-    """Choose from `grid`, {parameter: values} or a list of such, and refit on all the rows.
+    """Choose a learner's setting on validation data, and estimate the result without optimism.
 
-    `cv` makes the choice. For the estimate, the search is repeated inside each training set of
-    `outer_cv`, which is `cv` unless given. Ties go to the earlier setting. A function of your
-    own needs `higher_is_better`. The other options are those of `assess`.
+    Parameters
+    ----------
+    learner : estimator
+        A scikit-learn estimator or pipeline, or any object with `fit` and `predict`.
+    X : array, data frame or sparse matrix
+        One row for each example.
+    y : array-like
+        The class or value of each row.
+    grid : dict or list of dict
+        The values of each parameter. Of equally good settings, the earlier one is chosen.
+    cv : splitter or int, default 5
+        The splits that make the choice.
+    outer_cv : splitter, int or list of pairs, optional
+        For the estimate, the search is repeated inside each of its training sets. By default `cv`.
+    metric : str, Measure, function or scorer, optional
+        By default the accuracy of a classifier, and otherwise the mean squared error.
+    higher_is_better : bool, optional
+        The direction of a measure that does not declare one.
+    groups, pos_label, confidence_level, n_jobs, rng
+        As for `assess`.
+
+    Returns
+    -------
+    Tuning
+        `.best_params`, `.model` and `.estimate`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> tuned = wm.tune(KNeighborsClassifier(), {"n_neighbors": [5, 60]}, X, y, cv=3, rng=0)
+    >>> tuned.best_params
+    {'n_neighbors': 5}
     """
-    level = number_between("confidence_level", confidence_level, 0, 1, ends=False)
+    level = None if confidence_level is None else as_level(confidence_level)
     if hasattr(cv, "__iter__") or isinstance(cv, PredefinedSplit):
         raise InputTypeError("cv splits each training set, so fixed splits suit only outer_cv")
     try:
@@ -108,8 +183,12 @@ def tune(
     one_of("higher_is_better", higher_is_better, (None, True, False))
     higher = direction(name, trial.scorings[name].measure.higher_is_better, higher_is_better)
     outer_cv, sign = cv if outer_cv is None else outer_cv, 1 if higher else -1
-    outer = read_trial(learners, (X, y, groups), outer_cv, metric, pos_label, seed + 1).design
-    whole, outer = (design._replace(is_bootstrap=False) for design in (trial.design, outer))
+    nesting = read_trial(
+        learners, (X, y, groups), outer_cv, metric, pos_label, seed + 1, level=level
+    )
+    whole, outer = (
+        design._replace(is_bootstrap=False) for design in (trial.design, nesting.design)
+    )
     require_fits(len(settings) * len(whole.splits) * (len(outer.splits) + 1))
     n_listed = len(whole.splits) * sum(split.n_train for split in outer.splits)
     require_memory("the splits of the nested search", 8 * n_listed)
@@ -124,16 +203,19 @@ def tune(
         scores.flat[place], failed[place] = sign * run.estimate(name), run.failures
     failures = [failure for place in sorted(failed) for failure in failed[place]]
     if np.isnan(scores).all(1).any():
-        refuse_failures(failures, "no setting could be fitted on every split")
+        if failures:
+            refuse_failures(failures, "no setting could be fitted on every split")
         raise InputError(f"{name} is undefined for every setting; use fewer folds")
     *inner_best, best = np.nanargmax(scores, 1).tolist()
     chosen = [learners[i] for i in inner_best]
-    trial = trial._replace(learners=chosen, design=outer, name="the choice", scores_training=True)
+    trial = trial._replace(
+        learners=chosen, design=outer, level=level, name="the choice", scores_training=True
+    )
     ((_, run),) = run_trials([trial], n_jobs)
     failures += run.failures
-    n_fits = sum(trial.n_fits for trial in (*trials, run.trial))
+    n_fits = sum(trial.design.n_scored for trial in (*trials, trial))
     warn_of_failures(failures, n_fits, "their settings have no score there")
-    nested = assessments(Uncertainty(run, n_jobs), level)[name]
+    nested = assessments(run)[name]
     return Tuning(
         best_params=dict(settings[best]),
         model=fitted(learners[best], data.X, data.y, np.arange(len(data.y)), seed),

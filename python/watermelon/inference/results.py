@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from watermelon._base.errors import InputError, InputTypeError
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import number_between
+from watermelon._base.results import Result
 from watermelon._base.text import printable
 from watermelon.inference.figures import draw_null_distribution
 
@@ -25,7 +26,7 @@ def pvalue_text(pvalue: float, is_bound: bool = False) -> str:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class TestResult:
+class TestResult(Result):
     """A test's `statistic` and `pvalue`, and its `conclusion` at the level `alpha`.
 
     As it stands it speaks of whether several models differ; subclasses reword it.
@@ -62,9 +63,24 @@ class TestResult:
             f"{level}, the data do not show that {self._question()} {evidence}; {self._caveat()}."
         )
 
-    def to_frame(self) -> Any:
-        """The method and its figures, as a data frame of one row."""
+    def to_frame(self) -> Frame:
+        """The test as one row.
+
+        Returns
+        -------
+        DataFrame
+            The method and its figures.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> list(wm.t_test([1, 2, 4], 0).to_frame().columns)
+        ['method', 'estimate', 'low', 'high', 'statistic', 'pvalue']
+        """
         return data_frame({name: [getattr(self, name)] for name in ("method", *self._figures)})
+
+    def _facts(self) -> dict[str, object]:
+        return {**super()._facts(), "significant": self.significant}
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name}={getattr(self, name):.4g}" for name in self._figures)
@@ -124,7 +140,18 @@ class EstimateResult(TestResult):
     df: tuple[float, ...] = ()
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the statistic's distribution and where it rejects, as in the book's figure 2.7."""
+        """Draw the statistic's distribution and where it rejects, as in the book's figure 2.7.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        Axes
+            The drawing.
+        """
         if not self.df:
             raise InputError("the scores do not vary, so there is no distribution to draw")
         return draw_null_distribution(self, ax)
@@ -132,4 +159,27 @@ class EstimateResult(TestResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class DifferenceResult(EstimateResult, PairedResult):
-    """A test of two models, with the 1 - `alpha` interval of their difference: `low`, `high`."""
+    """A test of whether two models differ.
+
+    Attributes
+    ----------
+    method : str
+        The name of the test.
+    statistic, pvalue, alpha : float
+        The test's statistic, its two-sided p-value, and the level that it is held to.
+    estimate, low, high : float
+        The first model's score minus the second's, and its interval at the level 1 - `alpha`.
+    critical_value : float
+        The test rejects where the size of the statistic is above this.
+    df : tuple
+        The degrees of freedom: one number for t, two for F, and none if the scores do not vary.
+    names : tuple of str
+        Of the two models.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> forest, tree = [0.91, 0.89, 0.93, 0.90, 0.92], [0.86, 0.87, 0.88, 0.84, 0.89]
+    >>> wm.paired_t_test(forest, tree).conclusion
+    'At the 5% level, a scores higher than b (paired t test, p = 0.00464).'
+    """

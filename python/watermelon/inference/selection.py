@@ -2,26 +2,50 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from watermelon._base.results import Result
 from watermelon.inference.pvalues import critical_value, holm
 
 Name = TypeVar("Name", bound=Hashable)
 
 
-class Selection(NamedTuple, Generic[Name]):
-    """The `contenders` are the leader and those that it does not beat, best first.
+@dataclass(frozen=True)
+class Selection(Result, Generic[Name]):
+    """The best of several models, or those that are still in contention.
 
-    `pvalue` is the least level at which the leader is the `best`. `corrected` has the same for
-    the claim that two models differ, under the keys that the p-values came with.
+    Attributes
+    ----------
+    best : object or None
+        The model that is shown to beat all the others.
+    contenders : tuple
+        The leader and the models that it does not beat, best first.
+    pvalue : float
+        The lowest level at which the leader would be the best.
+    corrected : dict
+        For each pair of models, the lowest level at which they would be said to differ.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> learners = {"bayes": GaussianNB(), "guess": DummyClassifier()}
+    >>> wm.benchmark(learners, {"iris": load_iris(return_X_y=True)}, cv=3).select().contenders
+    ('bayes',)
     """
 
     best: Name | None
     contenders: tuple[Name, ...]
     pvalue: float
     corrected: dict[tuple[Name, Name], float]
+
+    def _facts(self) -> dict[str, object]:
+        return {**super()._facts(), "contenders": ", ".join(map(str, self.contenders))}
 
 
 def select(

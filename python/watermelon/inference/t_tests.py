@@ -31,7 +31,31 @@ _FIVE_BY_TWO = {
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MeanResult(EstimateResult):
-    """A test of the mean score, `estimate`, with its 1 - `alpha` interval, against `expected`."""
+    """A test of whether the mean score differs from an expected one.
+
+    Attributes
+    ----------
+    method : str
+        The name of the test.
+    statistic, pvalue, alpha : float
+        The test's statistic, its two-sided p-value, and the level that it is held to.
+    estimate, low, high : float
+        The mean score, and its interval at the level 1 - `alpha`.
+    critical_value : float
+        The test rejects where the size of the statistic is above this.
+    df : tuple
+        The degrees of freedom: one number for t, two for F, and none if the scores do not vary.
+    expected : float
+        The mean under the null hypothesis.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.t_test([0.12, 0.15, 0.11, 0.14], 0.1)
+    >>> result.conclusion
+    'At the 5% level, the mean score is above 0.1 (t test, p = 0.0462).'
+    >>> ax = result.plot()
+    """
 
     expected: float
 
@@ -55,7 +79,28 @@ class _Differences(NamedTuple):
 
 
 def t_test(scores: ArrayLike, expected: float, *, alpha: float = 0.05) -> MeanResult:
-    """Test whether the mean of independent scores differs from `expected` (formula 2.30)."""
+    """Test whether the mean of independent scores differs from an expected one (formula 2.30).
+
+    Parameters
+    ----------
+    scores : array-like
+        One model's scores on independent test sets.
+    expected : float
+        The mean under the null hypothesis.
+    alpha : float, default 0.05
+        The level of the test. The interval has the level 1 - `alpha`.
+
+    Returns
+    -------
+    MeanResult
+        The mean, with its interval and p-value.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.t_test([0.12, 0.15, 0.11, 0.14], 0.1).pvalue, 3)
+    0.046
+    """
     expected = number_between("expected", expected, ends=False)
     column = as_column("scores", as_numeric("scores", scores))
     differences = _differences(scores=column, expected=np.full(1, expected))
@@ -66,10 +111,29 @@ def t_test(scores: ArrayLike, expected: float, *, alpha: float = 0.05) -> MeanRe
 
 
 def paired_t_test(a: ArrayLike, b: ArrayLike, *, alpha: float = 0.05) -> DifferenceResult:
-    """Test whether two learners' scores on the same splits differ in the mean (formula 2.31).
+    """Test whether two models' scores on the same test sets differ in the mean (formula 2.31).
 
-    The test takes the splits to be independent. Where their training sets overlap, as in
-    cross-validation, it finds too many differences: use `corrected_t_test` there.
+    The test sets must be independent. Where training sets overlap, as in cross-validation, this
+    test finds too many differences: use `corrected_t_test` there.
+
+    Parameters
+    ----------
+    a, b : array-like
+        Each model's score on each test set.
+    alpha : float, default 0.05
+        The level of the test. The interval has the level 1 - `alpha`.
+
+    Returns
+    -------
+    DifferenceResult
+        `a` minus `b`, with its interval and p-value.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> forest, tree = [0.91, 0.89, 0.93, 0.90, 0.92], [0.86, 0.87, 0.88, 0.84, 0.89]
+    >>> round(wm.paired_t_test(forest, tree).pvalue, 4)
+    0.0046
     """
     first, second = _paired(a, b)
     differences = _differences(a=as_column("a", first), b=as_column("b", second))
@@ -79,10 +143,28 @@ def paired_t_test(a: ArrayLike, b: ArrayLike, *, alpha: float = 0.05) -> Differe
 def corrected_t_test(
     a: ArrayLike, b: ArrayLike, *, n_train: float, n_test: float, alpha: float = 0.05
 ) -> DifferenceResult:
-    """The paired t test with Nadeau and Bengio's allowance for overlapping training sets.
+    """The paired t test with Nadeau and Bengio's correction for overlapping training sets.
 
-    `a` and `b` have one score per split, flat or as (repeats, folds). `n_train` and `n_test`
-    are the rows on each side of one split, or their means where splits differ in size.
+    Parameters
+    ----------
+    a, b : array-like
+        Each learner's score on each split, flat or as repeats by folds.
+    n_train, n_test : float
+        The rows on each side of one split, or their means if the splits differ in size.
+    alpha : float, default 0.05
+        The level of the test. The interval has the level 1 - `alpha`.
+
+    Returns
+    -------
+    DifferenceResult
+        `a` minus `b`, with its interval and p-value.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> forest, tree = [0.91, 0.89, 0.93, 0.90, 0.92], [0.86, 0.87, 0.88, 0.84, 0.89]
+    >>> round(wm.corrected_t_test(forest, tree, n_train=400, n_test=100).pvalue, 4)
+    0.0189
     """
     n_train = number_between("n_train", n_train, 0, ends=False)
     n_test = number_between("n_test", n_test, 0, ends=False)
@@ -98,11 +180,29 @@ def five_by_two_test(
     method: Literal["f", "dietterich", "book"] = "f",
     alpha: float = 0.05,
 ) -> DifferenceResult:
-    """Test two learners' scores from five repeats of two-fold cross-validation, each 5 x 2.
+    """Test two learners' scores from five repeats of two-fold cross-validation.
 
-    `"f"` is Alpaydin's F test, and estimates the difference from all ten folds. `"dietterich"`
-    is the t test of the first fold, and `"book"` (formula 2.32) that of the first repeat's mean.
-    The interval holds the differences that the test would not reject.
+    Parameters
+    ----------
+    a, b : array-like
+        Each learner's scores, as 5 repeats by 2 folds.
+    method : {"f", "dietterich", "book"}, default "f"
+        Alpaydin's F test of all ten folds, Dietterich's t test of the first fold, or the t test
+        of the first repeat's mean (formula 2.32).
+    alpha : float, default 0.05
+        The level of the test. The interval has the level 1 - `alpha`.
+
+    Returns
+    -------
+    DifferenceResult
+        `a` minus `b`, with its interval and p-value.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> a = [[0.91, 0.89], [0.93, 0.90], [0.92, 0.90], [0.91, 0.92], [0.89, 0.92]]
+    >>> wm.five_by_two_test(a, [[0.85, 0.85]] * 5).significant
+    True
     """
     from scipy.special import fdtrc, fdtri
 
@@ -179,16 +279,10 @@ def _mean_test(name: str, differences: _Differences, overlap: float, alpha: Any)
 def student(
     name: str, mean: float, error: float, df: float, unit: float, alpha: float
 ) -> dict[str, Any]:
-    statistic, critical = mean / error, critical_value(1 - alpha, df)
-    return {
-        "method": name,
-        "statistic": statistic,
-        "pvalue": two_sided_pvalue(statistic, df),
-        "alpha": alpha,
-        "critical_value": critical,
-        "df": (df,),
-        **_interval(mean, critical * error, unit),
-    }
+    critical = critical_value(1 - alpha, df)
+    test = {"method": name, "statistic": mean / error, "pvalue": two_sided_pvalue(mean / error, df)}
+    level = {"alpha": alpha, "critical_value": critical, "df": (df,)}
+    return test | level | _interval(mean, critical * error, unit)
 
 
 def _without_spread(

@@ -3,9 +3,10 @@
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from watermelon._base.errors import InputError, warn
+from watermelon._base.results import Result
 from watermelon._base.text import printable
 
 _FAILURES_SHOWN = 3
@@ -24,8 +25,24 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Failure:
-    """A fit that raised, or whose output could not be scored. `split` counts from 0."""
+class Failure(Result):
+    """A fit that raised an error, or whose output could not be scored.
+
+    Attributes
+    ----------
+    learner, dataset : object
+        Their names. `dataset` is None outside `benchmark`.
+    split : int
+        The number of the split, from 0.
+    error, traceback : str
+        The first line of the error, and all of it.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> print(wm.Failure("tree", "iris", 3, "ValueError: too few rows", ""))
+    'tree' on 'iris', split 3: ValueError: too few rows
+    """
 
     learner: Any
     dataset: Any
@@ -46,11 +63,10 @@ def warn_of_failures(failures: Sequence[Failure], n_fits: int, outcome: str) -> 
         warn(f"{len(failures)} of {n_fits} fits failed, so {outcome}: {failures_text(failures)}")
 
 
-def refuse_failures(failures: Sequence[Failure], why: str) -> None:
-    if failures:
-        error = InputError(f"{why}: {failures_text(failures)}")
-        error.add_note(f"\nThe first of them:\n{failures[0].traceback}")
-        raise error
+def refuse_failures(failures: Sequence[Failure], why: str) -> NoReturn:
+    error = InputError(f"{why}: {failures_text(failures)}")
+    error.add_note(f"\nThe first of them:\n{failures[0].traceback}")
+    raise error
 
 
 def failures_text(failures: Sequence[Failure]) -> str:

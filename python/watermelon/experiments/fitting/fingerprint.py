@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from joblib.hashing import NumpyHasher
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-_LIBRARIES = sys.stdlib_module_names | {"watermelon", "sklearn", "numpy", "scipy"}
+INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+LIBRARIES = sys.stdlib_module_names | {"watermelon", "sklearn", "numpy", "scipy"}
 _CONSTANT = (Number, str, bytes, tuple, frozenset, np.generic, np.ndarray, NoneType)
 _AS_STORED = {  # the modules of our measures, as version 1 of the format names them
     f"watermelon.measures.{module}": f"watermelon.measures.{stored}"
@@ -50,7 +50,7 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
         if isinstance(value, FunctionType | type | ModuleType):
             is_new = value not in self.described
             number = self.described.setdefault(value, len(self.described))  # lambdas share a name
-            self._hash.update(f"{_name(value)} {number}".encode())
+            self._hash.update(f"{name_of(value)} {number}".encode())
             if is_new:
                 self.save(_description(value))
         elif isinstance(value, _CACHED_FUNCTION):  # which is pickled by name
@@ -65,7 +65,7 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
             super().save(value)
 
 
-def _name(code: Any) -> str:
+def name_of(code: Any) -> str:
     return f"{_AS_STORED.get(_module(code), _module(code))}:{getattr(code, '__qualname__', '')}"
 
 
@@ -73,10 +73,14 @@ def _module(code: Any) -> str:
     return code.__name__ if isinstance(code, ModuleType) else str(code.__module__)
 
 
-def _is_installed(code: Any) -> bool:
-    package = _module(code).partition(".")[0]
+def package_of(code: Any) -> str:
+    return _module(code).partition(".")[0]
+
+
+def is_installed(code: Any) -> bool:
+    package = package_of(code)
     path = getattr(sys.modules.get(_module(code)), "__file__", None) or ""
-    is_library = package in _LIBRARIES or path.startswith(_INSTALLED) or _has_metadata(package)
+    is_library = package in LIBRARIES or path.startswith(INSTALLED) or _has_metadata(package)
     return package != "__main__" and is_library
 
 
@@ -94,21 +98,21 @@ def _version(package: str) -> str:
 
 
 def _description(code: Any) -> Any:
-    if _is_installed(code):
+    if is_installed(code):
         is_closure = isinstance(code, FunctionType) and "<locals>" in code.__qualname__
-        return _version(_module(code).partition(".")[0]), _captured(code) if is_closure else None
+        return _version(package_of(code)), captured(code) if is_closure else None
     if not isinstance(code, FunctionType):
         parts = list(_parts("", code, set()))
-        steps = [part for _, part in parts if isinstance(part, CodeType)]
+        codes = [part for _, part in parts if isinstance(part, CodeType)]
         # What the code itself assigns, such as a count of calls, is its state and not a setting.
-        state = _names(steps, "STORE_GLOBAL", "STORE_ATTR")
+        state = names(codes, "STORE_GLOBAL", "STORE_ATTR")
         return getattr(code, "__bases__", ()), [
-            (name, _steps(part) if isinstance(part, CodeType) else part)
+            (name, steps(part) if isinstance(part, CodeType) else part)
             for name, part in parts
             if isinstance(part, CodeType) or name not in state
         ]
-    used = {name: code.__globals__[name] for name in _globals(code)}
-    return _steps(code.__code__), code.__defaults__, code.__kwdefaults__, _captured(code), used
+    used = {name: code.__globals__[name] for name in globals_of(code)}
+    return steps(code.__code__), code.__defaults__, code.__kwdefaults__, captured(code), used
 
 
 def _parts(name: str, value: Any, seen: set[Any]) -> Iterator[tuple[str, Any]]:
@@ -122,14 +126,14 @@ def _parts(name: str, value: Any, seen: set[Any]) -> Iterator[tuple[str, Any]]:
     if isinstance(value, _CONSTANT):
         yield name, value
     elif isinstance(value, FunctionType | type | ModuleType):
-        if _is_installed(value) or value in seen:
-            yield name, _name(value)
+        if is_installed(value) or value in seen:
+            yield name, name_of(value)
             return
         seen.add(value)
         if isinstance(value, FunctionType):
             yield name, value.__code__
-            members = [(key, value.__globals__[key]) for key in _globals(value)]
-            members += zip(value.__code__.co_freevars, _captured(value), strict=True)
+            members = [(key, value.__globals__[key]) for key in globals_of(value)]
+            members += zip(value.__code__.co_freevars, captured(value), strict=True)
             members += [("", value.__defaults__), *(value.__kwdefaults__ or {}).items()]
         else:
             members = [("", base) for base in getattr(value, "__bases__", ())]
@@ -139,25 +143,25 @@ def _parts(name: str, value: Any, seen: set[Any]) -> Iterator[tuple[str, Any]]:
                 yield from _parts(key, member, seen)
 
 
-def _steps(code: CodeType) -> Any:
-    constants = [_steps(c) if isinstance(c, CodeType) else c for c in code.co_consts]
+def steps(code: CodeType) -> Any:
+    constants = [steps(c) if isinstance(c, CodeType) else c for c in code.co_consts]
     return code.co_code, code.co_names, constants
 
 
-def _names(constants: Iterable[Any], *operations: str) -> set[str]:
+def names(constants: Iterable[Any], *operations: str) -> set[str]:
     """The names that the code among `constants`, or inside it, handles by these operations."""
-    names: set[str] = set()
+    found: set[str] = set()
     for code in constants:
         if isinstance(code, CodeType):
-            names |= {i.argval for i in dis.get_instructions(code) if i.opname in operations}
-            names |= _names(code.co_consts, *operations)
-    return names
+            found |= {i.argval for i in dis.get_instructions(code) if i.opname in operations}
+            found |= names(code.co_consts, *operations)
+    return found
 
 
-def _globals(function: FunctionType) -> list[str]:
-    read = _names([function.__code__], "LOAD_GLOBAL", "LOAD_NAME")
+def globals_of(function: FunctionType) -> list[str]:
+    read = names([function.__code__], "LOAD_GLOBAL", "LOAD_NAME")
     return sorted(read & function.__globals__.keys())
 
 
-def _captured(function: FunctionType) -> list[Any]:
+def captured(function: FunctionType) -> list[Any]:
     return [cell.cell_contents for cell in function.__closure__ or ()]

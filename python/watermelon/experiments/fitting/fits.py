@@ -1,8 +1,8 @@
 """One fit, as a worker does it, and many of them through joblib."""
 
 import numbers
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext, suppress
 from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from watermelon._base.arrays import Array
 from watermelon._base.distinct import distinct
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, silenced
 from watermelon._base.labels import label_array
 from watermelon._base.names import classes_named
 from watermelon._base.text import listing
@@ -35,20 +35,24 @@ class Fit(NamedTuple):
     learner: Learner
     split: Split
     seed: int
-    classes: Array | None
-    wanted: dict[str, Any]
-    sides: tuple[str, ...]
+    classes: Array | None = None
+    wanted: Mapping[str, Any] = {"predictions": None}
+    sides: tuple[str, ...] = ("test",)
     is_probe: bool = False
 
 
 def run_fits(
-    fits: Iterable[tuple[Any, Fit, Dataset]], n_jobs: int | None, *, singly: bool = False
+    fits: Iterable[tuple[Any, Fit, Dataset]],
+    n_jobs: int | None,
+    work: Callable[..., Outputs] | None = None,
+    *,
+    singly: bool = False,
 ) -> Iterator[tuple[Any, Outputs | Fault]]:
     """Yield each fit's tag and outcome as it ends; with `singly`, none waits for a batch."""
     if n_jobs is not None and not (isinstance(n_jobs, numbers.Integral) and n_jobs):
         raise InputError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
     # Tables go as arguments of their own, which lets Dask send each to a worker only once.
-    calls = ((tag, fit, data.X, data.y, data.X_test) for tag, fit, data in fits)
+    calls = ((tag, work or outputs_of, fit, data.X, data.y, data.X_test) for tag, fit, data in fits)
     if (n_workers := joblib.effective_n_jobs(n_jobs)) == 1:
         yield from (_attempt(*call) for call in calls)
         return
@@ -62,27 +66,15 @@ def run_fits(
             yield from parallel(batch)
 
 
-def same_outputs(outcome: Outputs | Fault, outputs: Outputs) -> bool:
-    """Whether a fit gave these outputs again, but for rounding."""
-
-    def is_same(new: Array, old: Array) -> bool:
-        if new.shape != old.shape or not new.dtype.kind == old.dtype.kind == "f":
-            return np.array_equal(new, old)
-        return np.allclose(new, old, rtol=1e-7, atol=0, equal_nan=True)
-
-    if isinstance(outcome, Fault) or not outputs:
-        return False
-    return all(is_same(outcome[key], output) for key, output in outputs.items())
-
-
-def _attempt(tag: Any, fit: Fit, X: Any, y: Array, X_test: Any) -> tuple[Any, Outputs | Fault]:
-    try:
-        return tag, _outputs(fit, X, y, X_test)
+def _attempt(tag: Any, work: Any, fit: Fit, *tables: Any) -> tuple[Any, Outputs | Fault]:
+    try:  # the user did not ask for these two kinds of fit, and needs no warnings from them
+        with silenced() if fit.is_probe or fit.split.cuts else nullcontext():
+            return tag, work(fit, *tables)
     except Exception as error:
         return tag, Fault.of(error)
 
 
-def _outputs(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
+def outputs_of(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
     train, test = fit.split.train, fit.split.test
     model = fitted(fit.learner, X, y, train, fit.seed)
 
@@ -91,7 +83,8 @@ def _outputs(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
         answer = cache(lambda method: _answer(model, method, inputs, rows, fit.classes, y))
         for name, scorer in fit.wanted.items():
             if scorer:
-                yield name, np.asarray(float(scorer(model, inputs(rows), y[rows])))
+                parts = np.split(rows, fit.split.cuts)
+                yield name, np.squeeze([float(scorer(model, inputs(p), y[p])) for p in parts])
             else:
                 yield name, answer(_method(model, name, fit.classes))
         for method in ("decision_function", "predict_proba") if fit.is_probe else ():

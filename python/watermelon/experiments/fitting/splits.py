@@ -3,6 +3,7 @@
 import copy
 import numbers
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from watermelon.experiments.inputs.data import Dataset
 from watermelon.experiments.splitters import Bootstrap, CrossValidation, LeaveOneOut, Splitter
 
 _MOST_FITS = 1_000_000
+_DEALS = 3  # into quarters. Each takes four fits and gives three halvings
 
 
 class Splits(Protocol):
@@ -26,11 +28,15 @@ Cv: TypeAlias = int | Splits | Iterable[tuple[Any, Any]]
 
 
 class Split(NamedTuple):
-    """Row numbers. A training set of every other row is left out, to keep memory linear."""
+    """Row numbers. A training set of every other row is left out, to keep memory linear.
+
+    With `cuts`, the test rows are several sets, each of which is scored on its own.
+    """
 
     listed_train: Array | None
     test: Array
     n_rows: int
+    cuts: tuple[int, ...] = ()
 
     @property
     def train(self) -> Array:
@@ -49,11 +55,56 @@ class Split(NamedTuple):
 
 
 class Design(NamedTuple):
-    """`pools` says that the test sets are too small to be scored one by one."""
+    """`pools` says that the test sets are too small to be scored one by one.
+
+    Each row of `quarters` deals the data into quarters 0 to 3, where 4 is for rows of no split.
+    """
 
     splits: list[Split]
     pools: bool = False
     is_bootstrap: bool = False
+    quarters: Array = np.empty((0, 0), np.uint8)
+
+    @property
+    def n_scored(self) -> int:
+        """The bootstrap has one more fit than its splits: trained and tested on all the rows."""
+        return len(self.splits) + self.is_bootstrap
+
+    @property
+    def n_used(self) -> int:
+        return int(np.count_nonzero(self.quarters[0] < 4))
+
+    def split(self, number: int) -> Split:
+        """After the scored fits, each quarter trains a model that the other three test."""
+        if number < len(self.splits):
+            return self.splits[number]
+        n_rows = self.splits[0].n_rows
+        if number < self.n_scored:
+            return Split(np.arange(n_rows), np.arange(n_rows), n_rows)
+        deal, own = divmod(number - self.n_scored, 4)
+        train, *tests = (np.flatnonzero(self.quarters[deal] == own ^ i) for i in range(4))
+        return Split(train, np.concatenate(tests), n_rows, (*accumulate(map(len, tests[:2])),))
+
+    def with_quarters(self, data: Dataset, seed: int) -> "Design":
+        """A group stays whole, and each quarter gets a row of every class that has four."""
+        if len(self.splits) == 1:
+            return self
+        is_used = np.full(len(data.y), any(split.listed_train is None for split in self.splits))
+        for split in () if is_used.all() else self.splits:
+            is_used[split.train] = is_used[split.test] = True
+        unit_of = np.arange(len(data.y)) if data.groups is None else data.groups
+        units = np.flatnonzero(np.bincount(unit_of, is_used))
+        if len(units) < 4:
+            return self
+        classes = data.classes if data.groups is None and data.classes is not None else ()
+        members = [np.flatnonzero(is_used & (data.y == label)) for label in classes]
+        rng = np.random.default_rng([seed, _DEALS])
+        quarters = np.zeros((_DEALS, unit_of.max() + 1), np.uint8)
+        for deal in quarters:
+            deal[units] = rng.permutation(len(units)) % 4
+            for rows in (rows for rows in members if len(rows) >= 4):
+                deal[rng.choice(rows, 4, replace=False)] = range(4)
+        return self._replace(quarters=np.where(is_used, quarters[:, unit_of], np.uint8(4)))
 
 
 def draw_splits(cv: Any, data: Dataset, seed: int, n_learners: int = 1) -> Design:

@@ -3,23 +3,19 @@
 import bisect
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import wrap_non_picklable_objects
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, silenced
 from watermelon._base.progress import progress
-from watermelon.experiments.fitting.failures import Failure, Fault
+from watermelon.experiments.fitting.failures import Failure, Fault, warn_of_failures
 from watermelon.experiments.fitting.fits import Fit, Outputs, run_fits
-from watermelon.experiments.fitting.splits import Design, Split, draw_splits, require_fits
+from watermelon.experiments.fitting.splits import Design, draw_splits, require_fits
 from watermelon.experiments.inputs.data import Dataset, read_data
 from watermelon.experiments.inputs.learners import Learner
 from watermelon.experiments.inputs.scoring import Scoring, read_measures, read_scoring, takes
-
-Runner = Callable[..., Iterator[tuple["Job", Outputs | Fault]]]
 
 
 class Trial(NamedTuple):
@@ -30,35 +26,22 @@ class Trial(NamedTuple):
     design: Design
     scorings: dict[str, Scoring]
     seed: int
+    level: float | None  # of the intervals
     name: Any = None
     dataset: Any = None
     scores_training: bool = False
 
     @property
     def n_fits(self) -> int:
-        """The bootstrap has one more than its splits: trained and tested on all the rows."""
-        return len(self.design.splits) + self.design.is_bootstrap
+        return self.design.n_scored + 4 * len(self.design.quarters)
 
     @property
     def wanted(self) -> dict[str, Any]:
         return {scoring.output: scoring.scorer for scoring in self.scorings.values()}
 
-    def pools(self, name: str) -> bool:
-        scoring = self.scorings[name]
-        return self.design.pools and not (scoring.scorer or scoring.ranks_rows)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A lambda, which pickle cannot name, goes as its code."""
-        learners, data, design, scorings, *rest = self
-        by_code = partial(wrap_non_picklable_objects, keep_wrapper=False)
-        return Trial, (by_code(learners), data, design, by_code(scorings), *rest)
-
     def fit(self, number: int) -> Fit:
-        splits, n_rows = self.design.splits, len(self.data.y)
-        if number < len(splits):
-            split, both = splits[number], self.scores_training
-        else:
-            split, both = Split(np.arange(n_rows), np.arange(n_rows), n_rows), False
+        split = self.design.split(number)
+        both = self.scores_training and number < len(self.design.splits)
         learner = self.learners[number % len(self.learners)]
         seed, sides = (self.seed << 32) + number, ("test", "train") if both else ("test",)
         return Fit(learner, split, seed, self.data.classes, self.wanted, sides)
@@ -71,6 +54,8 @@ def read_trial(
     metric: Any,
     pos_label: Any,
     seed: int,
+    *,
+    level: float | None = None,
 ) -> Trial:
     """Check `X`, `y` and `groups`, the measures and the splits, before any time goes into fits."""
     is_labels = any(learner.is_classifier for learner in learners)
@@ -86,68 +71,75 @@ def read_trial(
                 "the scores of different models together is biased; use CrossValidation, with at "
                 "most as many folds as the smallest class has rows"
             )
-    return Trial(learners, data, design, scorings, seed)
+    design = design.with_quarters(data, seed) if level else design
+    return Trial(learners, data, design, scorings, seed, level)
 
 
 class Run:
     """A trial's scores by measure, NaN where a fit failed, and its outputs on the test rows."""
 
     def __init__(self, trial: Trial) -> None:
-        self.trial, self.waiting = trial, trial.n_fits
-        self.scores = {name: np.full(trial.n_fits, np.nan) for name in trial.scorings}
-        self.train_scores = {name: np.full(trial.n_fits, np.nan) for name in trial.scorings}
-        self.outputs: list[Outputs | None] = [None] * trial.n_fits
+        self.trial, self.waiting, n = trial, trial.n_fits, trial.design.n_scored
+        self.scores = {name: np.full(n, np.nan) for name in trial.scorings}
+        self.train_scores = {name: np.full(n, np.nan) for name in trial.scorings}
+        self.of_quarters = {name: np.full((trial.n_fits - n, 3), np.nan) for name in trial.scorings}
+        self.outputs: list[Outputs | None] = [None] * n
         self.failures: list[Failure] = []
+        self.faults: dict[int, str] = {}  # of the fits on quarters, which no estimate needs
 
     def record(self, number: int, outcome: Outputs | Fault) -> None:
         self.waiting -= 1
+        is_quarter = number >= self.trial.design.n_scored
         if not isinstance(outcome, Fault):
             try:
-                return self._score(number, outcome)
-            except ValueError as error:  # such as NaN among the predictions
+                return (self._score_quarters if is_quarter else self._score)(number, outcome)
+            except Exception if is_quarter else ValueError as error:  # noqa: B030  # such as of NaN
                 outcome = Fault.of(error)
+        if is_quarter:
+            self.faults[number] = f"a fit on a quarter of the data failed ({outcome.error})"
+            return None
         for scores in (*self.scores.values(), *self.train_scores.values()):
             scores[number] = np.nan
         failure = Failure(self.trial.name, self.trial.dataset, number, *outcome)
-        bisect.insort(self.failures, failure, key=lambda failure: failure.split)
-        return None
+        return bisect.insort(self.failures, failure, key=lambda failure: failure.split)
 
-    def tested(self, name: str) -> tuple[Array, Array]:
-        """The test rows of all the splits, and the outputs on them. No fit may have failed."""
-        splits, output = self.trial.design.splits, self.trial.scorings[name].output
-        outputs = [outputs[output] for outputs in self.outputs[: len(splits)] if outputs]
-        return np.concatenate([split.test for split in splits]), np.concatenate(outputs)
+    def estimate(self, name: str) -> float:
+        scoring, splits = self.trial.scorings[name], self.trial.design.splits
+        if self.failures or not scoring.is_pooled(self.trial.design.pools):
+            return math.nan if self.failures else float(self.scores[name][: len(splits)].mean())
+        outputs = [outputs[scoring.output] for outputs in self.outputs if outputs]
+        return scoring(np.concatenate([split.test for split in splits]), np.concatenate(outputs))
 
-    def release_data(self) -> None:
-        """Once no more fits can be asked for, a result need not keep the learner and `X`."""
-        data = self.trial.data._replace(X=None, X_test=None)
-        self.trial = self.trial._replace(learners=(), data=data)
-
-    def estimate(self, name: str, mean: Callable[[Array], Any] = np.mean) -> float:
-        if self.failures:
-            return math.nan
-        if not self.trial.pools(name):
-            return float(mean(self.scores[name][: len(self.trial.design.splits)]))
-        return self.trial.scorings[name](*self.tested(name))
+    def gaps(self, name: str) -> Array:
+        """Between the halves of each halving. A half is two quarters that test each other."""
+        # The model of quarter q was tested on the quarters q ^ 1, q ^ 2 and q ^ 3.
+        scores = self.of_quarters[name].reshape(-1, 4, 3)
+        signs = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+        with np.errstate(invalid="ignore"):
+            return np.ravel((scores * signs).sum(1) / 2)
 
     def _score(self, number: int, outputs: Outputs) -> None:
         fit = self.trial.fit(number)
-        for side in fit.sides:
-            is_test = side == "test"
-            rows = fit.split.test if is_test else fit.split.train
-            for name, scoring in self.trial.scorings.items():
-                output = outputs[f"{side} {scoring.output}"]
-                if (
-                    is_test
-                    and self.trial.pools(name)
-                    and not scoring.measure.definition.is_row_mean
-                ):
-                    if output.dtype.kind == "f" and np.isnan(output).any():
-                        raise InputError(f"the {scoring.output} hold NaN")
-                    continue
-                scores = self.scores if is_test else self.train_scores
-                scores[name][number] = scoring(rows, output)
+        for name, scoring in self.trial.scorings.items():
+            output = outputs[f"test {scoring.output}"]
+            is_pooled = scoring.is_pooled(self.trial.design.pools)
+            if not is_pooled or scoring.measure.definition.is_row_mean:
+                self.scores[name][number] = scoring(fit.split.test, output)
+            elif output.dtype.kind == "f" and np.isnan(output).any():
+                raise InputError(f"the {scoring.output} hold NaN")
+            if "train" in fit.sides:
+                output = outputs[f"train {scoring.output}"]
+                self.train_scores[name][number] = scoring(fit.split.train, output)
         self.outputs[number] = {name: outputs[f"test {name}"] for name in fit.wanted}
+
+    @silenced()
+    def _score_quarters(self, number: int, outputs: Outputs) -> None:
+        split, place = self.trial.design.split(number), number - self.trial.design.n_scored
+        for name, scoring in self.trial.scorings.items():
+            output = outputs[f"test {scoring.output}"]
+            parts = output if scoring.scorer else np.split(output, split.cuts)
+            tests = zip(np.split(split.test, split.cuts), parts, strict=True)
+            self.of_quarters[name][place] = [scoring(*test) for test in tests]
 
 
 class Job(NamedTuple):
@@ -157,24 +149,29 @@ class Job(NamedTuple):
     number: int
 
 
-def run_jobs(
-    trials: Sequence[Trial], jobs: Sequence[Job], n_jobs: int | None, *, singly: bool = False
-) -> Iterator[tuple[Job, Outputs | Fault]]:
-    fits = ((job, trials[job.trial].fit(job.number), trials[job.trial].data) for job in jobs)
-    return run_fits(fits, n_jobs, singly=singly)
+def fits_of(trials: Sequence[Trial], jobs: Sequence[Job]) -> Iterator[tuple[Job, Fit, Dataset]]:
+    return ((job, trials[job.trial].fit(job.number), trials[job.trial].data) for job in jobs)
 
 
 def run_trials(
-    trials: Sequence[Trial], n_jobs: int | None, runner: Runner = run_jobs
+    trials: Sequence[Trial], n_jobs: int | None, cache: Callable[..., Any] | None = None
 ) -> Iterator[tuple[int, Run]]:
-    """Yield each trial's place and run as it ends. A `Cache` may be the `runner`."""
+    """Yield each trial's place and run as it ends."""
     require_fits(n_fits := sum(trial.n_fits for trial in trials))
     jobs = [Job(i, number) for i, trial in enumerate(trials) for number in range(trial.n_fits)]
     runs: dict[int, Run] = {}
     with progress("Fitting", n_fits) as advance:
-        for (place, number), outcome in runner(trials, jobs, n_jobs):
+        done = cache(trials, jobs, n_jobs) if cache else run_fits(fits_of(trials, jobs), n_jobs)
+        for (place, number), outcome in done:
             run = runs[place] = runs.get(place) or Run(trials[place])
             run.record(number, outcome)
             advance(1)
             if not run.waiting:
                 yield place, runs.pop(place)
+
+
+def failures_of(runs: Sequence[Run], outcome: str) -> list[Failure]:
+    """With a warning of their `outcome`, or an error if there is no other result to lose."""
+    failures = [failure for run in runs for failure in run.failures]
+    warn_of_failures(failures, sum(run.trial.design.n_scored for run in runs), outcome)
+    return failures

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from joblib import wrap_non_picklable_objects
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError, silenced
@@ -40,6 +41,14 @@ class Scoring(NamedTuple):
 
     def read(self, output: Array) -> Array:
         return output if self.column is None else output[:, self.column]
+
+    def is_pooled(self, pools: bool) -> bool:
+        """Whether test sets that are too small to be scored one by one are scored together."""
+        return pools and not (self.scorer or self.ranks_rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A lambda, which pickle cannot name, goes as its code."""
+        return Scoring._make, (wrap_non_picklable_objects(tuple(self), keep_wrapper=False),)
 
     @property
     def ranks_rows(self) -> bool:

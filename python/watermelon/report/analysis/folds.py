@@ -10,9 +10,9 @@ from watermelon._base.errors import InputError
 from watermelon._base.threads import in_threads, slices
 from watermelon.report.inputs.sample import Sample
 from watermelon.report.inputs.segments import Segments
-from watermelon.summaries.groups import Groups
 
 N_FOLDS = 10
+_MOST_DEALT = 10_000  # of a class in turn. The rest fall at random, which is even enough
 _ROWS_PER_PIECE = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # Knuth's multiplier, which spreads a change over all bits
 
@@ -38,14 +38,15 @@ def folds_of(sample: Sample, segmentations: Sequence[Segments], seed: int | None
     if np.count_nonzero(kinds < 2) < 2:
         unit = "rows" if clusters is None else "clusters"
         raise InputError(f"choosing a threshold by costs needs at least two {unit}")
-    order = keys.argsort()
-    by_kind = Groups(kinds[order], 0, 3)
-    turns = np.tile(np.arange(N_FOLDS, dtype=np.uint8), 1 + len(order) // N_FOLDS)[: len(order)]
+    order = (keys >> np.uint64(2) | kinds.astype(np.uint64) << np.uint64(62)).argsort()
     rng = np.random.default_rng(seed).spawn(1)[0]  # a stream apart from that of the resamples
-    for of_kind in np.split(turns, by_kind.offsets[1:-1]):
-        rng.shuffle(of_kind)
+    turns, start = rng.integers(N_FOLDS, size=len(order), dtype=np.uint8), 0
+    for size in (int(np.count_nonzero(kinds == kind)) for kind in range(3)):
+        dealt = min(size, _MOST_DEALT)
+        turns[start : start + dealt] = (start + rng.permutation(dealt)) % N_FOLDS
+        start += size
     folds = np.empty_like(turns)
-    folds[by_kind.arranged(order)[0]] = turns
+    folds[order] = turns
     return folds if clusters is None else folds[clusters]
 
 

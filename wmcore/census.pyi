@@ -14,10 +14,7 @@ class Rows:
         n_upper: int,
         n_lower: int,
     ) -> Self: ...
-    def tally_fewest(
-        self, prefixes: NDArray[np.uint32], weights: NDArray[np.int64]
-    ) -> NDArray[np.int64]: ...
-    def tally_inside(
+    def tally(
         self, prefixes: NDArray[np.uint32], weights: NDArray[np.int64]
     ) -> NDArray[np.int64]: ...
     def select(
@@ -57,4 +54,3 @@ def fill_block(
     start: int,
     stop: int,
 ) -> None: ...
-def invert_across_blocks(blocks: NDArray[np.int64], start: int, stop: int) -> None: ...

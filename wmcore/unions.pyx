@@ -1,9 +1,8 @@
-"""Unions in large spaces: their wide masks, and their counts by column patterns."""
+"""Counts of the unions of a few conjunctions in a large space, by column patterns."""
 
 cimport numpy as cnp
 
 cnp.import_array()
 
-include "unions/wide_masks.pxi"
 include "unions/covers.pxi"
 include "unions/columns.pxi"

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -47,9 +48,15 @@ def test_each_method_gives_the_literal_count(counts):
 @pytest.mark.parametrize("counts", [(3, 3, 3), (3, 2, 2, 2), (4, 3, 2), (6, 2, 2)])
 def test_slices_agree_with_rows(counts):
     shape = shape_of(*counts)
-    k, n = shape.most_terms, shape.n_conjunctions
-    assert slices.by_fewest(shape, k) == rows.by_fewest(shape, k)
-    assert powers.by_inside(shape, n) == rows.by_inside(shape, n)
+    assert slices.by_fewest(shape, shape.most_terms) == rows.by_fewest(shape, shape.most_terms)
+
+
+@pytest.mark.parametrize("counts", [(4, 3, 2), (3, 2, 2, 2)])
+def test_powers_agree_with_the_concepts_that_hold_k_conjunctions(counts):
+    space, shape = wm.HypothesisSpace(counts), shape_of(*counts)
+    by_inside = powers.by_inside(shape, shape.n_conjunctions)
+    for k in 25, 35, 45:
+        assert sum(by_inside[k:]) == len(rows.holding(space, k, 0))
 
 
 @pytest.mark.parametrize(
@@ -119,13 +126,10 @@ def test_counts_are_as_long_as_the_lists(counts, k, exactly):
     )
 
 
-def test_two_terms_among_many_boolean_attributes():
-    """Pairs that are nested or merge need one term; x y + x' is a second name of y + x'."""
-    n = 200
-    ordered_pairs = 9**n - 2 * 5**n + 3**n
-    widening = 2 * n * (2 * 5 ** (n - 1) - 3 ** (n - 1))
-    expected = 1 + 3**n + (ordered_pairs - widening) // 2
-    assert wm.count_dnf([2] * n, 2) == expected
+@pytest.mark.parametrize("counts", [(3, 2), (2, 2, 2), (9, 3, 2, 2), (5, 4, 3), (2,) * 200])
+def test_the_closed_form_for_two_terms(counts):
+    by_columns = columns.by_fewest(shape_of(*counts), 2)
+    assert wm.dnf_census(counts, max_terms=2).at_most == tuple(accumulate(by_columns))
 
 
 def test_a_k_that_reaches_every_concept_needs_no_counting():
@@ -146,7 +150,7 @@ def test_a_k_that_reaches_every_concept_needs_no_counting():
     ],
 )
 def test_what_would_take_hours_is_refused(call, largest):
-    with pytest.raises(wm.LimitError, match=rf"would take .*(hours|days|years).* is {largest} \("):
+    with pytest.raises(wm.LimitError, match=rf"would take .*(hours|days|years).* is {largest}$"):
         call()
 
 
@@ -154,10 +158,30 @@ def test_what_would_take_hours_is_refused(call, largest):
 def test_the_largest_k_is_the_last_within_the_limit(counts):
     with pytest.raises(wm.LimitError) as refusal:
         wm.dnf_census(counts)
-    k = int(re.search(r"within it is ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+    k = int(re.search(r"that works is ([\d,]+)", str(refusal.value))[1].replace(",", ""))
     assert min(m.seconds(shape_of(*counts), k) for m in counting._BY_FEWEST) <= counting._LIMIT
     with pytest.raises(wm.LimitError):
         wm.count_dnf(counts, k + 1)
+
+
+@pytest.mark.parametrize(
+    ("call", "counts", "k"),
+    [
+        (wm.count_dnf, (2, 2, 300), 500),
+        (wm.count_dnf, (3, 900), 1500),
+        (wm.enumerate_dnf, (3, 3, 3), 9),
+        (wm.enumerate_dnf, (6, 6), 20),
+        (partial(wm.enumerate_dnf, exactly=True), (3, 3, 3), 20),
+    ],
+)
+def test_a_refusal_for_memory_names_the_largest_k_that_works(monkeypatch, call, counts, k):
+    monkeypatch.setattr("watermelon._base.machine._total_memory", lambda: 2**19)
+    with pytest.raises(wm.LimitError, match="of memory") as refusal:
+        call(counts, k)
+    largest = int(str(refusal.value).split()[-1].replace(",", ""))
+    call(counts, largest)
+    with pytest.raises(wm.LimitError, match="of memory"):
+        call(counts, largest + 1)
 
 
 def test_the_plot_shows_counts_too_large_for_floats():

@@ -9,11 +9,10 @@ from wmcore.census import (
     count_words,
     fill_block,
     finishing_terms,
-    invert_across_blocks,
     orbit_sizes,
     transitions,
 )
-from wmcore.unions import ColumnSets, as_integers, sort_rows
+from wmcore.unions import ColumnSets
 
 pytestmark = pytest.mark.kernel
 
@@ -26,15 +25,6 @@ ZEROS = np.zeros(4, np.int64)
 
 def rows():
     return Rows([3, 1, 2], [1], 1, 1, 1)
-
-
-@pytest.mark.parametrize("width", [1, 2, 5])
-def test_wide_masks_sort_as_integers(width):
-    words = np.random.default_rng(0).integers(3, size=(3000, width), dtype=np.uint64) << 62
-    expected = [sum(word << 64 * i for i, word in enumerate(row)) for row in words.tolist()]
-    assert as_integers(words).tolist() == expected
-    sort_rows(words)
-    assert as_integers(words).tolist() == sorted(expected)
 
 
 def test_orbits_of_a_rotation_are_necklaces():
@@ -61,16 +51,13 @@ def test_words_of_one_state_are_binomial():
         lambda: Rows([1], [1], 2**16, 2**16, 2**16),
         lambda: Rows([1], [2], 1, 1, 1),
         lambda: Rows([1] * 256, [1], 1, 1, 1),
-        lambda: rows().tally_fewest(MASKS, ZEROS[:2]),
-        lambda: rows().tally_inside(ZEROS, ZEROS),
+        lambda: rows().tally(MASKS, ZEROS[:2]),
         lambda: rows().select(MASKS[::2], 1, 1),
         lambda: orbit_sizes(np.array([[0, 2]])),
         lambda: orbit_sizes(np.arange(17)[None]),
         lambda: fill_block(MASKS, ZEROS[:3], ZEROS.copy(), 0, 4),
         lambda: fill_block(MASKS, ZEROS, ZEROS.copy(), 0, 8),
         lambda: fill_block(MASKS, ZEROS, ZEROS.copy(), 1, 3),
-        lambda: invert_across_blocks(np.zeros((3, 2), np.int64), 0, 2),
-        lambda: invert_across_blocks(np.zeros((2, 2), np.int64), 0, 3),
         lambda: Walk(MASKS, [0], 4),
         lambda: Walk(MASKS[:, None], [1, 1], 4),
         lambda: Walk(MASKS[:, None], [3], 4),
@@ -91,8 +78,6 @@ def test_words_of_one_state_are_binomial():
         lambda: ColumnSets(2, PATTERNS, IMAGES, IMAGES, [(0, 4, 1, False)]),
         lambda: ColumnSets(7, PATTERNS, IMAGES, IMAGES, [(0, 3, 7, False)] * 10),
         lambda: ColumnSets(2, PATTERNS[:2], IMAGES, IMAGES, [(0, 3, 1, False)]),
-        lambda: as_integers(MASKS[:, None]),
-        lambda: sort_rows(np.zeros((4, 4), np.uint64).T),
     ],
 )
 def test_bad_arguments_raise(call):

@@ -168,11 +168,17 @@ def test_a_listing_too_long_to_sort_in_one_piece():
     assert (masks[1:] > masks[:-1]).all()
 
 
+@pytest.mark.parametrize("shape", [(6, 6), (5, 13)])
+def test_sorting_in_many_pieces(monkeypatch, shape):
+    monkeypatch.setattr(listing, "_PIECE", 64)
+    assert enumerate_dnf(shape, 2, exactly=True).tolist() == sorted({*literal_unions(shape, 2)})
+
+
 def test_with_little_memory_listing_takes_the_method_that_fits(monkeypatch):
     expected = enumerate_dnf([2, 3, 4], 3)
     monkeypatch.setattr("watermelon._base.machine._total_memory", lambda: 2**19)
     with pytest.raises(LimitError):
-        listing._by_sorting(HypothesisSpace([2, 3, 4]), range(4))
+        listing._sorting(HypothesisSpace([2, 3, 4]), range(4))
     assert np.array_equal(enumerate_dnf([2, 3, 4], 3), expected)
     with pytest.raises(LimitError, match="listing 16,777,216 concepts would need 128"):
         enumerate_dnf([2, 3, 4], 24)

@@ -56,28 +56,3 @@ def fill_block(masks, binomials, counts, Py_ssize_t start, Py_ssize_t stop):
         raise ValueError("expected a block whose size is a power of two and divides its start")
     with nogil:
         fill(mask, n_masks, ways, out, start, size)
-
-
-cdef void invert_rows(
-    uint64_t* cells, Py_ssize_t n_rows, Py_ssize_t stride, Py_ssize_t width
-) noexcept nogil:
-    cdef Py_ssize_t half = n_rows // 2, row
-    if half > 1:
-        invert_rows(cells, half, stride, width)
-        invert_rows(cells + half * stride, half, stride, width)
-    for row in range(half):
-        subtract(cells + (half + row) * stride, cells + row * stride, width)
-
-
-def invert_across_blocks(blocks, Py_ssize_t start, Py_ssize_t stop):
-    """Invert columns start:stop of a matrix of filled blocks over the bits of the row number."""
-    cdef Py_ssize_t n_rows, stride
-    n_rows, stride = blocks.shape
-    cdef uint64_t* cells = <uint64_t*>writable(blocks, cnp.NPY_INT64, n_rows * stride)
-    check_range(start, stop, stride)
-    if n_rows & (n_rows - 1):
-        raise ValueError(f"expected a power of two of blocks, not {n_rows}")
-    with nogil:
-        while start < stop:
-            invert_rows(cells + start, n_rows, stride, min(stop - start, RUN))
-            start += RUN

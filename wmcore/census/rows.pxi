@@ -146,7 +146,7 @@ cdef class Rows:
                 concept = self.slice_masks[term] << (part * self.slice_bits)
                 offer_term(table, self.row_size, concept, LANES, False)
 
-    def tally_fewest(self, prefixes, weights):
+    def tally(self, prefixes, weights):
         """For each number, the weight of the concepts in these rows that need that many terms."""
         cdef Py_ssize_t n = len(prefixes), first = 0
         cdef const uint32_t* prefix = <const uint32_t*>readable(prefixes, cnp.NPY_UINT32, n)
@@ -162,26 +162,6 @@ cdef class Rows:
                 tally_lanes(table, self.row_size, weight + first, lanes, totals)
                 first += lanes
         return tally
-
-    def tally_inside(self, prefixes, weights):
-        """For each number, the weight of the concepts in these rows that hold that many masks."""
-        cdef Py_ssize_t n = len(prefixes), row
-        cdef const uint32_t* prefix = <const uint32_t*>readable(prefixes, cnp.NPY_UINT32, n)
-        cdef const int64_t* weight = <const int64_t*>readable(weights, cnp.NPY_INT64, n)
-        tally = np.zeros((4, MOST_MASKS + 1), np.int64)  # neighbours often have equal counts
-        cdef int64_t* totals = <int64_t*>writable(tally, cnp.NPY_INT64, tally.size)
-        cdef uint8_t[RUN] inside
-        cdef uint32_t length = min(self.row_size, <size_t>RUN), run, first, j
-        cdef int64_t row_weight
-        with nogil:
-            for row in range(n):
-                row_weight = weight[row]
-                for run in range(self.row_size // length):
-                    first = (prefix[row] << self.row_bits) + run * length
-                    count_inside(self.masks, self.n_masks, first, length, inside)
-                    for j in range(length):
-                        totals[(j & 3) * (MOST_MASKS + 1) + inside[j]] += row_weight
-        return tally.sum(axis=0)
 
     def select(self, prefixes, uint8_t most_terms, uint8_t least_inside):
         """Row by row, the concepts that need at most so many terms and hold at least so many."""

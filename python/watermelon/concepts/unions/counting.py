@@ -2,14 +2,15 @@
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
 from typing import NamedTuple
 
 from watermelon._base.errors import LimitError
 from watermelon._base.machine import require_memory
 from watermelon._base.text import listing
-from watermelon.concepts.counts import in_figures
 from watermelon.concepts.unions import columns, powers, rows, slices
 from watermelon.concepts.unions.shapes import Shape
 
@@ -23,16 +24,16 @@ _COMBINATIONS_PER_SECOND = 10**8
 class _Method(NamedTuple):
     seconds: Callable[[Shape, int], float]  # infinite where the method does not apply
     tally: Callable[[Shape, int], list[int]]  # the concepts with each number from 0 to k
+    n_tallies: Callable[[Shape], int] = lambda shape: 4  # in memory at once
 
 
 _BY_FEWEST = (
     _Method(rows.seconds, rows.by_fewest),
     _Method(powers.fewest_seconds, powers.by_fewest),
-    _Method(slices.seconds, slices.by_fewest),
+    _Method(slices.seconds, slices.by_fewest, slices.n_tallies),
     _Method(columns.fewest_seconds, columns.by_fewest),
 )
 _BY_INSIDE = (
-    _Method(rows.seconds, rows.by_inside),
     _Method(powers.inside_seconds, powers.by_inside),
     _Method(columns.inside_seconds, columns.by_inside),
 )
@@ -53,44 +54,73 @@ def count(shape: Shape, k: int, exactly: bool) -> int:
 def at_most_counts(shape: Shape, k: int) -> list[int]:
     """The concepts that need at most j conjunctions, for j up to k or until that is all of them."""
     k = min(k, shape.most_terms)
-    if k <= 1:
-        return [1, 1 + shape.n_conjunctions][: k + 1]
-    return list(accumulate(_by_quickest(_BY_FEWEST, shape, k)))
+    if k <= 2:
+        return list(accumulate([1, shape.n_conjunctions, _needing_two(shape)][: k + 1]))
+    with naming_largest_k(k, lambda k: _check(shape, k)):
+        method = _quickest(_BY_FEWEST, shape, k)
+    return list(accumulate(method.tally(shape, k)))
 
 
 def too_small_counts(shape: Shape, k: int) -> list[int]:
     """The concepts that hold fewer than j conjunctions, for j up to k."""
     if k <= 2:
         return [0, 1, 1 + shape.n_instances][: k + 1]
-    return [0, *accumulate(_by_quickest(_BY_INSIDE, shape, k - 1))]
+    with naming_largest_k(k, lambda k: _check(shape, k)):
+        method = _quickest(_BY_INSIDE, shape, k - 1)
+    return [0, *accumulate(method.tally(shape, k - 1))]
 
 
-def _by_quickest(methods: Sequence[_Method], shape: Shape, k: int) -> list[int]:
+@contextmanager
+def naming_largest_k(k: int, check: Callable[[int], object]) -> Iterator[None]:
+    """Add to a refusal of `k` the largest smaller one that `check` lets pass."""
+
+    def is_refused(k: int) -> bool:
+        try:
+            check(k)
+        except LimitError:
+            return True
+        return False
+
+    try:
+        yield
+    except LimitError as error:
+        stop = 1
+        while stop < k and not is_refused(stop):  # from below, where checks are quick
+            stop *= 2
+        largest = bisect(range(min(stop, k)), False, stop // 2, key=is_refused) - 1
+        raise LimitError(f"{error}. The largest k that works is {largest:,}") from None
+
+
+def _needing_two(shape: Shape) -> int:
+    """Two conjunctions are the only shortest formula of their union, unless one can be widened.
+
+    That is so if one lies inside the other, or would but for the values of a Boolean attribute.
+    """
+    n = shape.n_conjunctions
+    inside = math.prod((2 * count + 1) ** times for count, times in Counter(shape.counts).items())
+    nested = 2 * inside - n  # ordered pairs, as are the next
+    widening = 2 * shape.counts.count(2) * (2 * inside // 5 - n // 3)
+    return (n * n - nested - widening) // 2
+
+
+def _check(shape: Shape, k: int) -> None:
+    if k > 2:
+        _quickest(_BY_FEWEST, shape, min(k, shape.most_terms))
+        _quickest(_BY_INSIDE, shape, k - 1)
+
+
+def _quickest(methods: Sequence[_Method], shape: Shape, k: int) -> _Method:
     if methods[0].seconds(shape, k) < _QUICK:
-        return methods[0].tally(shape, k)
-    quickest = min(methods, key=lambda method: method.seconds(shape, k))
-    if (seconds := quickest.seconds(shape, k)) > _LIMIT:
-        raise _refusal(shape, k + (methods is _BY_INSIDE), seconds)
-    require_memory(f"the counts up to k = {k:,}", (k + 1) * shape.count_bits(k) // 2)
-    return quickest.tally(shape, k)
-
-
-def _refusal(shape: Shape, k: int, seconds: float) -> LimitError:
-    def estimate(k: int) -> float:
-        return max(
-            min(method.seconds(shape, min(k, shape.most_terms)) for method in _BY_FEWEST),
-            min(method.seconds(shape, k - 1) for method in _BY_INSIDE),
-        )
-
-    if seconds == math.inf:  # only trying every combination is left
-        combinations = math.comb(min(shape.n_conjunctions, 10**6), min(k, 30))
-        seconds = combinations / _COMBINATIONS_PER_SECOND
-    largest = 1 + bisect(range(2, min(k, 2**40)), _LIMIT, key=estimate)
-    return LimitError(
-        f"counting to k = {in_figures(k)} with the value counts {listing(shape.counts)} would take "
-        f"{_duration(seconds / _CORES)}; the limit is an hour. The largest k within it is "
-        f"{largest:,} (max_terms, or --max-terms)"
-    )
+        return methods[0]
+    method = min(methods, key=lambda method: method.seconds(shape, k))
+    work = f"this count, with the value counts {listing(shape.counts)},"
+    if (seconds := method.seconds(shape, k)) == math.inf:  # only trying every combination is left
+        seconds = math.comb(min(shape.n_conjunctions, 10**6), min(k, 30)) / _COMBINATIONS_PER_SECOND
+        seconds = max(seconds, 2 * _LIMIT)
+    if seconds > _LIMIT:
+        raise LimitError(f"{work} would take {_duration(seconds / _CORES)}; the limit is an hour")
+    require_memory(work, method.n_tallies(shape) * (k + 1) * shape.count_bits(k) // 8)
+    return method
 
 
 def _duration(seconds: float) -> str:

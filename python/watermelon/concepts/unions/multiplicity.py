@@ -1,7 +1,6 @@
 """How many combinations of k conjunctions give each concept."""
 
 import math
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +8,15 @@ from numpy.typing import NDArray
 from watermelon._base.errors import LimitError
 from watermelon._base.machine import require_memory
 from watermelon._base.options import whole_number
-from watermelon._base.progress import progress
-from watermelon._base.threads import in_threads, slices
+from watermelon._base.threads import slices
 from watermelon.concepts.counts import in_figures
 from watermelon.concepts.space import SpaceLike, as_space
+from watermelon.concepts.unions.pieces import Poll, in_pieces
 from watermelon.concepts.unions.rows import MOST_INSTANCES
 from watermelon.concepts.unions.walk import iter_unions
-from wmcore.census import fill_block, invert_across_blocks
+from wmcore.census import fill_block
 
-_BLOCK_BITS = 18
-_PASS_BITS = 3
+_BLOCK = 2**18  # concepts
 _CONCEPTS_PER_VISIT = 4  # that inversion does in the time it takes to count one combination
 
 
@@ -50,23 +48,16 @@ def union_counts(space: SpaceLike, k: int) -> NDArray[np.int64]:
     masks = np.array(space.masks, np.uint32)
     binomials = np.array([math.comb(inside, k) for inside in range(space.size)], np.int64)
     counts = np.empty(2**n, np.int64)
-    # Rows a power of two apart compete for the cache, so a pass takes only a few bits.
-    passes = [
-        counts.reshape(-1, 2 ** min(_PASS_BITS, n - bit), 2**bit)
-        for bit in range(_BLOCK_BITS, n, _PASS_BITS)
-    ]
-    with progress("Counting combinations", (1 + len(passes)) * len(counts)) as advance:
 
-        def fill(block: slice) -> None:
-            fill_block(masks, binomials, counts, block.start, block.stop)
-            advance(block.stop - block.start)
+    def fill(block: slice, poll: Poll) -> None:
+        fill_block(masks, binomials, counts, block.start, block.stop)
 
-        def invert(piece: tuple[NDArray[np.int64], slice]) -> None:
-            blocks, columns = piece
-            invert_across_blocks(blocks, columns.start, columns.stop)
-            advance(len(blocks) * (columns.stop - columns.start))
+    def subtract(pair: NDArray[np.int64], poll: Poll) -> None:
+        pair[1] -= pair[0]
 
-        in_threads(fill, slices(len(counts), 2**_BLOCK_BITS))
-        for groups in passes:
-            in_threads(invert, list(product(groups, slices(groups.shape[2], 2**16))))
+    # The kernel inverts over the instances that vary within a block, and NumPy over the others.
+    in_pieces("Counting combinations", fill, slices(len(counts), _BLOCK))
+    for bit in range((len(counts) // _BLOCK).bit_length() - 1):
+        groups = counts.reshape(-1, 2, 2**bit, _BLOCK).swapaxes(1, 2)
+        in_pieces("Counting combinations", subtract, [pair for group in groups for pair in group])
     return counts

@@ -14,9 +14,8 @@ import numpy as np
 
 from watermelon._base.progress import progress
 from watermelon.concepts.space import conjunction_masks
-from watermelon.concepts.unions.shapes import Shape
+from watermelon.concepts.unions.shapes import Shape, orbits
 from watermelon.concepts.unions.slices import has_small_slices
-from watermelon.concepts.unions.symmetry import orbits
 
 _Polynomial: TypeAlias = dict[int, int]  # power: coefficient
 _Term: TypeAlias = tuple[_Polynomial, _Polynomial]  # a factor, and what is raised to the power

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from watermelon._base.threads import slices
 from watermelon.concepts.space import HypothesisSpace, conjunction_masks
-from watermelon.concepts.unions.pieces import in_pieces, joined
-from watermelon.concepts.unions.shapes import Shape
-from watermelon.concepts.unions.symmetry import orbits
-from watermelon.concepts.unions.words import mask_dtype
+from watermelon.concepts.unions.pieces import in_pieces
+from watermelon.concepts.unions.shapes import Shape, orbits
+from watermelon.concepts.unions.walk import mask_dtype
 from wmcore.census import Rows
 
 MOST_INSTANCES = 32
@@ -20,7 +19,6 @@ _LANES = 64  # the kernel does this many rows for the price of one
 _PIECE = 2**19  # concepts
 
 T = TypeVar("T")
-_Tally: TypeAlias = Callable[[Rows, NDArray[np.uint32], NDArray[np.int64]], NDArray[np.int64]]
 
 
 def seconds(shape: Shape, k: int) -> float:
@@ -30,18 +28,10 @@ def seconds(shape: Shape, k: int) -> float:
 
 
 def by_fewest(shape: Shape, k: int) -> list[int]:
-    return _tally(Rows.tally_fewest, shape, k)
-
-
-def by_inside(shape: Shape, k: int) -> list[int]:
-    return _tally(Rows.tally_inside, shape, k)
-
-
-def _tally(kernel: _Tally, shape: Shape, k: int) -> list[int]:
     cut = _Cut(shape.counts)
     prefixes, weights = cut.distinct_prefixes()
     tallies = cut.over_rows(
-        "Counting concepts", lambda p: kernel(cut.rows, prefixes[p], weights[p]), len(prefixes)
+        "Counting concepts", lambda p: cut.rows.tally(prefixes[p], weights[p]), len(prefixes)
     )
     return list(sum(tallies[1:], tallies[0])[: k + 1].tolist())
 
@@ -57,7 +47,7 @@ def concepts(space: HypothesisSpace, most_terms: int, least_inside: int) -> NDAr
     def select(piece: slice) -> NDArray[np.uint32]:
         return cut.rows.select(prefixes[piece], most_terms, least_inside)
 
-    return joined(cut.over_rows("Listing concepts", select, len(prefixes)))
+    return np.concatenate(cut.over_rows("Listing concepts", select, len(prefixes)))
 
 
 def holding(space: HypothesisSpace, k: int, first_instance: int) -> NDArray[Any]:

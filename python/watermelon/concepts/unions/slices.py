@@ -10,11 +10,9 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from watermelon._base.machine import require_memory
 from watermelon.concepts.space import conjunction_masks
 from watermelon.concepts.unions.pieces import Poll, in_pieces
-from watermelon.concepts.unions.shapes import Shape
-from watermelon.concepts.unions.symmetry import orbits, renamings
+from watermelon.concepts.unions.shapes import Shape, orbits, renamings
 from wmcore.census import count_words, finishing_terms, orbit_sizes, transitions
 
 MOST_INSTANCES = 16  # of a slice
@@ -34,6 +32,11 @@ def seconds(shape: Shape, k: int) -> float:
     return 8e-4 * math.sqrt(1 << shape.n_instances // n_steps) + max(n_steps - 2.5, 0.3) * per_step
 
 
+def n_tallies(shape: Shape) -> int:
+    """How many are in memory at once: three for each state of the largest automaton."""
+    return 3 * (8 + int(_n_edges(shape)) // 400)
+
+
 def _n_edges(shape: Shape) -> float:
     """Roughly, over all the automata and their alphabets."""
     return 20 + 3.3 ** math.prod(shape.counts[1:]) * 2.5 ** (len(shape.counts) - 3) / 12
@@ -45,8 +48,6 @@ def _n_limbs(shape: Shape, k: int) -> int:
 
 def by_fewest(shape: Shape, k: int) -> list[int]:
     n_steps, slice_shape = shape.counts[0], shape.counts[1:]
-    n_states = 8 + int(_n_edges(shape)) // 400  # of the largest automaton
-    require_memory(f"counting to k = {k:,}", 12 * n_states * (k + 1) * _n_limbs(shape, k))
     masks = sorted(conjunction_masks(slice_shape), key=int.bit_count, reverse=True)
     group = renamings(slice_shape)
     totals, lock = np.zeros((k + 1, _n_limbs(shape, k)), np.int64), Lock()

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
 from watermelon._base.options import whole_number
-from watermelon.concepts.space import SpaceLike, as_space
-from watermelon.concepts.unions.words import as_masks, mask_dtype, mask_words
+from watermelon.concepts.space import HypothesisSpace, SpaceLike, as_space
 from wmcore.census import Walk
 
 # Both are in 32-bit words. A chunk is still in the core's cache when the caller reads it, which
@@ -21,7 +19,7 @@ _TAIL = 2**12
 
 def iter_unions(
     space: SpaceLike, k: int, *, start: int = 0, stop: int | None = None
-) -> Iterator[NDArray[Any]]:
+) -> Iterator[Array]:
     """Arrays, chunk by chunk, with the union of each of `itertools.combinations(space.masks, k)`.
 
     `start` and `stop` are ranks in that order, of any size, and select as a slice does. The walk
@@ -36,24 +34,42 @@ def iter_unions(
         stop = whole_number("stop", stop, minimum=start)
     if k >= space.size:
         return iter(())
-    masks, dtype = mask_words(space), mask_dtype(space)
-    total = math.comb(len(masks), k)
-    chunks = walk_words(masks, k, start, total if stop is None else min(stop, total))
-    return (as_masks(chunk, dtype) for chunk in chunks)
+    total = math.comb(len(space.masks), k)
+    return map(as_masks, walk(space, k, start, total if stop is None else min(stop, total)))
 
 
-def walk_words(
-    masks: NDArray[np.uint32], k: int, start: int, stop: int
-) -> Iterator[NDArray[np.uint32]]:
-    """The unions with these ranks, as rows of words."""
-    n_masks, width = masks.shape
+def mask_dtype(space: HypothesisSpace) -> np.dtype[np.generic]:
+    """Of the masks that users get."""
+    return np.dtype("u4" if space.n_instances <= 32 else "u8" if space.n_instances <= 64 else "O")
+
+
+def packed_masks(space: HypothesisSpace) -> Array:
+    """A mask too wide for an integer is packed as big-endian bytes, which sort as it does."""
+    if space.n_instances <= 64:
+        return np.array(space.masks, mask_dtype(space))
+    n_bytes = 4 * -(-space.n_instances // 32)
+    return np.array([mask.to_bytes(n_bytes) for mask in space.masks], f"S{n_bytes}")
+
+
+def as_masks(packed: Array) -> Array:
+    if packed.dtype.kind == "u":
+        return packed
+    return np.fromiter(map(int.from_bytes, packed.view(f"V{packed.itemsize}").tolist()), object)
+
+
+def walk(space: HypothesisSpace, k: int, start: int, stop: int) -> Iterator[Array]:
+    """The unions with these ranks, packed."""
+    masks = packed_masks(space)
+    words = masks[:, None].view(np.uint32)
+    n_masks, width = words.shape
     tail = max(1, _TAIL // width)
     require_memory(f"a walk over {k} conjunctions", 4 * (k + 1) * (tail + 1) * (width + 1))
     if start >= stop:
         return iter(())
-    walk = Walk(masks, _combination(n_masks, k, start), min(tail, stop))
+    kernel = Walk(words, _combination(n_masks, k, start), min(tail, stop))
     step = max(1, _CHUNK // width)
-    return (walk.take(min(step, stop - rank)) for rank in range(start, stop, step))
+    chunks = (kernel.take(min(step, stop - rank)) for rank in range(start, stop, step))
+    return (chunk.view(masks.dtype).ravel() for chunk in chunks)
 
 
 def _combination(n: int, k: int, rank: int) -> list[int]:

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,10 +34,7 @@ def irredundant_conjunctions(
     spend: Callable[[int], object],
 ) -> None: ...
 def best_union(
-    covers: NDArray[np.uint64],
-    split: int,
-    weights: NDArray[np.int64],
-    lengths: NDArray[np.int64],
+    problem: _Problem,
     max_rules: int,
     to_beat: tuple[int, int, int],
     best: list[int],
@@ -46,9 +43,6 @@ def best_union(
 def small_cover(
     options: NDArray[np.uint64], costs: NDArray[np.int64], most: int, to_beat: int, steps: int
 ) -> tuple[list[int] | None, bool]: ...
-def rows_holding(
-    columns: Sequence[NDArray[Any]], literals: list[tuple[int, int]], n_rows: int
-) -> NDArray[np.uint64]: ...
 def rows_covered(
     holds: NDArray[np.uint64], rows: NDArray[np.uint64], conjunctions: Sequence[Sequence[int]]
 ) -> NDArray[np.uint64]: ...

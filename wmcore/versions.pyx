@@ -1,4 +1,4 @@
-"""The members of a version space, and how many there are."""
+"""Families of sets, and the count of their hitting sets: the size of a version space."""
 
 cimport numpy as cnp
 
@@ -6,5 +6,3 @@ cnp.import_array()
 
 include "versions/families.pxi"
 include "versions/hitting.pxi"
-include "versions/members.pxi"
-include "versions/subset_counts.pxi"

@@ -4,20 +4,20 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, milp
 
-from watermelon.concepts.examples.bitsets import full_set, packed
+from watermelon.concepts.examples.bitsets import full_set, holding, packed
+from watermelon.concepts.examples.table import CodedExamples
+from watermelon.concepts.space import HypothesisSpace
+from watermelon.concepts.versions import consistent
 from wmcore.rules import (
     best_conjunctions,
     best_growth,
     best_union,
     irredundant_conjunctions,
     rows_covered,
-    rows_holding,
     small_cover,
 )
 from wmcore.versions import (
     HittingSets,
-    Members,
-    hitting_subsets,
     meet_all,
     minimal_sets,
     transposed,
@@ -72,7 +72,7 @@ def test_rows_in_which_literals_and_conjunctions_hold(dtype, n_rows):
     columns = np.random.default_rng(5).integers(0, [3, 256, 40], (n_rows, 3)).astype(dtype).T
     literals = [(0, 2), (0, 0), (1, 255), *((2, code) for code in range(30, 5, -1))]
     flags = np.array([columns[j] == code for j, code in literals])
-    holds = rows_holding(columns, literals, n_rows)
+    holds = holding(CodedExamples(HypothesisSpace([3, 256, 40]), columns), literals)
     np.testing.assert_array_equal(holds, packed(flags))
     rules = [(), (0,), (1, 4), (0, 1)]
     expected = np.array([flags[list(rule)].all(axis=0) for rule in rules])
@@ -80,12 +80,15 @@ def test_rows_in_which_literals_and_conjunctions_hold(dtype, n_rows):
 
 
 @pytest.mark.parametrize(("n_sets", "n_items"), [(0, 0), (0, 3), (4, 5), (3, 6), (9, 10)])
-def test_hitting_subsets_against_every_pair_of_sets(n_sets, n_items):
+def test_votes_against_every_pair_of_sets(n_sets, n_items):
     sets = packed(np.random.default_rng(n_items).random((n_sets, n_items)) < 0.6)
     every = np.arange(2**n_items, dtype=np.uint64)
     hitting = every[(every & sets).all(axis=0)]
     expected = (every[:, None] & hitting == hitting).sum(axis=1)
-    np.testing.assert_array_equal(hitting_subsets(sets, n_items), expected)
+    space = HypothesisSpace([2] * (n_items + 1))
+    members = consistent.WithPositives(space, [(j, 1) for j in range(n_items)], sets)
+    table = CodedExamples(space, [every >> j & 1 for j in range(n_items + 1)])
+    np.testing.assert_array_equal(members.votes(table), expected)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -139,7 +142,9 @@ def test_sets_that_meet_all_triples_leave_out_at_most_two():
 
 
 @pytest.mark.parametrize(("n_obstacles", "most"), [(0, 0), (0, 9), (3, 2), (70, 3), (200, 9)])
-def test_members_against_every_conjunction(n_obstacles, most):
+@pytest.mark.parametrize("at_once", [0, 500, 10**6])
+def test_members_against_every_conjunction(monkeypatch, n_obstacles, most, at_once):
+    monkeypatch.setattr(consistent, "_CODES_AT_ONCE", at_once)
     values = [[0, 1, 4], [], [2], [0, 1], [0, 1], [7], []]
     literals = [(j, code) for j, own in enumerate(values) for code in own]
     holds = np.random.default_rng(n_obstacles).random((len(literals), n_obstacles)) < 0.25
@@ -148,9 +153,8 @@ def test_members_against_every_conjunction(n_obstacles, most):
         asked = [literals.index(pair) for pair in enumerate(codes) if pair[1] >= 0]
         if len(asked) <= most and not holds[asked].all(axis=0).any():
             expected.append(list(codes))
-    walk, found = Members(literals, packed(holds), full_set(n_obstacles), len(values), most), []
-    while (batch := walk.take(5)) is not None:
-        found += batch.tolist()
+    members = consistent.WithPositives(HypothesisSpace([8] * 7), literals, packed(~holds.T))
+    found = np.concatenate(list(members.member_codes(most))).tolist()
     assert found == expected != []
 
 
@@ -165,7 +169,7 @@ def test_best_union_against_every_choice():
             return -score, len(rules), lengths[list(rules)].sum()
 
         best = []
-        best_union(packed(flags), 2, weights, lengths, 4, (0, 0, 0), best, ignore)
+        best_union((packed(flags), lengths, full_set(192), 2, weights), 4, (0, 0, 0), best, ignore)
         assert cost(best) == min(cost(c) for k in range(5) for c in combinations(range(12), k))
 
 
@@ -201,19 +205,11 @@ def test_bad_arguments_raise():
         lambda: best_conjunctions((sets, ones, *evidence[2:]), 1, False, {}, ignore),
         lambda: best_growth(evidence, [(2,)], 1, 1, 1, 0, 0, ignore),
         lambda: best_growth(evidence, [()], 1, 17, 1, 0, 0, ignore),
-        lambda: Members([(0, 0)] * 3, sets, sets[0], 1, 1),
-        lambda: Members([(1, 0), (0, 0)], sets, sets[0], 2, 1),
-        lambda: Members([], sets, sets[0], 0, 1),
-        lambda: Members([], sets, sets[0], 1, 1).take(-1),
-        lambda: rows_holding([np.zeros(2, np.uint8)], [(0, 0)], 3),
-        lambda: rows_holding([np.zeros(2, np.int32)], [(0, 0)], 3),
         lambda: rows_covered(sets, sets[0], [(2,)]),
         lambda: rows_covered(sets, sets[0], [(-1,)]),
-        lambda: hitting_subsets(sets, 27),
-        lambda: hitting_subsets(sets.T, 2),
         lambda: small_cover(sets, ones, 1, 1, 1),
         lambda: small_cover(sets, -np.ones(64, np.int64), 1, 1, 1),
-        lambda: best_union(sets, 0, ones, ones, 1, (0, 0, 0), [], ignore),
+        lambda: best_union(evidence, 0, (0, 0, 0), [], ignore),
     ]:
         with pytest.raises((ValueError, TypeError)):
             call()

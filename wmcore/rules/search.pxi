@@ -14,7 +14,7 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from wmcore.arrays cimport readable, writable
+from wmcore.arrays cimport check_range, readable, writable
 from wmcore.wordsets cimport ones
 
 cdef enum:
@@ -98,3 +98,19 @@ cdef class Search:
             steps, self.steps = self.steps, 0
             self.spend(steps)
         return 0
+
+
+def rows_covered(holds, rows, conjunctions):
+    """For each conjunction, given as positions in `holds`, those of `rows` in which all hold."""
+    cdef Py_ssize_t i, w, literal, n_literals, words, n = len(conjunctions)
+    n_literals, words = holds.shape
+    cdef const uint64_t* sets = <const uint64_t*>readable(holds, cnp.NPY_UINT64, 0)
+    covers = np.empty((n, words), np.uint64)
+    covers[:] = rows
+    cdef uint64_t* out = <uint64_t*>writable(covers, cnp.NPY_UINT64, 0)
+    for i in range(n):
+        for literal in conjunctions[i]:
+            check_range(0, literal, n_literals - 1)
+            for w in range(words):
+                out[i * words + w] &= sets[literal * words + w]
+    return covers

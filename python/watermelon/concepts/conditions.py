@@ -15,7 +15,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.text import listing, printable
 
 EQUAL, UNEQUAL, AT_MOST, ABOVE = "=", "≠", "≤", ">"
-_COMPARISONS: dict[str, Any] = {EQUAL: eq, UNEQUAL: ne, AT_MOST: le, ABOVE: gt}
+COMPARISONS: dict[str, Any] = {EQUAL: eq, UNEQUAL: ne, AT_MOST: le, ABOVE: gt}
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +75,7 @@ class Condition:
             return np.array([self.holds(None if is_missing(v) else v) for v in values], bool)
         if self.value is None:
             return np.asarray(np.isnan(values) == (self.operator == EQUAL))
-        return np.asarray(_COMPARISONS[self.operator](values, _comparable(self.value)))
+        return np.asarray(COMPARISONS[self.operator](values, _comparable(self.value)))
 
     def implies(self, other: Condition) -> bool:
         """Whether every value that meets this condition meets `other`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
 from watermelon.concepts.examples.table import CodedExamples
 from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace, unchecked_hypothesis
-from wmcore.rules import rows_holding
 from wmcore.versions import minimal_sets
 
 Literal = tuple[int, int]  # an attribute, and the code of the value asked for
@@ -49,15 +48,14 @@ def minimal_rows(sets: Array, costs: Array | None = None, *, comparisons: int = 
     return minimal_sets(sets, max(64, comparisons // max(len(sets), 1)), costs)
 
 
-def all_literals(space: HypothesisSpace) -> list[Literal]:
-    return [(j, code) for j, count in enumerate(space.shape) if count > 1 for code in range(count)]
-
-
 def holding(table: CodedExamples, literals: list[Literal]) -> Array:
     """For each literal, the set of rows in which it holds."""
     n_values, n_rows = len(literals), len(table)
     require_memory(f"{n_values:,} values over {n_rows:,} rows", n_values * n_rows // 8)
-    return rows_holding(table.codes, literals, len(table))
+    sets = np.zeros((n_values, n_words(n_rows)), np.uint64)
+    for own, (attribute, code) in zip(sets.view(np.uint8), literals, strict=True):
+        own[: -(-n_rows // 8)] = np.packbits(table.codes[attribute] == code, bitorder="little")
+    return sets
 
 
 def covered(table: CodedExamples, hypothesis: Hypothesis) -> Array:
@@ -102,7 +100,3 @@ class SearchSpace(NamedTuple):
     rows: Array
     split: int
     weights: Array
-
-
-def attributes_of(literals: Sequence[Literal]) -> Array:
-    return np.array([attribute for attribute, _ in literals], np.int64)

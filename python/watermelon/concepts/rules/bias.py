@@ -18,7 +18,7 @@ from watermelon.concepts.conditions import EQUAL
 from watermelon.concepts.examples.bitsets import Conjunction, shortest_first
 from watermelon.concepts.rules.clock import Clock, finished
 from watermelon.concepts.rules.cover import cheapest_cover
-from watermelon.concepts.rules.wordings import Wordings
+from watermelon.concepts.rules.ties import Ties, Wordings
 from watermelon.concepts.space import Hypothesis, HypothesisSpace
 from watermelon.concepts.versions.consistent import MOST_GENERAL, Consistent
 
@@ -57,7 +57,19 @@ class Bias:
         used = [hypothesis.space.names.index(each.attribute) for each in hypothesis.literals]
         return 0, -length if self._is_specific else int(self._costs[used].sum()), wording
 
-    def favourite(
+    def favourite(self, ties: Ties, clock: Clock) -> tuple[Hypothesis, bool]:
+        """The one that it prefers, and whether there was time to be sure."""
+        favourites: list[Hypothesis] = []
+        sure = True
+        for leader in ties.leaders:
+            if favourites and not clock.left:
+                return min(favourites, key=self.key), False
+            favourite, proved = self._among(ties.like(leader), ties.max_literals, clock)
+            favourites.append(favourite or ties.sample.hypothesis(leader or ()))
+            sure &= proved
+        return min(favourites, key=self.key), sure
+
+    def _among(
         self, members: Wordings | Consistent, max_literals: int, clock: Clock
     ) -> tuple[Hypothesis | None, bool]:
         """The preferred member within `max_literals`, and whether that is proved."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -12,13 +13,15 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.machine import require_memory
-from watermelon.concepts.conditions import ABOVE, AT_MOST, EQUAL, UNEQUAL, Condition
+from watermelon._base.threads import slices
+from watermelon.concepts.conditions import ABOVE, AT_MOST, COMPARISONS, EQUAL, UNEQUAL, Condition
+from watermelon.concepts.examples.bitsets import n_words, packed
 from watermelon.concepts.rules.attributes import Attribute, Examples
 from watermelon.concepts.space import ANY, Hypothesis, unchecked_hypothesis
-from wmcore.rules import rows_holding
 
 MOST_THRESHOLDS = 32  # of one attribute, for each of ≤ and >
 _MOST_NEGATED = 32  # values of one attribute; else a rule could list the IDs of the negatives
+_FLAGS_AT_ONCE = 2**22
 
 
 class Literal(NamedTuple):
@@ -80,14 +83,10 @@ def _boundaries(
     yield from [(AT_MOST, low[at_most]), (ABOVE, low[above])]
 
 
-def holds_in(literal: Literal, attribute: Attribute) -> Array:
-    """A bool for each instance."""
-    codes, code = attribute.codes, literal.code
-    if literal.operator == ABOVE:
-        return np.asarray((codes > code) & (codes < attribute.n_ordered))
-    if literal.operator == AT_MOST:
-        return codes <= code
-    return np.asarray(codes == code if literal.operator == EQUAL else codes != code)
+def _holds(operator: str, code: int | Array, codes: Array, n_ordered: int) -> Array:
+    if operator == ABOVE:
+        return np.asarray((codes > code) & (codes < n_ordered))
+    return np.asarray(COMPARISONS[operator](codes, code))
 
 
 def binned(
@@ -113,18 +112,14 @@ def rows_meeting(attributes: list[Attribute], literals: Sequence[Literal], rows:
     """For each literal, the set of `rows` in which it holds. Those of an attribute are adjacent."""
     n_literals, n_rows = len(literals), len(rows)
     require_memory(f"{n_literals:,} conditions over {n_rows:,} rows", n_literals * n_rows // 4)
-    holds, start = np.empty((n_literals, -(-n_rows // 64)), np.uint64), 0
-    for j, group in groupby(literals, lambda literal: literal.attribute):
-        attribute = attributes[j]
-        values = [(0, code) for code in range(len(attribute.values))]
-        equal = rows_holding([attribute.codes[rows]], values, n_rows)
-        at_most = np.bitwise_or.accumulate(equal[: attribute.n_ordered])
-        for operator, run in groupby(group, lambda literal: literal.operator):
-            codes = [literal.code for literal in run]
-            sets = (equal if operator in (EQUAL, UNEQUAL) else at_most)[codes]
-            if operator in (UNEQUAL, ABOVE):
-                sets = ~sets if operator == UNEQUAL else at_most[-1] ^ sets
-            holds[start : (start := start + len(codes))] = sets
+    holds, start = np.empty((n_literals, n_words(n_rows)), np.uint64), 0
+    for j, own in groupby(literals, itemgetter(0)):
+        codes, n_ordered = attributes[j].codes[rows], attributes[j].n_ordered
+        for operator, run in groupby(own, itemgetter(1)):
+            asked = np.array([literal.code for literal in run], codes.dtype)[:, None]
+            for piece in slices(len(asked), _FLAGS_AT_ONCE // (n_rows + 1)):
+                flags = _holds(operator, asked[piece], codes, n_ordered)
+                holds[start : (start := start + len(flags))] = packed(flags)
     return holds
 
 
@@ -162,3 +157,58 @@ def round_number_between(pair: Array) -> Any:
         if low + gap / 4 <= number <= high - gap / 4 and pair[0] <= number < pair[1]:
             return int(number) if digits <= 0 and abs(number) < 1e15 else number
     return low
+
+
+def settled(examples: Examples, rules: list[list[Literal]]) -> list[list[Literal]]:
+    """Rules with no more errors, whose thresholds lie midway between the examples that decide them.
+
+    A ≠ gives way to an = that does as well.
+    """
+    attributes, gains = examples.attributes, examples.positives - examples.negatives
+
+    def cover(rule: list[Literal]) -> Array:
+        flags = np.ones(len(gains), bool)
+        for j, operator, code, _ in rule:
+            flags &= _holds(operator, code, attributes[j].codes, attributes[j].n_ordered)
+        return flags
+
+    rules = [rule.copy() for rule in rules]
+    times_covered = sum(map(cover, rules), np.zeros(len(gains), np.int32))
+    for rule in rules:
+        times_covered -= cover(rule)
+        is_open = times_covered == 0
+        for i, literal in enumerate(rule):
+            attribute = attributes[literal.attribute]
+            is_threshold = literal.operator in (AT_MOST, ABOVE)
+            if is_threshold:
+                is_movable = attribute.is_measured or attribute.n_ordered > MOST_THRESHOLDS
+            else:
+                is_movable = literal.operator == UNEQUAL and not attribute.is_measured
+            if is_movable:
+                rows = np.flatnonzero(is_open & cover(rule[:i] + rule[i + 1 :]))
+                by_value = np.bincount(attribute.codes[rows], gains[rows], len(attribute.values))
+                move = _centred if is_threshold else _affirmed
+                rule[i] = move(literal, attribute, by_value[: len(attribute.values)])
+        times_covered += cover(rule)
+    return rules
+
+
+def _affirmed(literal: Literal, attribute: Attribute, gains: Array) -> Literal:
+    best = int(gains.argmax())
+    is_as_good = best != literal.code and gains[best] >= gains.sum() - gains[literal.code]
+    return Literal(literal.attribute, EQUAL, best) if is_as_good else literal
+
+
+def _centred(literal: Literal, attribute: Attribute, gains: Array) -> Literal:
+    """Of the runs of equally good cuts, take the middle of the nearest."""
+    merits = np.cumsum(gains[: attribute.n_ordered - 1]) * (
+        1 if literal.operator == AT_MOST else -1
+    )
+    best = np.flatnonzero(merits == merits.max())
+    runs = np.cumsum(np.diff(best, prepend=best[0]) > 1)
+    run = best[runs == runs[np.abs(best - literal.code).argmin()]]
+    if not attribute.is_measured:
+        return literal._replace(code=int(run[len(run) // 2]))
+    threshold = round_number_between(np.asarray(attribute.values)[[run[0], run[-1] + 1]])
+    code = bisect_right(attribute.values, threshold) - 1
+    return literal._replace(code=code, threshold=threshold)

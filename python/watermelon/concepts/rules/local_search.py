@@ -15,6 +15,12 @@ from wmcore.rules import best_growth
 _BEAM_WIDTH = 4
 _TIE_BREAK = 2**-13  # a price at which no rule's conditions outweigh an error
 _LEAST_GAIN = 2**-16  # more than rounding can bring
+# Each search starts with rules that are the purer, the more a false alarm costs. One loose rule
+# would otherwise hide several exact ones.
+_PENALTIES = 1, 3, 9
+_FIRST_ERROR_RATE = 0.1  # that sets the price at the start, divided by the penalty
+_LEAST_SHARE = 0.005  # of the positives, as the price at the start: small rules can wait
+_HIGHEST_ERROR_RATE = 0.2  # near one half, the price would forbid the first step to a good rule
 
 
 def improved(
@@ -63,3 +69,59 @@ def _starts(old: list[Conjunction]) -> list[list[Conjunction]]:
     """The beams to grow from: the rule, with and without each condition; and nothing."""
     revisions = [[rule, *(rule[:i] + rule[i + 1 :] for i in range(len(rule)))] for rule in old]
     return [*revisions, [()]]
+
+
+class Occam:
+    """Occam's razor for noisy data: the rules that describe the labels in the fewest bits.
+
+    A description names each condition, and then the rows that are wrong.
+    """
+
+    def __init__(
+        self, sample: Sample, max_terms: int | None, max_literals: int, clock: Clock
+    ) -> None:
+        self._sample, self._limits = sample, (max_terms, max_literals, clock)
+        examples = sample.examples
+        self._unit = examples.unit
+        self._n_rows = int(examples.positives.sum() + examples.negatives.sum()) / self._unit
+        # The labels of a tiny table hold so few bits that no condition could pay in full.
+        self._bits = min(math.log2(len(sample.literals) + 1), self._n_rows / 4)
+
+    def best_rules(self) -> list[Conjunction]:
+        """The best of a few local searches, or else the more common class."""
+        sample = self._sample
+        best: list[Conjunction] = min([], [()], key=sample.cost)
+        for penalty in _PENALTIES:
+            price = self._price(min(self._errors(best), self._n_rows * _FIRST_ERROR_RATE / penalty))
+            price = max(price, _LEAST_SHARE * sample.n_positive)
+            rules = self._revised(improved(sample, [], *self._limits, price=price, penalty=penalty))
+            if penalty > 1 and rules and self._length(rules) == self._length(best):
+                break  # two searches agree
+            best = min(best, rules, key=self._length)
+        return best
+
+    def best_from(self, starts: list[list[Conjunction]]) -> list[Conjunction]:
+        return min(map(self._revised, starts), key=self._length)
+
+    def _revised(self, rules: list[Conjunction]) -> list[Conjunction]:
+        """The errors set the price, and the price the rules, until the length stops falling."""
+        while True:
+            price = self._price(self._errors(rules))
+            revised = improved(self._sample, rules, *self._limits, price=price)
+            if self._length(revised) >= self._length(rules):
+                return rules
+            rules = revised
+
+    def _errors(self, rules: list[Conjunction]) -> float:
+        return (self._sample.cost(rules)[0] + self._sample.unavoidable) / self._unit
+
+    def _length(self, rules: list[Conjunction]) -> float:
+        n, errors = self._n_rows, self._errors(rules)
+        wrong = min(errors, n / 2)  # to be wrong in most rows saves nothing
+        ways = math.lgamma(n + 1) - math.lgamma(wrong + 1) - math.lgamma(n - wrong + 1)
+        return ways / math.log(2) + errors - wrong + self._bits * sum(map(len, rules))
+
+    def _price(self, errors: float) -> float:
+        """The weight of as many errors as cost the bits of one condition."""
+        rate = min((errors + 0.5) / (self._n_rows + 1), _HIGHEST_ERROR_RATE)
+        return self._unit * self._bits / math.log2((1 - rate) / rate)

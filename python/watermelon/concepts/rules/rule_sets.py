@@ -72,12 +72,12 @@ def _by_branching(
 ) -> tuple[list[Conjunction], bool]:
     """Allow one more rule each time, so that each search starts with a tight bound."""
     spend = clock.allowing(steps)
-    problem = sample.covers(pool), sample.split, sample.weights, lengths_of(pool)
+    problem = sample.problem._replace(holds=sample.covers(pool), groups=lengths_of(pool))
     for depth in range(1, min(most, _DEEPEST) + 1):
         errors, n_rules, n_conditions = sample.cost(best)
         to_beat = sample.n_positive - errors, n_rules, n_conditions
         chosen: list[int] = []
-        proved = finished(partial(best_union, *problem, depth, to_beat, chosen, spend))
+        proved = finished(partial(best_union, problem, depth, to_beat, chosen, spend))
         best = [pool[i] for i in chosen] or best
         if not proved:
             return best, False

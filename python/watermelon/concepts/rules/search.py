@@ -11,11 +11,10 @@ from watermelon.concepts.formula import Formula, formula_of
 from watermelon.concepts.rules.attributes import Examples
 from watermelon.concepts.rules.bias import Bias
 from watermelon.concepts.rules.clock import Clock
-from watermelon.concepts.rules.language import candidates, hypothesis_of
-from watermelon.concepts.rules.occam import Occam
+from watermelon.concepts.rules.language import candidates, hypothesis_of, settled
+from watermelon.concepts.rules.local_search import Occam
 from watermelon.concepts.rules.rule_sets import best_rule_set
 from watermelon.concepts.rules.sample import Sample
-from watermelon.concepts.rules.thresholds import settled
 from watermelon.concepts.rules.ties import Ties, best_conjunctions
 
 
@@ -41,7 +40,7 @@ def search(examples: Examples, goal: Goal, bias: Bias, clock: Clock) -> tuple[Fo
 
     if goal.max_terms == 1:
         ties, proved = best_conjunctions(sample, max_literals, clock, precise=goal.by_precision)
-        favourite, sure = ties.favourite(bias, clock)
+        favourite, sure = bias.favourite(ties, clock)
         return formula_of(examples.space, [favourite], optimal=proved and sure), ties
     if goal.is_auto:
         rules, proved = rules if is_complete else Occam(sample, *limits).best_from(starts), False
@@ -51,7 +50,7 @@ def search(examples: Examples, goal: Goal, bias: Bias, clock: Clock) -> tuple[Fo
         worded = settled(examples, [[sample.literals[i] for i in rule] for rule in rules])
         terms = [hypothesis_of(examples, rule) for rule in worded]
     else:  # what is left to the bias is the wording: as long, and covering the same rows
-        terms = [Ties(sample, [rule], len(rule)).favourite(bias, clock)[0] for rule in rules]
+        terms = [bias.favourite(Ties(sample, [rule], len(rule)), clock)[0] for rule in rules]
     return formula_of(examples.space, terms, optimal=proved), None
 
 

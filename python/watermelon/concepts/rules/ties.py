@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, compress, groupby, repeat
 
 import numpy as np
 
-from watermelon.concepts.examples.bitsets import Conjunction
-from watermelon.concepts.rules.bias import Bias
+from watermelon.concepts.conditions import ABOVE, AT_MOST, EQUAL, UNEQUAL
+from watermelon.concepts.examples.bitsets import Conjunction, literals_of
 from watermelon.concepts.rules.clock import Clock
+from watermelon.concepts.rules.language import Literal, hypothesis_of
 from watermelon.concepts.rules.local_search import improved
 from watermelon.concepts.rules.sample import Sample
-from watermelon.concepts.rules.wordings import Wordings
-from watermelon.concepts.space import Hypothesis
-from watermelon.concepts.versions.without_positives import WithoutPositives
+from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace, unchecked_hypothesis
+from watermelon.concepts.versions.consistent import WithoutPositives, WithPositives, clauses_of
 
 
 @dataclass(frozen=True)
@@ -30,26 +31,14 @@ class Ties:
 
     def __iter__(self) -> Iterator[Hypothesis]:
         for leader in self.leaders:
-            yield from self._like(leader).members(self.max_literals)
+            yield from self.like(leader).members(self.max_literals)
 
-    def favourite(self, bias: Bias, clock: Clock) -> tuple[Hypothesis, bool]:
-        """The one that the bias prefers, and whether there was time to be sure."""
-        favourites: list[Hypothesis] = []
-        sure = True
-        for leader in self.leaders:
-            if favourites and not clock.left:
-                return min(favourites, key=bias.key), False
-            favourite, proved = bias.favourite(self._like(leader), self.max_literals, clock)
-            favourites.append(favourite or self.sample.hypothesis(leader or ()))
-            sure &= proved
-        return min(favourites, key=bias.key), sure
-
-    def _like(self, leader: Conjunction | None) -> Wordings | WithoutPositives:
+    def like(self, leader: Conjunction | None) -> Wordings | WithoutPositives:
         sample = self.sample
         if leader is not None:
             return Wordings(sample, leader)
         counted = sample.instances[np.flatnonzero(sample.positives + sample.negatives)]
-        return WithoutPositives(sample.examples.space, sample.examples.categories[counted])
+        return WithoutPositives(sample.examples.categories[counted])
 
 
 def best_conjunctions(
@@ -65,3 +54,51 @@ def best_conjunctions(
             rules = min(tries, key=sample.cost)
     covers_nothing = not rules or (not precise and sample.cost(rules[:1])[0] == sample.n_positive)
     return Ties(sample, [*rules, *[None] * covers_nothing], max_literals), proved
+
+
+class Wordings:
+    """A version space over the tightest `literals` that hold in all of the rule's rows.
+
+    Each of `clauses` is the set of those that shut out one of the other rows.
+    """
+
+    def __init__(self, sample: Sample, rule: Conjunction) -> None:
+        (cover,) = sample.covers([rule])
+        shared = np.flatnonzero(~(cover & ~sample.holds).any(axis=1)).tolist()
+        places = {sample.literals[i]: i for i in shared}
+        by_attribute = groupby(places, lambda literal: literal.attribute)
+        self.literals = [
+            literal
+            for j, own in by_attribute
+            for literal in _tightest(list(own), sample.examples.attributes[j].n_ordered)
+        ]
+        differs = ~sample.holds[[places[literal] for literal in self.literals]]
+        self.clauses, self._examples = clauses_of(differs, sample.rows & ~cover), sample.examples
+
+    def hypothesis(self, chosen: Conjunction) -> Hypothesis:
+        return hypothesis_of(self._examples, (self.literals[i] for i in chosen))
+
+    def members(self, max_literals: int) -> Iterator[Hypothesis]:
+        flags = [(i, 1) for i in range(len(self.literals))]
+        subsets = WithPositives(HypothesisSpace([2] * max(1, len(flags))), flags, self.clauses)
+        alone = [self.hypothesis((i,)) for i in range(len(flags))]
+        space, constraints = self._examples.space, [each.constraints for each in alone]
+        for batch in subsets.member_codes(max_literals):
+            is_chosen, codes = batch != ANY, np.full((len(batch), len(space.names)), ANY)
+            for i, each in enumerate(alone):
+                for attribute, code in literals_of(each):
+                    codes[is_chosen[:, i], attribute] = code
+            chosen = (tuple(chain(*compress(constraints, row))) for row in is_chosen.tolist())
+            yield from map(unchecked_hypothesis, repeat(space), map(tuple, codes.tolist()), chosen)
+
+
+def _tightest(literals: list[Literal], n_ordered: int) -> list[Literal]:
+    """Of some literals on one attribute, those that no other implies."""
+    equal, unequal, at_most, above = (
+        sorted((each for each in literals if each.operator == operator), key=lambda x: x.code)
+        for operator in (EQUAL, UNEQUAL, AT_MOST, ABOVE)
+    )
+    if at_most or above:
+        low, high = above[-1].code if above else -1, at_most[0].code if at_most else n_ordered - 1
+        unequal = [literal for literal in unequal if low < literal.code <= high]
+    return equal or [*above[-1:], *unequal, *at_most[:1]]

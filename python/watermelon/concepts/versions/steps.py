@@ -16,8 +16,7 @@ from watermelon.concepts.counts import count_column
 from watermelon.concepts.examples.bitsets import covered
 from watermelon.concepts.examples.table import CodedExamples
 from watermelon.concepts.space import Hypothesis
-from watermelon.concepts.versions.consistent import Consistent
-from watermelon.concepts.versions.with_positives import consistent_with
+from watermelon.concepts.versions.consistent import Consistent, consistent_with
 from watermelon.concepts.versions.wording import boundary_lines, size_in_words
 
 _MOVES_SHOWN = 20

@@ -26,10 +26,9 @@ from watermelon.concepts.examples.table import (
 )
 from watermelon.concepts.formula import EMPTY, hypotheses_frame
 from watermelon.concepts.space import Hypothesis, HypothesisSpace, SpaceLike, restated
-from watermelon.concepts.versions.consistent import Consistent
+from watermelon.concepts.versions.consistent import Consistent, consistent_with
 from watermelon.concepts.versions.lattice import draw_lattice
 from watermelon.concepts.versions.steps import Steps
-from watermelon.concepts.versions.with_positives import consistent_with
 from watermelon.concepts.versions.wording import boundary_lines, conflict_lines, size_in_words
 
 if TYPE_CHECKING:

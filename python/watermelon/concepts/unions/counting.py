@@ -88,8 +88,7 @@ def naming_largest_k(k: int, check: Callable[[int], object]) -> Iterator[None]:
         while stop < k and not is_refused(stop):  # from below, where checks are quick
             stop *= 2
         largest = bisect(range(min(stop, k)), False, stop // 2, key=is_refused) - 1
-        cause = str(error).partition(". The largest")[0]  # a listing may be refused for its count
-        raise LimitError(f"{cause}. The largest k that works is {largest:,}") from None
+        raise LimitError(error.fault, advice=f"the largest k that works is {largest:,}") from None
 
 
 def _needing_two(shape: Shape) -> int:

@@ -1,23 +1,25 @@
 """The masks of the concepts that k conjunctions can express, in increasing order."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import LimitError
 from watermelon._base.machine import require_memory
+from watermelon._base.threads import in_threads, slices
 from watermelon.concepts.counts import in_figures
 from watermelon.concepts.space import HypothesisSpace
 from watermelon.concepts.unions import counting, rows
-from watermelon.concepts.unions.pieces import Poll, in_pieces
+from watermelon.concepts.unions.pieces import in_pieces, joined
 from watermelon.concepts.unions.shapes import Shape
-from watermelon.concepts.unions.walk import as_masks, mask_dtype, walk
+from watermelon.concepts.unions.walk import as_masks, mask_dtype, packed_masks, walk
 
-_PIECE = 2**25  # bytes of masks
+_PIECE = 2**19  # masks
 _FEW_INSTANCES = 20  # whose concepts can all be listed without a thought for memory
 _INTEGER_BYTES = 40  # of a Python int, beside its digits
 
@@ -73,23 +75,34 @@ def _sorting(space: HypothesisSpace, sizes: range) -> Callable[[], Array]:
 
 def _by_sorting(space: HypothesisSpace, sizes: range) -> Array:
     """Walk every combination of these sizes, sort the unions, and keep one of each."""
+    totals = {k: math.comb(space.size - 1, k) for k in sizes}
+    unions, end = np.empty(sum(totals.values()), packed_masks(space).dtype), 0
+    for k, total in totals.items():
+        for chunk in walk(space, k, 0, total):
+            unions[end : (end := end + len(chunk))] = chunk
+    parts = [unions]
+    while any(len(part) > _PIECE for part in parts):  # for threads, and so that Ctrl-C is seen
+        parts = list(chain(*in_threads(_split, parts)))
+    in_pieces("Listing concepts", lambda part, poll: part.sort(), parts, len)
 
-    def distinct(unions: Array, poll: Poll) -> Array:
-        unions.sort()
-        return as_masks(unions.compress(np.append(True, unions[1:] != unions[:-1])))
+    def distinct(piece: slice) -> Array:
+        own = unions[max(piece.start - 1, 0) : piece.stop]
+        return as_masks(own.compress(np.append(piece.start == 0, own[1:] != own[:-1])))
 
-    chunks = (c for k in sizes for c in walk(space, k, 0, math.comb(space.size - 1, k)))
-    pieces = list(_ranges(np.concatenate(list(chunks))))
-    return np.concatenate(in_pieces("Listing concepts", distinct, pieces, len))
+    return joined(in_threads(distinct, slices(len(unions), _PIECE)))
 
 
-def _ranges(unions: Array) -> Iterator[Array]:
-    """Pieces of rising values, which threads can share and between which Ctrl-C is seen."""
-    if unions.nbytes > _PIECE:
-        sample = np.sort(unions[:: len(unions) // 1000 + 1])
-        pivot = sample[len(sample) // 2 :][:1]
-        yield from _ranges(unions.compress(unions < pivot))
-        yield pivot
-        yield from _ranges(unions.compress(unions > pivot))
-    elif len(unions):
-        yield unions
+def _split(part: Array) -> list[Array]:
+    """Move the lower values to the front, and give the two ends."""
+    if len(part) <= _PIECE:
+        return [part]
+    if part.dtype.kind == "u":
+        part.partition(len(part) // 2)
+        return np.split(part, [len(part) // 2])
+    # NumPy has no quick partition of bytes.
+    sample = np.sort(part[:: len(part) // 100 + 1])
+    pivot = sample[len(sample) // 2]
+    low, high = part[part < pivot], part[part > pivot]
+    start = len(part) - len(high)
+    part[: len(low)], part[len(low) : start], part[start:] = low, pivot, high
+    return [part[: len(low)], part[start:]]

@@ -1,8 +1,12 @@
 """Work in pieces, on threads and under a progress bar."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
+from watermelon._base.arrays import Array
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads, stop_if_ended
 
@@ -34,3 +38,13 @@ def in_pieces(
             return result
 
         return in_threads(run, pieces)
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    """`np.concatenate`, on threads if there are many parts."""
+    if len(parts) < 8:
+        return np.concatenate(parts)
+    offsets = [0, *accumulate(map(len, parts))]
+    whole = np.empty(offsets[-1], parts[0].dtype)
+    in_threads(lambda i: np.copyto(whole[offsets[i] : offsets[i + 1]], parts[i]), range(len(parts)))
+    return whole

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from watermelon._base.threads import slices
 from watermelon.concepts.space import HypothesisSpace, conjunction_masks
-from watermelon.concepts.unions.pieces import in_pieces
+from watermelon.concepts.unions.pieces import in_pieces, joined
 from watermelon.concepts.unions.shapes import Shape, orbits
 from watermelon.concepts.unions.walk import mask_dtype
 from wmcore.census import Rows
@@ -47,7 +47,7 @@ def concepts(space: HypothesisSpace, most_terms: int, least_inside: int) -> NDAr
     def select(piece: slice) -> NDArray[np.uint32]:
         return cut.rows.select(prefixes[piece], most_terms, least_inside)
 
-    return np.concatenate(cut.over_rows("Listing concepts", select, len(prefixes)))
+    return joined(cut.over_rows("Listing concepts", select, len(prefixes)))
 
 
 def holding(space: HypothesisSpace, k: int, first_instance: int) -> NDArray[Any]:

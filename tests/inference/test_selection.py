@@ -35,7 +35,7 @@ def test_without_a_winner_a_model_drops_out_only_by_holms_correction():
 def test_no_winner_without_a_direction_a_test_or_a_rival():
     assert astuple(selected(0.0, 0.0, 0.0, higher_is_better=None))[:2] == (None, ("a", "b", "c"))
     assert astuple(selected(np.nan, 0.0, 0.0))[:2] == (None, ("a", "b"))
-    assert select(ESTIMATES, {}, True, 0.05)[:2] == (None, ("a", "b", "c"))
+    assert astuple(select(ESTIMATES, {}, True, 0.05))[:2] == (None, ("a", "b", "c"))
     assert select({"a": 0.9, "b": np.nan}, {}, True, 0.05)[:2] == (None, ("a",))
 
 

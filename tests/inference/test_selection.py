@@ -36,7 +36,7 @@ def test_no_winner_without_a_direction_a_test_or_a_rival():
     assert astuple(selected(0.0, 0.0, 0.0, higher_is_better=None))[:2] == (None, ("a", "b", "c"))
     assert astuple(selected(np.nan, 0.0, 0.0))[:2] == (None, ("a", "b"))
     assert astuple(select(ESTIMATES, {}, True, 0.05))[:2] == (None, ("a", "b", "c"))
-    assert select({"a": 0.9, "b": np.nan}, {}, True, 0.05)[:2] == (None, ("a",))
+    assert astuple(select({"a": 0.9, "b": np.nan}, {}, True, 0.05))[:2] == (None, ("a",))
 
 
 @pytest.mark.parametrize("means", [[0, 0], [0, 0, 0], [0] * 8, [0, 0, -9, -9], [0, 0, 0, -2, -3]])

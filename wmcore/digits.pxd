@@ -25,7 +25,7 @@ cdef inline Column column_of(cnp.ndarray array, tuple codes) except *:
     cdef char kind = array.descr.kind
     if kind not in b"biuf" or array.itemsize > 8 or (kind == b"f" and array.itemsize < 4):
         raise TypeError(f"expected bools, integers, float32 or float64, not {array.dtype}")
-    cdef const void* data = readable(array, cnp.PyArray_TYPE(array), 1)
+    cdef const void* data = readable(array, cnp.PyArray_TYPE(array), 0)
     low, classes = codes
     return Column(<const char*>data, kind, array.itemsize, low, classes)
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.kernel
 @pytest.mark.parametrize("n", [1, 1024, 5000])
 @pytest.mark.parametrize(
     ("dtype", "low"),
-    [("i1", -100), ("u1", 55), ("i2", -3), ("u4", 0), ("i8", -(2**62)), ("u8", 2**63)],
+    [("i1", -100), ("u1", 55), ("i2", -3), ("u4", 0), ("i8", -(2**62)), ("u8", 2**63 - 100)],
 )
 def test_groups_are_those_of_a_stable_sort(dtype, low, n, monkeypatch):
     monkeypatch.setattr("watermelon.summaries.groups._ROWS_PER_PIECE", 2000)
@@ -39,7 +39,7 @@ def scatter(cursors, values, out):
         lambda: group_sizes(CODES, 0, 1),
         lambda: group_sizes(CODES, 1, 2),
         lambda: group_sizes(CODES, 0, 0),
-        lambda: group_sizes(VALUES, 0, 2),
+        lambda: group_sizes(CODES.astype(object), 0, 2),
         lambda: group_sizes(CODES[::2], 0, 2),
         lambda: scatter((0, 1), VALUES[:2], np.empty(3)),
         lambda: scatter((0, 1), VALUES, np.empty(2)),

@@ -8,7 +8,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from wmcore.loops cimport prefetch_next_line
+from wmcore.loops cimport prefetch_next_line, prefetch_next_page
 from wmcore.ranking.sorting cimport (
     MOST_BUCKETED, NETWORK, bit_length, bounds, numpy_sort, sort_carrying, sort_words, word
 )
@@ -91,6 +91,8 @@ cdef inline const word* side_by_side(
     """A block of scores without gaps, so that a table's column is never copied whole."""
     cdef Py_ssize_t i
     if stride == 1:
+        for i in range(n * sizeof(word) // 64):
+            prefetch_next_page(<const char*>scores + 64 * i)
         return scores
     for i in range(n):
         buffer[i] = scores[i * stride]

@@ -3,6 +3,7 @@
 # class are put into buckets of about one row, and each row of the other is compared with a window
 # that starts at its own bucket. No branch depends on a single row.
 
+from cython cimport floating
 from libc.math cimport NAN
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
@@ -32,16 +33,18 @@ cdef struct Buckets:
 
 
 cdef inline double compared_pairs(
-    const double* scores, const uint8_t* positive, Py_ssize_t n, Py_ssize_t* n_positives
+    const floating* scores, Py_ssize_t stride, const uint8_t* positive, Py_ssize_t n,
+    Py_ssize_t* n_positives,
 ) noexcept nogil:
     """The pairs whose positive scores higher, ties counting half; NaN if a score is."""
     cdef double[MOST_COMPARED + SCORES_PER_WINDOW] positives, negatives
     cdef Py_ssize_t i, window, count = 0
     cdef bint has_nan = False
+    cdef double score
     for i in range(n):
-        positives[count] = negatives[i - count] = scores[i]
+        positives[count] = negatives[i - count] = score = scores[i * stride]
         count += positive[i] != 0
-        has_nan |= scores[i] != scores[i]
+        has_nan |= score != score
     for i in range(SCORES_PER_WINDOW):
         negatives[n - count + i] = NAN  # which is below no score
     cdef Tally tally = no_tally()

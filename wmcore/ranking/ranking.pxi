@@ -132,14 +132,12 @@ cdef class Ranking:
 
     cdef double compare_all(self, Py_ssize_t n) noexcept nogil:
         cdef Job* job = &self.job
-        cdef double[MOST_COMPARED] scores
-        cdef Py_ssize_t i, positives = 0
-        for i in range(n):
-            if job.wide:
-                scores[i] = (<const double*>job.scores)[i * job.stride]
-            else:
-                scores[i] = (<const float*>job.scores)[i * job.stride]
-        cdef double area = compared_pairs(scores, job.positive, n, &positives)
+        cdef Py_ssize_t positives = 0
+        cdef double area
+        if job.wide:
+            area = compared_pairs(<double*>job.scores, job.stride, job.positive, n, &positives)
+        else:
+            area = compared_pairs(<float*>job.scores, job.stride, job.positive, n, &positives)
         job.end = Point(positives, n - positives, 0) if area == area else Point(NAN, NAN, 0)
         return area
 
@@ -214,20 +212,20 @@ cdef Py_ssize_t seek(Job* job, const Segments* segments, Py_ssize_t i) noexcept 
 
 
 def ranked_sums(scores, positive, weights, offsets, int kind, double share):
-    """`ranked_sum` of each segment between `offsets` of the flat scores, as (segments, 3).
+    """`ranked_sum` of each segment between `offsets` of the flat scores, as (3, segments).
 
     Several models may share one `positive` and one `weights`.
     """
     cdef Sum checked = sum_kind(kind)
     cdef Segments segments
     cdef Ranking ranking = ranking_of_segments(&segments, scores, positive, weights, offsets)
-    sums = np.empty((segments.count, 3))
+    sums = np.empty((3, segments.count))
     cdef double* out = <double*>writable(sums, cnp.NPY_FLOAT64, 0)
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n = segments.count
     with nogil:
-        for i in range(segments.count):
-            out[3 * i] = ranking.total(seek(&ranking.job, &segments, i), checked, share)
-            out[3 * i + 1], out[3 * i + 2] = ranking.job.end.tp, ranking.job.end.fp
+        for i in range(n):
+            out[i] = ranking.total(seek(&ranking.job, &segments, i), checked, share)
+            out[n + i], out[2 * n + i] = ranking.job.end.tp, ranking.job.end.fp
     return sums
 
 

@@ -78,15 +78,7 @@ class Ranking:
 
     def problems(self, rows: Scored | ScoreTable) -> list[Scored]:
         """The binary problems, each of one line of scores."""
-        return [
-            batch._replace(
-                positive=np.broadcast_to(batch.positive, batch.scores.shape)[line],
-                scores=scores,
-                shape=(),
-            )
-            for batch in self.batches(rows)
-            for line, scores in (enumerate(batch.scores) if batch.shape else [(..., batch.scores)])
-        ]
+        return [model for batch in self.batches(rows) for model in batch.models()]
 
     def batches(self, rows: Scored | ScoreTable) -> list[Scored]:
         """The binary problems, with those that have the same rows as one batch."""
@@ -149,7 +141,7 @@ class Curves:
         if not isinstance(fold, Area) or ("points" in vars(self) and not self.groups):
             parts: Any = [(fold.of(p), *p.points[:2, p.offsets[1:] - 1]) for p in self.points]
         elif self.groups:
-            parts = [problem.sums(*fold) for problem in self._arranged]
+            parts = [run for problem in self._arranged for run in problem.sums(*fold)]
         else:
             batches = self.ranking.batches(self.rows)
             run: Any = in_threads if batches[0].scores.size > _ROWS_WORTH_A_THREAD else map

@@ -49,6 +49,13 @@ class Scored(NamedTuple):
     scale: Scale = None
     rows: Array | None = None  # of the input, where the problem has only some or repeats them
 
+    def models(self) -> list["Scored"]:
+        """Each line of scores as a problem of its own."""
+        if not self.shape:
+            return [self]
+        lines = zip(np.broadcast_to(self.positive, self.scores.shape), self.scores, strict=True)
+        return [self._replace(positive=as_contiguous(p), scores=s, shape=()) for p, s in lines]
+
 
 class ScoreTable(NamedTuple):
     """A column of scores for each class or label."""
@@ -106,46 +113,39 @@ def read_table(y_true: Any, y_score: Any, given: Array, labels: Any, weights: An
     return ScoreTable(truth, given, as_weights(weights, len(truth)), classes)
 
 
-def sums(scored: Scored, kind: Sum, share: float = 1.0) -> tuple[Any, Any, Any]:
-    """The sum, the positives and the negatives: floats, or for a batch arrays of its models."""
+def sums(scored: Scored, kind: Sum, share: float = 1.0) -> Any:
+    """The sum, the positives and the negatives: floats, or for a batch lines of its models."""
     positive, scores, weights, shape, given, _, _ = scored
     if not shape:
         three = ranked_sum(scores, positive, weights, kind, share, in_threads)
         return three if three[1] == three[1] else refuse_scores(given)
     n_models, n_rows = scores.shape
-
-    def truth(models: Any) -> Array:
-        return positive if positive.ndim == 1 else as_contiguous(positive[models])
+    if n_rows >= _ROWS_FOR_ALL_THREADS:
+        return np.transpose([sums(model, kind, share) for model in scored.models()])
 
     def several(models: slice) -> Array:
         block = as_contiguous(scores[models])
+        truth = positive if positive.ndim == 1 else as_contiguous(positive[models])
         offsets = np.arange(len(block) + 1) * n_rows
-        return ranked_sums(block, truth(models), weights, offsets, kind, share)
+        return _checked(ranked_sums(block, truth, weights, offsets, kind, share), given)
 
-    if n_rows < _ROWS_FOR_ALL_THREADS:
-        table = np.concatenate(in_threads(several, slices(n_models, _SCORES_PER_PIECE // n_rows)))
-    else:
-        rows = enumerate(scores)
-        table = np.array(
-            [ranked_sum(r, truth(i), weights, kind, share, in_threads) for i, r in rows]
-        )
-    return _checked(table, given)
+    return np.hstack(in_threads(several, slices(n_models, _SCORES_PER_PIECE // n_rows)))
 
 
 def curves(scored: Scored) -> list[Array]:
     """For each model, the lines tp, fp and threshold: (0, 0, inf), then each distinct score."""
-    positive, scores, weights, shape, given, _, _ = scored
-    if weights is not None and not weights.all():  # a row of no weight makes no threshold
-        refuse_nan("y_score", given)
-        kept = weights > 0
-        positive, scores, weights = positive[..., kept], scores[..., kept], weights[kept]
 
-    def of_model(model: Any) -> Array:
-        truth = as_contiguous(positive[model]) if positive.ndim > 1 else positive
-        points = curve_points(scores[model], truth, weights, in_threads)
-        return refuse_scores(given) if points is None else points
+    def of_model(model: Scored) -> Array:
+        positive, scores, weights, *_ = model
+        if weights is not None and not weights.all():  # a row of no weight makes no threshold
+            if np.isnan(scores).any():
+                refuse_scores(scored.given)
+            kept = weights > 0
+            positive, scores, weights = positive[kept], scores[kept], weights[kept]
+        points = curve_points(scores, positive, weights, in_threads)
+        return refuse_scores(scored.given) if points is None else points
 
-    return in_threads(of_model, range(len(scores))) if shape else [of_model(...)]
+    return in_threads(of_model, scored.models())
 
 
 class Arranged:
@@ -157,9 +157,9 @@ class Arranged:
         self._columns = scores, positive, weights
         self._runs = list(groups.runs(_SCORES_PER_PIECE // 2))
 
-    def sums(self, kind: Sum, share: float) -> tuple[Any, Any, Any]:
+    def sums(self, kind: Sum, share: float) -> list[Array]:
         parts = in_threads(lambda run: ranked_sums(*self._columns, run, kind, share), self._runs)
-        return _checked(np.concatenate(parts), self._given)
+        return [_checked(part, self._given) for part in parts]
 
     def points(self) -> list[Points]:
         parts = in_threads(lambda run: segment_points(*self._columns, run), self._runs)
@@ -171,6 +171,5 @@ def refuse_scores(given: Array) -> NoReturn:
     raise InputError("y_score changed while it was being read")
 
 
-def _checked(table: Array, given: Array) -> tuple[Any, Any, Any]:
-    total, n_positive, n_negative = table.T
-    return refuse_scores(given) if np.isnan(n_positive).any() else (total, n_positive, n_negative)
+def _checked(sums: Array, given: Array) -> Array:
+    return refuse_scores(given) if np.isnan(sums[1]).any() else sums

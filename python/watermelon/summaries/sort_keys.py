@@ -53,9 +53,8 @@ Scale: TypeAlias = Offsets | Places | None  # None: the floats are the scores
 
 def as_rankable(scores: Array) -> tuple[Array, Scale]:
     if scores.dtype.char in "df":
-        return scores if scores.flags.aligned and scores.dtype.isnative else as_contiguous(
-            scores
-        ), None
+        is_readable = scores.flags.aligned and scores.dtype.isnative
+        return (scores if is_readable else as_contiguous(scores)), None
     if scores.itemsize <= 2:
         return scores.astype(np.float32), None
     if scores.dtype.kind in "iu":

@@ -24,16 +24,17 @@ root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 exclude_patterns = [".*", "build"]
 html_theme = "furo"
+toc_object_entries_show_parents = "hide"
 html_show_copyright = html_copy_source = False
 html_theme_options = {"light_css_variables": {"code-font-size": "72%"}}  # to fit 100 columns
 copybutton_exclude = ".linenos, .gp, .go"  # prompts and output
 myst_heading_anchors = 3
-smartquotes = False  # it would turn `--option` in plain text into a dash
+smartquotes_action = "D"  # dashes only: curly quotes would spoil the values of options
 default_role = "code"
 autodoc_typehints = "none"  # the docstrings give the types in words
 autosummary_generate = False
-napoleon_use_ivar = True
-napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_use_param = napoleon_use_rtype = False
 
 AREAS = {
     "report": "Reports",

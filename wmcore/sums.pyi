@@ -20,11 +20,14 @@ def error_sums(
     truth: NDArray[Any],
     predicted: NDArray[Any],
     weights: NDArray[np.float64] | None,
+    groups: NDArray[Any] | None = ...,
+    codes: tuple[int, int] = ...,
 ) -> NDArray[np.float64]: ...
 def class_places(table: NDArray[Any], columns: NDArray[np.int64]) -> NDArray[np.float64]: ...
 def discounted_gains(
-    scores: NDArray[np.float64],
-    gains: NDArray[np.float64],
+    scores: NDArray[Any],
+    gains: NDArray[Any],
     offsets: NDArray[np.int64],
     reached: NDArray[np.float64],
+    normalised: bool,
 ) -> NDArray[np.float64]: ...

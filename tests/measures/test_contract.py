@@ -180,7 +180,7 @@ def test_one_value(name, road):
     for case in ("usual", "classes", "undefined"):
         if (data := data_for(measure, case)) is None:
             continue
-        for w in [None] if name.startswith("ndcg@") else [None, weights]:
+        for w in [None, weights]:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 expected = value_of(measure, *data, w)

@@ -82,3 +82,29 @@ def test_gain_and_lift():
     share, gain, _ = wm.gain_curve(y, scores)
     assert (share.tolist(), gain.tolist()) == ([0, 0.2, 0.4, 0.8, 1], [0, 0.5, 0.5, 1, 1])
     assert wm.lift_curve(y, scores).lift.tolist() == [2.5, 1.25, 1.25, 1]
+
+
+@pytest.mark.parametrize("k", [1, 4, 100])
+def test_weighted_ndcg_is_that_of_repeated_items(k):
+    r = np.random.default_rng(k)
+    gains, scores, queries, w = (r.integers(n, size=400) for n in (3, 5, 40, 4))
+    weighted = wm.by_group(f"ndcg@{k}", gains, scores, queries, sample_weight=w)
+    repeated = wm.by_group(f"ndcg@{k}", *(own.repeat(w) for own in (gains, scores, queries)))
+    np.testing.assert_allclose(weighted.values, repeated.values, rtol=1e-12)
+
+
+def test_an_item_of_half_weight_fills_half_a_place():
+    first, second = 1, 1 / np.log2(3)  # the discounts of two places
+    value = as_measure("ndcg@2")([0, 1], [0.9, 0.1], sample_weight=[0.5, 1])
+    assert value == pytest.approx((first / 2 + second / 2) / first)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("k", [3, 32, 33])
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.int64, np.float32, np.float64])
+def test_ndcg_of_any_gains(k, dtype):
+    r = np.random.default_rng(0)
+    gains = (r.exponential(2, (30, 70)) * (r.random((30, 70)) < r.random((30, 1)))).astype(dtype)
+    scores = np.asfortranarray(r.normal(size=gains.shape), np.float32)
+    expected = sk.ndcg_score(gains.astype(float), scores, k=k)
+    assert wm.ndcg_score(gains, scores, k=k) == pytest.approx(expected, rel=1e-12)

@@ -132,3 +132,28 @@ def test_refusals(name):
         measure([0, 1], [0.5, 1.5])
     with pytest.raises(ValueError, match="pos_label"):
         measure(["a", "b"], [0.5, 0.5])
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mean_squared_error",
+        "mean_absolute_error",
+        "mean_absolute_percentage_error",
+        "mean_pinball_loss",
+        "mean_squared_log_error",
+        "r2_score",
+    ],
+)
+def test_errors_in_groups(name, weighted):
+    r = np.random.default_rng(0)
+    truth, predicted, w = r.gamma(2, size=(3, 5003))
+    groups, w = r.integers(-2, 3, 5003, np.int16), w if weighted else np.ones(5003)
+    expected = [
+        getattr(sk, name)(truth[own], predicted[own], sample_weight=w[own])
+        for own in (groups == np.arange(-2, 3)[:, None])
+    ]
+    result = wm.by_group(name, truth, predicted, groups, sample_weight=w if weighted else None)
+    np.testing.assert_allclose(result.values, expected, rtol=1e-12)

@@ -3,9 +3,11 @@
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memset
 
-from wmcore.arrays cimport readable
+from wmcore.arrays cimport check_range, readable
+from wmcore.digits cimport Column, append_column, column_of
 from wmcore.loops cimport fold_lanes
 
 cdef enum:
@@ -85,72 +87,91 @@ cdef const double* block_of(
     return buffer
 
 
-cdef inline double loss_of(Kind kind, double alpha, double truth, double predicted) noexcept nogil:
-    cdef double error = predicted - truth
-    if kind == RELATIVE:
-        return fabs(error) / max(fabs(truth), DBL_EPSILON)
-    if kind == PINBALL:
-        return error * ((error > 0) - alpha)
-    return error * error if kind == SQUARED else fabs(error) if kind == ABSOLUTE else error
-
-
-cdef inline double block_sum(
-    Kind kind, double alpha, const double* truth, const double* predicted, const double* weights,
-    Py_ssize_t n,
+cdef void block_losses(
+    Kind kind, double alpha, const double* truth, const double* predicted, Py_ssize_t n, double* out
 ) noexcept nogil:
+    """One plain loop for each kind: with a branch inside, compilers give up on vectors."""
+    cdef Py_ssize_t i
+    cdef double error
+    if kind == SQUARED:
+        for i in range(n):
+            out[i] = (predicted[i] - truth[i]) * (predicted[i] - truth[i])
+    elif kind == ABSOLUTE:
+        for i in range(n):
+            out[i] = fabs(predicted[i] - truth[i])
+    elif kind == RELATIVE:
+        for i in range(n):
+            out[i] = fabs(predicted[i] - truth[i]) / max(fabs(truth[i]), DBL_EPSILON)
+    elif kind == PINBALL:
+        for i in range(n):
+            error = predicted[i] - truth[i]
+            out[i] = max(error * (1 - alpha), error * -alpha)
+    else:
+        for i in range(n):
+            out[i] = predicted[i] - truth[i]
+
+
+cdef inline double block_sum(const double* losses, Py_ssize_t n) noexcept nogil:
     cdef double[ERROR_LANES] lanes
-    cdef double loss, rest = 0
-    cdef Py_ssize_t i, lane, start = 0
-    for lane in range(ERROR_LANES):
-        lanes[lane] = 0
-    while start + ERROR_LANES <= n:
+    cdef double rest = 0
+    cdef Py_ssize_t i, lane
+    memset(lanes, 0, sizeof(lanes))
+    for i in range(n // ERROR_LANES):
         for lane in range(ERROR_LANES):
-            loss = loss_of(kind, alpha, truth[start + lane], predicted[start + lane])
-            lanes[lane] += loss * weights[start + lane] if weights else loss
-        start += ERROR_LANES
-    for i in range(start, n):
-        loss = loss_of(kind, alpha, truth[i], predicted[i])
-        rest += loss * weights[i] if weights else loss
+            lanes[lane] += losses[i * ERROR_LANES + lane]
+    for i in range(n - n % ERROR_LANES, n):
+        rest += losses[i]
     return fold_lanes(lanes, ERROR_LANES) + rest
 
 
 def error_sums(
-    int kind, double alpha, cnp.ndarray truth not None, cnp.ndarray predicted not None, weights
+    int kind, double alpha, cnp.ndarray truth not None, cnp.ndarray predicted not None, weights,
+    cnp.ndarray groups=None, tuple codes not None=(0, 1),
 ):
-    """Each model's weighted sum of the errors of a `Kind`; `alpha` is the pinball's quantile.
+    """The weighted sums (models, groups) of the errors of a `Kind`; `alpha` is the pinball's.
 
-    `predicted` is (models, rows), and `truth` broadcasts to that.
+    `predicted` is (models, rows), and `truth` broadcasts to that. `codes` is the number that
+    stands for the first of the `groups`, and how many there are.
     """
     if not SIGNED <= kind <= PINBALL or predicted.ndim != 2:
         raise ValueError("expected a kind from 0 to 4, and predictions of the shape (models, rows)")
-    cdef cnp.npy_intp n_models = predicted.shape[0], n_rows = predicted.shape[1]
+    cdef Py_ssize_t n_models = predicted.shape[0], n_rows = predicted.shape[1]
     cdef Table true_table = table_of(truth, n_models, n_rows)
     cdef Table predicted_table = table_of(predicted, n_models, n_rows)
-    cdef const double* all_weights = NULL
+    cdef const double* w = NULL
     if weights is not None:
-        all_weights = <const double*>readable(weights, cnp.NPY_FLOAT64, n_rows)
-    sums = cnp.PyArray_ZEROS(1, &n_models, cnp.NPY_FLOAT64, 0)
+        w = <const double*>readable(weights, cnp.NPY_FLOAT64, n_rows)
+    cdef Column members = Column(NULL, 0, 0, 0, 1)
+    if groups is not None:
+        members = column_of(groups, codes)
+        check_range(0, n_rows, cnp.PyArray_SIZE(groups))
+        check_range(1, members.classes, 0x7FFFFFFF)
+    cdef cnp.npy_intp[2] shape = [n_models, members.classes]
+    sums = cnp.PyArray_ZEROS(2, shape, cnp.NPY_FLOAT64, 0)
     cdef double* out = <double*>cnp.PyArray_DATA(sums)
-    cdef double[ERROR_BLOCK] true_buffer, predicted_buffer
+    cdef double[ERROR_BLOCK] true_buffer, predicted_buffer, losses
+    cdef uint32_t[ERROR_BLOCK] group_of
     cdef const double* t = NULL
     cdef const double* p
-    cdef const double* w
-    cdef Py_ssize_t model, start = 0, n = 0
+    cdef Py_ssize_t i, model, start = 0, n = 0
     with nogil:
         while start + n < n_rows:
             start += n
             n = min(ERROR_BLOCK, n_rows - start)
-            w = all_weights + start if all_weights else NULL
+            if members.data:
+                memset(group_of, 0, sizeof(group_of))
+                if not append_column(members, start, n, group_of):
+                    raise ValueError("a code is outside its groups")
             for model in range(n_models):  # inside, so that a table's columns share cache lines
                 if true_table.model_stride or (model == 0 and (true_table.row_stride or not start)):
                     t = block_of(&true_table, model, start, n, true_buffer)
                 p = block_of(&predicted_table, model, start, n, predicted_buffer)
-                # A constant kind gives each its own vector loop.
-                out[model] += (
-                    block_sum(SQUARED, alpha, t, p, w, n) if kind == SQUARED
-                    else block_sum(ABSOLUTE, alpha, t, p, w, n) if kind == ABSOLUTE
-                    else block_sum(RELATIVE, alpha, t, p, w, n) if kind == RELATIVE
-                    else block_sum(PINBALL, alpha, t, p, w, n) if kind == PINBALL
-                    else block_sum(SIGNED, alpha, t, p, w, n)
-                )
+                block_losses(<Kind>kind, alpha, t, p, n, losses)
+                if w:
+                    for i in range(n):
+                        losses[i] *= w[start + i]
+                if members.data:
+                    add_rows(group_of, losses, n, out + model * members.classes, 0)
+                else:
+                    out[model] += block_sum(losses, n)
     return sums

@@ -2,7 +2,8 @@
 
 cimport numpy as cnp
 from libc.math cimport NAN
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport INT64_MAX, int64_t, uint32_t
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -151,21 +152,55 @@ cdef double list_gain(
     return total
 
 
-def discounted_gains(scores, gains, offsets, reached):
-    """The DCG of each list between `offsets`; `reached[i]` sums the first i places' discounts."""
+cdef double best_gain(
+    const double* gains, Py_ssize_t n, const double* reached, Py_ssize_t k, Entry* top
+) noexcept nogil:
+    """Gains are mostly a few grades, so each takes one pass. Their bits sort as they do."""
+    cdef int64_t bits, grade, above = INT64_MAX
+    cdef Py_ssize_t i, n_reached, n_before = 0
+    cdef double gain, total = 0
+    if k > FEW_ITEMS // 2:
+        return heap_gain(gains, gains, n, reached, k, top)
+    while n_before < k:
+        grade = n_reached = 0
+        for i in range(n):
+            memcpy(&bits, gains + i, 8)
+            grade = max(grade, bits if bits < above else 0)
+        if not grade:
+            break
+        for i in range(n):
+            memcpy(&bits, gains + i, 8)
+            n_reached += bits >= grade
+        memcpy(&gain, &grade, 8)
+        total += gain * (reached[min(n_reached, k)] - reached[n_before])
+        n_before, above = n_reached, grade
+    return total
+
+
+def discounted_gains(
+    cnp.ndarray scores not None, cnp.ndarray gains not None, offsets, reached, bint normalised
+):
+    """The DCG or NDCG of each list between `offsets`. `reached[i]` sums the first i discounts."""
     cdef const int64_t* starts = <const int64_t*>readable(offsets, cnp.NPY_INT64, 1)
     cdef const double* discounts = <const double*>readable(reached, cnp.NPY_FLOAT64, 2)
     cdef Py_ssize_t i, n, n_lists = np.size(offsets) - 1, k = np.size(reached) - 1
-    cdef Py_ssize_t size = np.size(scores)
-    cdef const double* s = <const double*>readable(scores, cnp.NPY_FLOAT64, size)
-    cdef const double* g = <const double*>readable(gains, cnp.NPY_FLOAT64, size)
+    cdef Py_ssize_t size = np.size(scores), longest = 1
+    cdef Table all_scores = table_of(scores, 1, size), all_gains = table_of(gains, 1, size)
     for i in range(n_lists):
         check_range(starts[i], starts[i + 1], size)
-    totals, room = np.empty(n_lists), np.empty((k, 2))
+        longest = max(longest, starts[i + 1] - starts[i])
+    totals, room = np.empty(n_lists), np.empty((longest + k, 2))
     cdef double* out = <double*>writable(totals, cnp.NPY_FLOAT64, 0)
-    cdef Entry* top = <Entry*>writable(room, cnp.NPY_FLOAT64, 2 * k)
+    cdef double* buffer = <double*>writable(room, cnp.NPY_FLOAT64, 2 * (longest + k))
+    cdef Entry* top = <Entry*>(buffer + 2 * longest)
+    cdef const double* s
+    cdef const double* g
+    cdef double best
     with nogil:
         for i in range(n_lists):
             n = starts[i + 1] - starts[i]
-            out[i] = list_gain(s + starts[i], g + starts[i], n, discounts, min(k, n), top)
+            s = block_of(&all_scores, 0, starts[i], n, buffer)
+            g = block_of(&all_gains, 0, starts[i], n, buffer + longest)
+            best = best_gain(g, n, discounts, min(k, n), top) if normalised else 1
+            out[i] = list_gain(s, g, n, discounts, min(k, n), top) / best if best else NAN
     return totals

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from watermelon._base.arrays import (
     same_index,
 )
 from watermelon._base.errors import InputError
+from watermelon._base.machine import require_memory
 from watermelon._base.names import in_order_of
 from watermelon._base.options import number_between, switch, whole_number
 from watermelon._base.threads import in_threads, slices
@@ -27,16 +29,23 @@ from watermelon.measures.measure import SHARE, Definition
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.rows import Keeping, KeptRows, Rows
 from watermelon.summaries.sort_keys import as_rankable
-from watermelon.summaries.sums import Means, Terms, error
+from watermelon.summaries.sums import Means, Terms, as_readable, error
 from wmcore.sums import discounted_gains
 
-_ITEMS_PER_PIECE = 1 << 16
+_ITEMS_PER_PIECE = 1 << 17
 
 
 def _check(gains: Array, scores: Array, normalised: bool) -> None:
-    if finite_range("y_true", as_contiguous(gains, np.float64))[0] < 0 and normalised:
+    low = 0 if gains.dtype == bool else finite_range("y_true", as_contiguous(as_readable(gains)))[0]
+    if low < 0 and normalised:
         refuse_where("y_true", gains < 0, "is a negative relevance")
-    refuse_nan("y_score", scores)
+    if scores.dtype == object or np.isnan(scores.max()):
+        refuse_nan("y_score", scores)
+
+
+def _reached(n_places: int, log_base: float | None) -> Array:
+    """The sum of the discounts up to each place, from place 0."""
+    return np.append(0, (np.log(log_base or 2) / np.log(np.arange(n_places) + 2)).cumsum())
 
 
 def _of_lists(
@@ -44,26 +53,38 @@ def _of_lists(
 ) -> Array:
     """Each list's DCG; without a `log_base` its NDCG, which is NaN if nothing is relevant."""
     longest = max(int(np.diff(offsets).max()), 1)
-    places = np.arange(min(k or longest, longest))
-    reached = np.append(0, (np.log(log_base or 2) / np.log(places + 2)).cumsum())
+    reached, n_lists = _reached(min(k or longest, longest), log_base), len(offsets) - 1
 
-    flat = gains.reshape(-1), as_rankable(scores)[0].reshape(-1)
-
-    def of_piece(lists: slice) -> Any:
+    def of_piece(lists: slice) -> Array:
         own = offsets[lists.start : lists.stop + 1]
-        if own[0] == own[-1]:
-            return np.full(len(own) - 1, np.nan)
-        some_gains, keys = (as_contiguous(column[own[0] : own[-1]], np.float64) for column in flat)
-        if not (0 <= some_gains.min() <= some_gains.max() < np.inf) or np.isnan(keys.max()):
-            _check(gains, scores, not log_base)  # names the place in the whole
-        rest = some_gains, own - own[0], reached
-        totals = discounted_gains(keys, *rest)
-        return totals if log_base else ratio(totals, discounted_gains(some_gains, *rest))
+        return discounted_gains(scores, gains, own, reached, not log_base)
 
-    n_lists = len(offsets) - 1
-    return np.concatenate(
-        in_threads(of_piece, slices(n_lists, _ITEMS_PER_PIECE * n_lists // gains.size))
-    )
+    pieces = slices(n_lists, _ITEMS_PER_PIECE * n_lists // gains.size)
+    return np.concatenate(in_threads(of_piece, pieces))
+
+
+def _weighted_dcg(gains: Array, scores: Array, weights: Array, offsets: Array, k: int) -> Array:
+    """An item of weight 2 fills two places, and one of weight 0.5 half a place."""
+    lists = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    order = np.lexsort((-scores, lists))
+    scores = scores[order]
+    ties = np.flatnonzero(np.r_[True, (scores[1:] != scores[:-1]) | (lists[1:] != lists[:-1])])
+    lists = lists[ties]
+    sizes, sums = (np.add.reduceat(own[order], ties) for own in (weights, weights * gains))
+    ends, step = sizes.copy(), 1
+    # One running sum over all lists would lose the digits of the later ones.
+    while (is_same := lists[step:] == lists[:-step]).any():
+        ends[step:] += np.where(is_same, ends[:-step], 0)
+        step *= 2
+    n_places = math.ceil(min(k, ends.max()))
+    require_memory("the discounts of NDCG", 32 * n_places)
+    reached = np.interp(ends, np.arange(n_places + 1), _reached(n_places, None))
+    discounts = reached - np.append(0, np.where(lists[1:] == lists[:-1], reached[:-1], 0))
+    return np.bincount(lists, discounts * sums / np.where(sizes, sizes, 1), len(offsets) - 1)
+
+
+def _flat(gains: Array, scores: Array) -> tuple[Array, Array]:
+    return as_readable(gains).reshape(-1), as_readable(as_rankable(scores)[0]).reshape(-1)
 
 
 @dataclass(frozen=True)
@@ -85,7 +106,8 @@ class _Queries(Means):
             )
         require_same_shape("y_score", scores.shape, gains.shape)
         offsets = np.arange(len(gains) + 1) * gains.shape[1]
-        values = np.nan_to_num(_of_lists(gains, scores, offsets, self.k, self.log_base))
+        _check(gains, scores, not self.log_base)
+        values = np.nan_to_num(_of_lists(*_flat(gains, scores), offsets, self.k, self.log_base))
         return Terms(np.zeros(1), values[None], as_weights(sample_weight, len(gains)), (), error)
 
 
@@ -105,9 +127,7 @@ class _Items(Keeping):
         rows = super().read(y_true, output, sample_weight, axis)
         if rows.truth.ndim > 1 or (rows.output.ndim > 1 and not rows.shape):
             raise InputError("ndcg@k takes one item in each row; for tables use ndcg_score")
-        truth, scores = as_numeric("y_true", rows.truth), as_numeric("y_score", rows.output)
-        if not (truth.dtype.kind in "biu" and truth.min() >= 0 and (top := scores.max()) == top):
-            _check(truth, scores, True)
+        _check(as_numeric("y_true", rows.truth), as_numeric("y_score", rows.output), True)
         return rows
 
 
@@ -115,15 +135,16 @@ class _Items(Keeping):
 def _ndcg_at(k: int = 10) -> Definition:
     def formula(kept: KeptRows) -> Array:
         truth, output, weights, _ = kept.rows
-        if weights is not None:
-            raise InputError("the items of a list have no sample_weight in NDCG")
-        gains, scores = np.broadcast_to(truth, output.shape), as_rankable(output)[0]
-        gains = gains.astype(float) if gains.dtype.kind == "O" else gains
-        if not kept.groups:
-            offsets = np.arange(len(np.atleast_2d(scores)) + 1) * len(truth)
+        gains, scores = _flat(np.broadcast_to(truth, output.shape), output)
+        offsets = np.arange(len(np.atleast_2d(output)) + 1) * len(truth)
+        if kept.groups:
+            gains, scores, weights = kept.groups.arranged(gains, scores, weights)
+            offsets = kept.groups.offsets
+        if weights is None:
             return _of_lists(gains, scores, offsets, k, None)
-        gains, scores = kept.groups.arranged(gains, scores)
-        return _of_lists(gains, scores, kept.groups.offsets, k, None)
+        rest = np.resize(weights, len(gains)), offsets, k
+        given, best = (_weighted_dcg(gains, keys, *rest) for keys in (scores, 1.0 * gains))
+        return np.asarray(ratio(given, best))
 
     whole_number("k", k, minimum=1)
     return Definition(_Items(), formula, SHARE, "no item is relevant", 0.0)

@@ -18,6 +18,7 @@ _VALUES_PER_PIECE = 1 << 19  # the kernel reads fewer in the time that waking a 
 _COLUMNS_ABREAST = 16
 _READ_IN_PLACE = {np.dtype(name) for name in ("bool", "int64", "float32", "float64")}
 _ROUNDING = 1e-12
+_ZERO = np.zeros(1)
 
 
 def error(truth: Array, output: Array) -> Array:
@@ -94,11 +95,10 @@ class Sums:
     is_one_row: bool = False
 
     def means(self) -> Array:
-        n_plain = len(self.totals) - (0 if self.origins is None else 2 * len(self.origins))
-        return self._over_weight(self.totals[:n_plain])
+        return self._over_weight(self.totals if self.origins is None else self._split()[0])
 
     def variances(self) -> Array:
-        _, shifts, squares = map(self._over_weight, self._split())
+        shifts, squares = map(self._over_weight, self._split()[1:])
         variances = squares - shifts**2
         return np.where(variances <= _ROUNDING * squares, 0, variances)
 
@@ -112,11 +112,9 @@ class Sums:
     def __add__(self, other: "Sums") -> "Sums":
         if (len(self.totals), self.n_classes) != (len(other.totals), other.n_classes):
             raise InputError("all parts of the outputs must have the same columns")
-        if self.origins is None or other.origins is None:
-            return replace(
-                self, weight=self.weight + other.weight, totals=self.totals + other.totals
-            )
         weight = self.weight + other.weight
+        if self.origins is None or other.origins is None:
+            return replace(self, weight=weight, totals=self.totals + other.totals)
         share = other.weight / np.where(weight > 0, weight, 1)
         gap = other.origins - self.origins
         origins = np.where(
@@ -126,12 +124,13 @@ class Sums:
         return Sums(weight, totals, origins, self.n_classes)
 
     def _over_weight(self, totals: Array) -> Array:
-        weight = self.weight
-        return np.asarray(totals / (weight if weight.all() else np.where(weight, weight, np.nan)))
+        has_gaps = np.count_nonzero(weight := self.weight) < len(weight)
+        return np.asarray(totals / (np.where(weight, weight, np.nan) if has_gaps else weight))
 
-    def _split(self) -> list[Array]:
+    def _split(self) -> tuple[Array, Array, Array]:
         assert self.origins is not None
-        return np.split(self.totals, [-2 * len(self.origins), -len(self.origins)])
+        n = len(self.origins)
+        return self.totals[: -2 * n], self.totals[-2 * n : -n], self.totals[-n:]
 
     def _about(self, origins: Array) -> "Sums":
         rest, shifts, squares = self._split()
@@ -147,18 +146,18 @@ class Means:
 
     def reduce(self, rows: Terms, groups: Groups | None = None) -> Sums:
         totals = _totals(rows, groups)
-        if rows.check and not np.isfinite(totals).all():  # only then is the input searched
+        if (
+            rows.check and np.count_nonzero(np.isfinite(totals)) < totals.size
+        ):  # only then is the input searched
             rows.check()
-        weight = _weight(rows, groups)
+        weight = _weight(rows, groups, totals.shape[1])
         if not self.centred:
-            return Sums(np.broadcast_to(weight, totals.shape[1:]), totals, None, rows.n_classes)
-        moments = [_moments(rows, term, weight, groups) for term in self.centred]
-        origins, shifts, squares = (
-            np.concatenate([np.broadcast_to(part, totals.shape) for part in parts])
-            for parts in zip(*moments, strict=True)
-        )
+            return Sums(weight, totals, None, rows.n_classes)
+        moments = np.empty((3, len(self.centred), *totals.shape))
+        for i, term in enumerate(self.centred):
+            moments[0, i], moments[1, i], moments[2, i] = _moments(rows, term, weight, groups)
+        origins, shifts, squares = moments.reshape(3, -1, len(weight))
         totals = np.concatenate([totals, shifts, squares])
-        weight = np.broadcast_to(weight, totals.shape[1:])
         return Sums(weight, totals, origins, rows.n_classes, rows.output.shape[-1] == 1)
 
     def terms(self, rows: Terms) -> Sums:
@@ -167,45 +166,47 @@ class Means:
         return self.reduce(rows, Groups(np.arange(n_rows), 0, n_rows))
 
 
-def _weight(rows: Terms, groups: Groups | None) -> Array:
+def _weight(rows: Terms, groups: Groups | None, n_models: int) -> Array:
     if groups:
         return groups.sums(rows.weights)
-    return np.array([rows.output.shape[-1] if rows.weights is None else rows.weights.sum()])
+    return np.array(
+        [rows.output.shape[-1] if rows.weights is None else rows.weights.sum()] * n_models
+    )
 
 
 def _totals(rows: Terms, groups: Groups | None) -> Array:
     """(terms, batch)."""
-    n_groups = groups.size if groups else 1
-    kind, alpha = (Pinball, rows.term.alpha) if isinstance(rows.term, Pinball) else (rows.term, 0.0)
-    is_fused = kind in _KERNEL_TERMS and not groups
+    codes = (groups.low, groups.size) if groups else (0, 1)
+    term, alpha = (Pinball, rows.term.alpha) if type(rows.term) is Pinball else (rows.term, 0.0)
+    kind = _KERNEL_TERMS.index(term) if (is_fused := term in _KERNEL_TERMS) else 0
 
     def of_piece(lines: slice, part: slice) -> Array:
         truth, output = rows.piece(lines, part)
         weights = None if rows.weights is None else rows.weights[part]
-        if is_fused:
-            return error_sums(
-                _KERNEL_TERMS.index(kind), alpha, _readable(truth), _readable(output), weights
-            )
-        with np.errstate(all="ignore"):  # the totals will show it
-            terms = rows.term(truth, output)
-            if not (groups or rows.n_bins):
-                return error_sums(0, 0.0, np.zeros(1), _readable(terms), weights)
-            terms, bins = terms if rows.n_bins else (terms, np.zeros(terms.shape, bool))
+        members = groups.codes[part] if groups else None
+        if not is_fused:
+            with np.errstate(all="ignore"):  # the totals will show it
+                truth, output = _ZERO, rows.term(truth, output)
+        if rows.n_bins:
+            terms, bins = output
             terms = as_contiguous(terms if weights is None else terms * weights, np.float64)
-        codes = groups.codes[part] if groups else np.zeros(terms.shape[1], bool)
-        sides = (groups.low if groups else 0, n_groups), (0, rows.n_bins or 1)
-        tables = [count_pairs(codes, b[None], t, *sides) for t, b in zip(terms, bins, strict=True)]
-        return np.concatenate(tables)
+            members = np.zeros(terms.shape[1], bool) if members is None else members
+            each = zip(bins[:, None], terms, strict=True)
+            return np.concatenate(
+                [count_pairs(members, *own, codes, (0, rows.n_bins)) for own in each]
+            )
+        truth, output = as_readable(truth), as_readable(output)
+        return error_sums(kind, alpha, truth, output, weights, members, codes)
 
     n_lines, n_rows = len(rows.output), rows.output.shape[-1]
     # NumPy's passes over a piece should stay in the cache.
     step = _VALUES_PER_PIECE // (1 if is_fused else max(rows.n_classes // 2, 8))
-    step = max(step, 4 * n_groups * (rows.n_bins or 1), 16)
+    step = max(step, 4 * codes[1] * (rows.n_bins or 1), 16)
     abreast = _COLUMNS_ABREAST if rows.output.flags.f_contiguous else 1
-    totals = summed_in_pieces(of_piece, n_lines, n_rows, step, abreast).reshape(
-        n_lines, n_groups, -1
-    )
-    return totals[:, 0].T if rows.shape else totals.swapaxes(1, 2).reshape(-1, n_groups)
+    totals = summed_in_pieces(of_piece, n_lines, n_rows, step, abreast)
+    if rows.n_bins:  # the bins are the terms
+        return totals[:, 0].T if rows.shape else totals[0].T
+    return totals.T if rows.shape else totals
 
 
 def _moments(rows: Terms, term: Term, weight: Array, groups: Groups | None) -> list[Array]:
@@ -225,10 +226,11 @@ def _moments(rows: Terms, term: Term, weight: Array, groups: Groups | None) -> l
         weighed = slice(None) if rows.weights is None else rows.weights > 0
         origins = np.zeros((len(values), groups.size))
         origins[:, groups.numbers()[weighed]] = values[:, weighed]
-    origins = origins + powers(error, origins) / np.where(weight > 0, weight, 1)
+    origins = origins + powers(error, origins) / (weight + (weight == 0))[: origins.shape[1]]
     return [origins, powers(error, origins), powers(squared_error, origins)]
 
 
-def _readable(values: Array) -> Array:
+def as_readable(values: Array) -> Array:
+    """Numbers as the kernels of errors and gains read them, with no copy if possible."""
     in_place = values.dtype in _READ_IN_PLACE and values.flags.aligned
     return values if in_place else as_contiguous(values, np.float64)

@@ -43,10 +43,3 @@ def convex_hull(points: NDArray[np.float64]) -> NDArray[np.int64]: ...
 def thresholds_reached(
     scores: NDArray[np.float64], thresholds: NDArray[np.float64]
 ) -> NDArray[np.uint32] | None: ...
-def range_partition(
-    scores: NDArray[Any],
-    positive: NDArray[np.bool_],
-    weights: NDArray[np.float64] | None,
-    bounds: NDArray[Any],
-    reached: NDArray[np.uint32],
-) -> tuple[NDArray[Any], NDArray[np.float64] | None, NDArray[np.int64]]: ...

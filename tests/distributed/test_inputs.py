@@ -1,6 +1,8 @@
+import ast
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -127,3 +129,8 @@ def test_without_dask_the_import_names_the_extra():
 def test_an_error_does_not_speak_of_one_partition(chunked):
     with pytest.raises(ValueError, match="y_pred has 2 values in a row, but y_true has 3"):
         wmd.mean_squared_error(chunked(np.ones((50, 3))), chunked(np.ones((50, 2))))
+
+
+def test_type_checkers_see_every_function():
+    stub = ast.parse(Path(wmd.__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
+    assert sorted(line.names[0].asname for line in stub.body) == sorted(wmd.__all__)

@@ -128,7 +128,7 @@ def test_ranges_are_balanced(monkeypatch, layout):
     ranking = as_measure("auc").definition.summariser
     surveys = [ranges.survey(ranking, ranking.read(own > 0, own, None, None)) for own in pieces]
     borders = sum(surveys[1:], surveys[0]).borders(0)
-    sent = shards.pack(scores > 0, scores, None, borders)
+    sent = shards.pack(scores > 0, scores, None, borders, 0)
     sizes = np.array([len(shard.scores) for shard in sent])
     assert sizes.max() < 13_000
     assert sizes.sum() == n - np.isin(scores, borders).sum()

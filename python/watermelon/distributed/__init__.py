@@ -4,9 +4,6 @@ Each function computes at once, on the current `distributed.Client` or else on D
 scheduler, and returns what the function of the same name returns in memory.
 """
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-
 try:
     import dask.array
     import dask.dataframe  # noqa: F401
@@ -36,7 +33,3 @@ __all__ = [
 ]
 __all__ += sorted(BY_FUNCTION)
 globals().update({name: over_dask(getattr(watermelon, name)) for name in BY_FUNCTION})
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Callable[..., Any]: ...

@@ -1,6 +1,7 @@
 """The measures' functions over Dask collections."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,11 +13,12 @@ from watermelon._base.arrays import Array, as_column, as_numeric
 from watermelon._base.errors import InputError
 from watermelon._base.labels import label_array
 from watermelon._base.positive import positives
-from watermelon.distributed.passes.partitions import partitions
+from watermelon.distributed.passes.partitions import Rows, partitions
 from watermelon.distributed.passes.reading import reduced
 from watermelon.distributed.summaries import column_classes, summarised
 from watermelon.measures import matrix, per_class, thresholds
 from watermelon.measures.cells import count_cells, relabelled
+from watermelon.measures.declaring import Data, Label, Value
 from watermelon.measures.measure import Measure
 from watermelon.measures.registry import Metric, as_measure, named_measures
 from watermelon.summaries.pairs import read_pairs
@@ -25,33 +27,46 @@ from watermelon.summaries.scores import read_scored
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+_LIST = r"\[(?:[^][]|\[[^][]*\])*\]"  # as it stands in an example
 
 
 def compute(
     metrics: Metric | Iterable[Metric] | Mapping[str, Metric],
-    y_true: Any,
-    output: Any,
+    y_true: Rows | None,
+    output: Rows,
     *,
-    sample_weight: Any = None,
-    pos_label: Any = None,
-    labels: Any = None,
-) -> dict[str, Any]:
-    """Several measures of one model, which share the readings of the data.
+    sample_weight: Rows | None = None,
+    pos_label: Label = None,
+    labels: Data | None = None,
+) -> dict[str, Value]:
+    """Compute several measures of one model. They share the readings of the data.
 
     Parameters
     ----------
-    metrics : a name, function or `Measure`; a list of them; or {name: metric}
-    y_true, output, sample_weight : Dask arrays, or columns of a Dask data frame. If `output` has
-        a column for each class, a measure of labels takes the class with the highest score
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    labels : the classes, in the order of the columns of scores
+    metrics : str, function, Measure, list or dict
+        One measure, a list of them, or a dict from your own names to measures.
+    y_true : Dask array or column, or None
+        The true class or value of each row. None for a mean of per-item scores.
+    output : Dask array, column or data frame
+        What the model gave for each row. If it has a column for each class, a measure of labels
+        takes the class with the highest score.
+    sample_weight : Dask array or column, optional
+        The weight of each row.
+    pos_label : label, optional
+        The positive class. It is True or 1 for bools, {0, 1} and {-1, +1}. Other labels need it.
+    labels : array-like, optional
+        The class of each column of scores. Giving them saves one reading.
 
     Returns
     -------
-    {name: value}
+    dict
+        The value of each measure, by its name.
 
+    Examples
+    --------
     >>> import dask.array as da
-    >>> compute(["auc", "brier"], da.from_array([0, 1], 1), da.from_array([0.5, 1.0], 1))
+    >>> import watermelon.distributed as wmd
+    >>> wmd.compute(["auc", "brier"], da.from_array([0, 1]), da.from_array([0.5, 1.0]))
     {'auc': 1.0, 'brier': 0.125}
     """
     named = {n: m.with_classes(pos_label, labels) for n, m in named_measures(metrics).items()}
@@ -94,26 +109,20 @@ def over_dask(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
     return _in_place_of(function, work)
 
 
-def _over_cells(
-    function: Callable[Arguments, Result], counted: Callable[[Any], Any]
-) -> Callable[Arguments, Result]:
-    """The partitions' matrices are added, and each cell then stands as one weighted row.
-
-    `counted` makes the result's sums of weights whole numbers again.
-    """
+def _over_cells(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """The partitions' matrices are added, and each cell then stands as one weighted row."""
 
     def work(y_true: Any, y_pred: Any, sample_weight: Any = None, **options: Any) -> Any:
         (total,) = reduced(partitions(y_true, sample_weight, y_pred=y_pred), ("y_pred", _matrix))
         rows, columns, amounts, n_classes = matrix.cells_in_use(total)
-        if (
-            sample_weight is not None
-            and getattr(sample_weight, "dtype", amounts.dtype).kind in "biu"
-        ):
+        if getattr(sample_weight, "dtype", amounts.dtype).kind in "biu":
             amounts = amounts.astype(np.int64)
         each = np.arange(n_classes)  # a row of no weight for each class, so that none is lost
         sides = (total.labels[np.append(side, each)] for side in (rows, columns))
-        result = function(*sides, sample_weight=np.append(amounts, 0 * each), **options)  # type: ignore[arg-type]
-        return counted(result) if sample_weight is None else result
+        result: Any = function(*sides, sample_weight=np.append(amounts, 0 * each), **options)  # type: ignore[arg-type]
+        if sample_weight is None and isinstance(result, tuple) and result[-1] is not None:
+            return *result[:-1], result[-1].astype(np.int64)  # the support counts rows
+        return result
 
     return _in_place_of(function, work)
 
@@ -131,10 +140,32 @@ def _in_place_of(
         return work(*call.args, **options)
 
     measure.__name__ = measure.__qualname__ = function.__name__
-    measure.__doc__ = f"`watermelon.{function.__name__}` over Dask collections."
-    shown = [option for name, option in signature.parameters.items() if name != "axis"]
+    columns = [*list(signature.parameters)[:2], "sample_weight"]
+    measure.__doc__ = _docstring(function, columns)
+    shown = [
+        own.replace(annotation=own.annotation.replace("Data", "Rows")) if name in columns else own
+        for name, own in signature.parameters.items()
+        if name != "axis"
+    ]
     vars(measure)["__signature__"] = signature.replace(parameters=shown)
     return measure
+
+
+def _docstring(function: Callable[..., Any], columns: list[str]) -> str:
+    """That in memory, with Dask's types, without `axis`, and with its first example on Dask."""
+    text, _, examples = (function.__doc__ or "").partition(">>> import watermelon as wm\n")
+    text = re.sub(r"(?m)^(axis : .*\n(    .*\n)+| *`axis`.*\n)", "", text)
+    text = re.sub(rf"(?m)^({'|'.join(columns)}) : array-like", r"\1 : Dask collection", text)
+    summary, _, rest = text.partition("\n\n")
+    example = re.sub(
+        rf"wm\.(\w+)\(({_LIST}), ({_LIST})",
+        r"wmd.\1(da.array(\2), da.array(\3)",
+        examples.partition("\n\n")[0],
+    )
+    return (
+        f"{summary}\n\nThis is `watermelon.{function.__name__}` over Dask collections.\n\n{rest}"
+        f">>> import dask.array as da\n>>> import watermelon.distributed as wmd\n{example}"
+    )
 
 
 def _matrix(y_true: Any, y_pred: Any, weights: Array | None) -> matrix.ConfusionMatrix:
@@ -145,11 +176,6 @@ def _matrix(y_true: Any, y_pred: Any, weights: Array | None) -> matrix.Confusion
     cells, classes = count_cells(pairs._replace(weights=weights))
     present = classes[pairs.coded.present()] if classes.dtype == np.bool_ else classes
     return matrix.ConfusionMatrix(relabelled(cells, classes.tolist(), present.tolist()), present)
-
-
-def _whole_support(result: tuple[Any, ...]) -> tuple[Any, ...]:
-    *values, support = result
-    return *values, None if support is None else support.astype(np.int64)
 
 
 def _sweep(
@@ -183,8 +209,6 @@ def _count_at(given: Any, pos_label: Any, y_true: Any, y_score: Any, weights: Ar
     return Part(_Counted(thresholds.at_thresholds(scored, given)), seen)
 
 
-confusion_matrix = _over_cells(matrix.confusion_matrix, lambda counts: counts)
-precision_recall_fscore_support = _over_cells(
-    per_class.precision_recall_fscore_support, _whole_support
-)
+confusion_matrix = _over_cells(matrix.confusion_matrix)
+precision_recall_fscore_support = _over_cells(per_class.precision_recall_fscore_support)
 threshold_sweep = _in_place_of(thresholds.threshold_sweep, _sweep)

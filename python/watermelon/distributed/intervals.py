@@ -15,7 +15,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
-from watermelon.distributed.passes.partitions import Partitions, partitions
+from watermelon.distributed.passes.partitions import Partitions, Rows, partitions
 from watermelon.distributed.passes.reading import reduced
 from watermelon.distributed.ranking.placements import error_and_size
 from watermelon.distributed.summaries import column_classes, summarised
@@ -42,6 +42,7 @@ from watermelon.inference.intervals.samples import (
     with_rare_classes,
 )
 from watermelon.inference.pvalues import as_level
+from watermelon.measures.declaring import Label
 from watermelon.measures.measure import Definition, Measure
 from watermelon.measures.registry import Metric, as_measure, full_name
 from watermelon.summaries.parts import read_part, takes_scores
@@ -53,29 +54,43 @@ Pair = tuple[str, str, str]  # two outputs and a metric
 
 def confidence_interval(
     metric: Metric,
-    y_true: Any,
-    y_score: Any,
+    y_true: Rows | None,
+    y_score: Rows,
     *,
     method: Literal["delong_logit", "delong"] | None = None,
     confidence_level: float = 0.95,
-    sample_weight: Any = None,
-    pos_label: Any = None,
+    sample_weight: Rows | None = None,
+    pos_label: Label = None,
 ) -> Interval:
-    """`watermelon.confidence_interval` over Dask collections, by any method that does not resample.
+    """A measure with its confidence interval: `watermelon.confidence_interval` over Dask.
 
     Parameters
     ----------
-    metric : a measure with a summary: a built-in one, or one from `Measure.mean_of`
-    y_true, y_score, sample_weight : Dask arrays, or columns of a Dask data frame
-    method : "delong_logit" or "delong" for the AUC, in place of the default
-    confidence_level, pos_label : as in memory
+    metric : str, function or Measure
+        A built-in measure, or one from `Measure.mean_of`. It must need no resampling.
+    y_true : Dask array or column, or None
+        The true class or value of each row. None for a mean of per-item scores.
+    y_score : Dask array, column or data frame
+        What the model gave for each row: labels, scores, probabilities or values.
+    method : {"delong_logit", "delong"}, optional
+        DeLong's interval of the AUC, in place of the default. It takes fewer readings.
+    confidence_level : float, default 0.95
+        The chance that the interval holds the true value.
+    sample_weight : Dask array or column, optional
+        The sampling weight of each row.
+    pos_label : label, optional
+        The positive class. It is True or 1 for bools, {0, 1} and {-1, +1}. Other labels need it.
 
     Returns
     -------
     Interval
+        The `estimate`, and the bounds `low` and `high`.
 
+    Examples
+    --------
     >>> import dask.array as da
-    >>> round(confidence_interval("mae", da.zeros(50), da.arange(50) % 3).high, 2)
+    >>> import watermelon.distributed as wmd
+    >>> round(wmd.confidence_interval("mae", da.zeros(50), da.arange(50) % 3).high, 2)
     1.21
     """
     one_of("method", method, (None, *DELONG))
@@ -84,7 +99,8 @@ def confidence_interval(
     if not method:
         known, _ = distributions(parts, {"y_score": {name: measure}}, [], columns)
         return interval(_with_interval(known["y_score", name]), level)
-    refuse_unless_auc(name, measure.definition, method, not columns and y_true.ndim == 1)
+    is_binary = not columns and np.ndim(y_true) < 2
+    refuse_unless_auc(name, measure.definition, method, is_binary)
     (curves,) = summarised(parts, {"y_score": [measure]}, with_placements=True).values()
     estimate = estimated(name, measure.definition, curves).estimate
     return delong_interval(name, estimate, *error_and_size(curves), level, method)
@@ -92,27 +108,41 @@ def confidence_interval(
 
 def compare(
     metric: Metric,
-    y_true: Any,
-    a: Any,
-    b: Any,
+    y_true: Rows | None,
+    a: Rows,
+    b: Rows,
     *,
     confidence_level: float = 0.95,
-    sample_weight: Any = None,
-    pos_label: Any = None,
+    sample_weight: Rows | None = None,
+    pos_label: Label = None,
 ) -> Comparison:
-    """`watermelon.compare` over Dask collections, by the default method.
+    """Test whether two models differ on the same rows: `watermelon.compare` over Dask.
 
     Parameters
     ----------
-    metric, y_true, sample_weight, confidence_level, pos_label : as for `confidence_interval`
-    a, b : what the metric judges, of each model
+    metric : str, function or Measure
+        A built-in measure, or one from `Measure.mean_of`. It must need no resampling.
+    y_true : Dask array or column, or None
+        The true class or value of each row. None for a mean of per-item scores.
+    a, b : Dask array, column or data frame
+        What each model gave for each row: labels, scores, probabilities or values.
+    confidence_level : float, default 0.95
+        The chance that the interval holds the true value.
+    sample_weight : Dask array or column, optional
+        The sampling weight of each row.
+    pos_label : label, optional
+        The positive class. It is True or 1 for bools, {0, 1} and {-1, +1}. Other labels need it.
 
     Returns
     -------
     Comparison
+        The difference, with its interval and its p-value.
 
+    Examples
+    --------
     >>> import dask.array as da
-    >>> compare("mae", da.zeros(50), da.arange(50) % 3, da.arange(50) % 5).significant
+    >>> import watermelon.distributed as wmd
+    >>> wmd.compare("mae", da.zeros(50), da.arange(50) % 3, da.arange(50) % 5).significant
     True
     """
     level, name = as_level(confidence_level), full_name(as_measure(metric))

@@ -36,7 +36,7 @@ class Groups:
     @cached_property
     def _pieces(self) -> list[tuple[slice, Array]]:
         """The rows of each piece of work, and how many of them each group has."""
-        pieces = slices(len(self.codes), max(_ROWS_PER_PIECE, 4 * self.size))
+        pieces = slices(len(self.codes), max(_ROWS_PER_PIECE, 4 * self.size)) or [slice(0)]
         sizes = in_threads(lambda rows: group_sizes(self.codes[rows], self.low, self.size), pieces)
         return list(zip(pieces, sizes, strict=True))
 

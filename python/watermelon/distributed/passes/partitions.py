@@ -19,6 +19,7 @@ from watermelon._base.errors import InputError, InputTypeError
 from watermelon.distributed.passes.graphs import computed, planned
 from watermelon.distributed.passes.row_order import unpaired, unsure_of_order
 
+Rows: TypeAlias = da.Array | dd.Series | dd.DataFrame
 Partition: TypeAlias = dict[str, Any]  # columns by argument name
 _ANYTHING, _ANY_ARRAY = (None, object), np.empty(0, object)
 
@@ -68,7 +69,7 @@ def partitions(y_true: Any, sample_weight: Any, /, **outputs: Any) -> Partitions
     if sample_weight is not None:
         given["sample_weight"] = sample_weight
     for name, values in given.items():
-        if not isinstance(values, da.Array | dd.Series | dd.DataFrame) or values.ndim == 0:
+        if not isinstance(values, Rows) or values.ndim == 0:
             raise InputTypeError(
                 f"{name} must be a Dask array or data-frame column, not {type(values).__name__}; "
                 "data in memory goes to the function of the same name in watermelon"

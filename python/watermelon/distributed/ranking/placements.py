@@ -6,7 +6,6 @@ So each range takes the squares about a centre of its own, from which they are m
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,33 +30,23 @@ class Placements(NamedTuple):
 
 
 def on_border(rows: Range) -> list[Placements]:
-    """Like the next two, of the positives and of the negatives."""
+    """Of the positives and of the negatives that tie with the range's border."""
     centres = rows.marks[::-1, 1:3].mean(1) / rows.marks[::-1, -1]
     return [Placements(n, c, squares) for c, (n, squares) in zip(centres, rows.ties, strict=True)]
 
 
-def of_steps(points: Array, totals: Sequence[float]) -> list[Placements]:
-    """From a stretch of the curve of rows without weights."""
-
-    def of_class(own: int) -> Placements:
-        sizes, others = np.diff(points[own]), points[1 - own]
-        shares = (others[1:] + others[:-1]) / (2 * totals[1 - own])
-        return _of_groups(shares, points[own, -1] - points[own, 0], sizes / totals[own] ** 2)
-
-    return [of_class(0), of_class(1)]
-
-
-def of_rows(rows: Range, weights: Array) -> list[Placements]:
-    """From weighted rows, of which each counts by the square of its own weight."""
-    above = placements(
-        *ordering(Scored(rows.positive, rows.scores, None, (), rows.scores)), weights
-    )
+def in_range(rows: Range, scores: Array) -> list[Placements]:
+    """Of the positives and of the negatives. A row counts by the square of its own weight."""
+    weights = np.ones(len(scores)) if rows.weights is None else rows.weights
+    above = placements(*ordering(Scored(rows.positive, scores, None, (), scores)), weights)
 
     def of_class(own: int, chosen: Array) -> Placements:
         start, *_, total = rows.marks[1 - own]
         shares = weights.compress(chosen) / rows.marks[own, -1]
-        places = (above.compress(chosen) + start) / total
-        return _of_groups(places, int(np.count_nonzero(shares)), shares * shares)
+        places, squares = (above.compress(chosen) + start) / total, shares * shares
+        centre = (squares * places).sum() / (squares.sum() or 1)
+        spread = (squares * (places - centre) ** 2).sum()
+        return Placements(int(np.count_nonzero(shares)), centre, squares.sum(), spread)
 
     return [of_class(0, rows.positive), of_class(1, ~rows.positive)]
 
@@ -74,9 +63,3 @@ def error_and_size(curves: Any) -> tuple[float, float]:
         variance += unbiased * math.fsum(spreads + squares * (centres - mean) ** 2)
         sizes.append(1 / squares.sum())
     return math.sqrt(variance), min(sizes)
-
-
-def _of_groups(shares: Array, n_rows: float, squares: Array) -> Placements:
-    """From the placement, and the sum of u², of each group of tied rows."""
-    centre = (squares * shares).sum() / (squares.sum() or 1)
-    return Placements(n_rows, centre, squares.sum(), (squares * (shares - centre) ** 2).sum())

@@ -1,6 +1,6 @@
 """Cutting the scores into ranges of about as many rows each, from a sample of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,16 +28,17 @@ class Survey:
     scores: list[Array]
     n_rows: list[Array]
     largest_partition: int
-    table: ScoreTable | None  # without rows, for its classes
+    classes: list[Any] | None
+    is_multilabel: bool
     kept: tuple[Any, ...] | None = None
 
     def __add__(self, other: "Survey") -> "Survey":
-        return Survey(
-            list(map(np.append, self.scores, other.scores)),
-            list(map(np.append, self.n_rows, other.n_rows)),
-            max(self.largest_partition, other.largest_partition),
-            self.table,
-            self.kept and other.kept and self.kept + other.kept,
+        return replace(
+            self,
+            scores=list(map(np.append, self.scores, other.scores)),
+            n_rows=list(map(np.append, self.n_rows, other.n_rows)),
+            largest_partition=max(self.largest_partition, other.largest_partition),
+            kept=self.kept and other.kept and self.kept + other.kept,
         )
 
     def borders(self, problem: int) -> Array:
@@ -64,10 +65,8 @@ def survey(ranking: Ranking, rows: Scored | ScoreTable) -> Survey:
         starts = np.arange(n_draws + 1) * n // max(n_draws, 1)
         scores.append(problem.scores[np.random.default_rng(n).integers(starts[:-1], starts[1:])])
         n_rows.append(np.diff(starts))
-    table = None
-    if isinstance(rows, ScoreTable):
-        table = ScoreTable(rows.truth[:0].copy(), np.empty(0), None, rows.classes)
-    return Survey(scores, n_rows, len(rows.given), table)
+    curves = ranking.reduce(rows)
+    return Survey(scores, n_rows, len(rows.given), curves.classes, curves.is_multilabel)
 
 
 def problems(ranking: Ranking, rows: Scored | ScoreTable) -> list[Scored]:

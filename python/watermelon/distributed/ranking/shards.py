@@ -13,12 +13,14 @@ import pandas as pd
 import pyarrow as pa
 
 from watermelon._base.arrays import Array, as_contiguous
+from watermelon.summaries.groups import Groups
 from watermelon.summaries.scores import refuse_scores
-from wmcore.ranking import range_partition, thresholds_reached
+from wmcore.ranking import thresholds_reached
 
-# Each field is of the positives and of the negatives.
 _HEADER = np.dtype(
     [
+        ("partition", np.int64),
+        # The other fields are each of the positives and of the negatives.
         ("sizes", np.int64, 2),
         # The partition's true and false positives before the range, before and after its border,
         # and in all. Summed over the partitions, they place the range on the whole curve.
@@ -46,17 +48,20 @@ class Shard(NamedTuple):
     weights: Array  # empty if the rows have none
 
 
-def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) -> list[Shard]:
+def pack(
+    positive: Array, scores: Array, weights: Array | None, borders: Array, partition: int
+) -> list[Shard]:
     """One shard for each range, even an empty one."""
     n_ranges = len(borders) + 1
     scores = as_contiguous(scores, borders.dtype)
-    reached = _borders_reached(scores, borders)
-    scores, weights, sizes = range_partition(scores, positive, weights, borders, reached)
-    starts, tied = sizes.cumsum() - sizes, 2 * n_ranges
+    piles = _piles(positive, scores, borders)
+    scores, weights = piles.arranged(scores, weights)
+    starts, sizes, tied = piles.offsets[:-1], piles.n_rows, 2 * n_ranges
     amounts = sizes.astype(np.float64) if weights is None else _pile_sums(weights, starts, sizes)
     steps = amounts.reshape(2, n_ranges, 2).swapaxes(0, 1).reshape(-1, 2)
     passed = np.vstack([[0, 0], steps.cumsum(0)])
     headers = np.empty(n_ranges, _HEADER)
+    headers["partition"] = partition
     headers["sizes"] = sizes[:tied].reshape(-1, 2)
     marks = passed[:-1:2], passed[1::2], passed[2::2], passed[[-1] * n_ranges]
     headers["marks"] = np.stack(marks, 1)
@@ -66,8 +71,10 @@ def pack(positive: Array, scores: Array, weights: Array | None, borders: Array) 
     return [Shard(headers[i : i + 1], scores[a:b], weights[a:b]) for i, (a, b) in cuts]
 
 
-def gathered(shards: Sequence[Shard]) -> Range:
-    """From the shards in the order of their partitions, which changes how weights round."""
+def gathered(frame: pd.DataFrame, dtype: Any) -> Range:
+    """From the frame of a range's shards. They are put in order, as that changes how sums round."""
+    shards = [_unpacked(cell.as_buffer(), dtype) for cell in pa.array(frame["shard"])]
+    shards.sort(key=lambda shard: shard.header["partition"].item())
     headers = np.frombuffer(b"".join(shard.header.tobytes() for shard in shards), _HEADER)
     weights, marks = np.concatenate([shard.weights for shard in shards]), headers["marks"].sum(0)
     shares = headers["marks"][:, -1:] / _nonzero(marks[-1])
@@ -80,28 +87,22 @@ def gathered(shards: Sequence[Shard]) -> Range:
     )
 
 
-def to_frame(shards: Sequence[Shard], partition: int) -> pd.DataFrame:
+def to_frame(shards: Sequence[Shard]) -> pd.DataFrame:
     """A row for each shard. It travels as one cell, since each column costs the shuffle time."""
-    number = np.array([partition], np.int64)
-    ends = np.cumsum([0, *(8 + sum(part.nbytes for part in shard) for shard in shards)])
+    ends = np.cumsum([0, *(sum(part.nbytes for part in shard) for shard in shards)])
     data = pa.allocate_buffer(ends[-1])  # Arrow reuses its memory, where NumPy's would be new pages
     if shards:
-        parts = [part.view(np.uint8) for shard in shards for part in (number, *shard)]
+        parts = [part.view(np.uint8) for shard in shards for part in shard]
         np.concatenate(parts, out=np.frombuffer(data, np.uint8))
     buffers = [None, pa.py_buffer(ends), data]
     cells = pa.Array.from_buffers(pa.large_binary(), len(shards), buffers)
     return pd.DataFrame({"range": range(len(cells)), "shard": pd.arrays.ArrowExtensionArray(cells)})
 
 
-def from_frame(frame: pd.DataFrame, dtype: Any) -> list[Shard]:
-    """In the order of their partitions, and left where they lie."""
-    shards, start = {}, 8 + _HEADER.itemsize
-    for cell in pa.array(frame["shard"]):
-        header = np.frombuffer(data := cell.as_buffer(), _HEADER, 1, 8)
-        scores = np.frombuffer(data, dtype, header["sizes"].sum(), start)
-        weights = np.frombuffer(data, np.float64, offset=start + scores.nbytes)
-        shards[np.frombuffer(data, np.int64, 1).item()] = Shard(header, scores, weights)
-    return [shards[partition] for partition in sorted(shards)]
+def _unpacked(data: pa.Buffer, dtype: Any) -> Shard:
+    header = np.frombuffer(data, _HEADER, 1)
+    scores = np.frombuffer(data, dtype, header["sizes"].sum(), header.nbytes)
+    return Shard(header, scores, np.frombuffer(data, float, offset=header.nbytes + scores.nbytes))
 
 
 def _tie_powers(weights: Array | None, starts: Array, sizes: Array, totals: Array) -> Array:
@@ -126,10 +127,15 @@ def _nonzero(totals: Array) -> Array:
     return np.where(totals > 0, totals, 1)
 
 
-def _borders_reached(scores: Array, borders: Array) -> Array:
-    if scores.dtype.kind != "f":  # past 2**53, whole numbers differ that are equal as floats
-        return borders.searchsorted(scores, "right").astype(np.uint32)
-    reached = thresholds_reached(
-        as_contiguous(scores, np.float64), as_contiguous(borders, np.float64)
-    )
-    return refuse_scores(scores) if reached is None else reached
+def _piles(positive: Array, scores: Array, borders: Array) -> Groups:
+    """Of the shape (2, ranges, 2): off and on a border; range; positive and negative."""
+    if scores.dtype.kind == "f":
+        reached = thresholds_reached(*(as_contiguous(x, np.float64) for x in (scores, borders)))
+    else:  # past 2**53, whole numbers differ that are equal as floats
+        reached = borders.searchsorted(scores, "right").astype(np.uint32)
+    if reached is None:
+        refuse_scores(scores)
+    is_tied = scores == np.append(borders[0], borders).take(reached)
+    numbers = len(borders) - reached
+    numbers[is_tied] += len(borders) + 1
+    return Groups(2 * numbers + ~positive, 0, 4 * (len(borders) + 1))

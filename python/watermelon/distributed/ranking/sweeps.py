@@ -12,16 +12,15 @@ from watermelon._base.arrays import Array, as_contiguous
 from watermelon.distributed.passes.graphs import computed, scratch_folder
 from watermelon.distributed.passes.partitions import Partition, Partitions
 from watermelon.distributed.passes.reading import weights_of
-from watermelon.distributed.ranking.placements import Placements, of_rows, of_steps, on_border
+from watermelon.distributed.ranking.placements import Placements, in_range, on_border
 from watermelon.distributed.ranking.ranges import Survey, problems
-from watermelon.distributed.ranking.shards import Range, Shard, from_frame, gathered, pack, to_frame
+from watermelon.distributed.ranking.shards import Shard, gathered, pack, to_frame
 from watermelon.inference.intervals.curves import knots_of
 from watermelon.summaries.curves import Ranking, Totals
 from watermelon.summaries.folds import Area, Fold
 from watermelon.summaries.parts import read_part
-from watermelon.summaries.scores import Sum, refuse_scores
+from watermelon.summaries.scores import Scored, Sum, curves, sums
 from watermelon.summaries.sort_keys import as_rankable, as_thresholds
-from wmcore.ranking import curve_points, ranked_sum
 
 
 class Plan(NamedTuple):
@@ -72,7 +71,7 @@ def swept(parts: Partitions, plans: Sequence[Plan]) -> list[Swept]:
         for i in range(len(own) + 1)
     ]
     send = partial(_sent, light, borders)
-    shards = parts.as_series().map_partitions(send, meta=to_frame([], 0), enforce_metadata=False)
+    shards = parts.as_series().map_partitions(send, meta=to_frame([]), enforce_metadata=False)
     shuffled = shards.set_index("range", divisions=list(range(len(ranges) + 1)))
     with scratch_folder() as folder:
         work = Partitions([shuffled]).each(partial(_received, ranges))
@@ -97,39 +96,30 @@ def _sent(
             given = part["y_true"], part[plan.output], weights_of(part), plan.columns
             columns = problems(plan.ranking, read_part(plan.ranking, *given)[0])
         for (positive, scores, weights, *_), own in zip(columns, each, strict=True):
-            shards += pack(as_contiguous(positive), scores, weights, own)
-    return to_frame(shards, partition_info["number"])
+            shards += pack(as_contiguous(positive), scores, weights, own, partition_info["number"])
+    return to_frame(shards)
 
 
 def _received(ranges: Sequence[tuple[Plan, Array]], frame: Any) -> _Sweep:
-    plan, border = ranges[frame.index[0]]
-    return _sweep(plan, gathered(from_frame(frame, border.dtype)), border)
-
-
-def _sweep(plan: Plan, rows: Range, border: Array) -> _Sweep:
-    """`border` is empty for the last range."""
+    plan, border = ranges[frame.index[0]]  # the last range has an empty border
+    rows = gathered(frame, border.dtype)
     totals = rows.marks[:, -1].tolist()
-    with_placements = plan.with_placements and all(totals)
-    placements = [on_border(rows)] if with_placements else []
+    scores, scale = as_rankable(rows.scores) if len(rows.scores) else (rows.scores, None)
+    placements = []
+    if plan.with_placements and all(totals):
+        placements = [on_border(rows), *([in_range(rows, scores)] if len(scores) else [])]
     parts: list[list[Any]] = [[] for _ in plan.folds]
     stretches = [as_contiguous(np.vstack([rows.marks[:, 1:3], [0, 0]]))]
     knots = [border[: len(knots_of(stretches[0], *totals))]]
-    if len(rows.scores):
-        (scores, scale), positive, weights = as_rankable(rows.scores), rows.positive, rows.weights
-        places_steps = with_placements and weights is None
-        if list(plan.folds) == [Area(Sum.ROC_AREA)] and not (places_steps or plan.with_knots):
-            area, _, fp = ranked_sum(scores, positive, weights, Sum.ROC_AREA, 1.0, None)
-            parts[0].append(area + rows.marks[0, 0] * fp)
-        elif (points := curve_points(scores, positive, weights, None)) is None:
-            refuse_scores(scores)
-        else:
-            points[:2] += rows.marks[:, :1]
-            stretches.insert(0, points)
-            knots.insert(0, as_thresholds(scale, knots_of(points, *totals)).astype(border.dtype))
-            if places_steps:
-                placements.append(of_steps(points, totals))
-        if with_placements and weights is not None:
-            placements.append(of_rows(rows._replace(scores=scores), weights))
+    scored = Scored(rows.positive, scores, rows.weights, (), scores)
+    if len(scores) and list(plan.folds) == [Area(Sum.ROC_AREA)] and not plan.with_knots:
+        area, _, fp = sums(scored, Sum.ROC_AREA)
+        parts[0].append(area + rows.marks[0, 0] * fp)
+    elif len(scores):
+        (points,) = curves(scored)
+        points[:2] += rows.marks[:, :1]
+        stretches.insert(0, points)
+        knots.insert(0, as_thresholds(scale, knots_of(points, *totals)).astype(border.dtype))
     for fold, own in zip(plan.folds, parts, strict=True):
         own += [fold.part(points, *totals) for points in stretches]
     return _Sweep(parts, placements, knots, totals)
@@ -143,11 +133,10 @@ def _combined(plan: Plan, by_problem: list[list[_Sweep]]) -> Swept:
         ]
         return Totals(*np.transpose(lines)[..., None])
 
-    table = plan.survey.table
     return Swept(
         {fold: totals(i, fold) for i, fold in enumerate(plan.folds)},
-        table and table.classes,
-        bool(table and table.is_multilabel),
+        plan.survey.classes,
+        plan.survey.is_multilabel,
         [pair for sweep in by_problem[0] for pair in sweep.placements],
         [np.concatenate([k for sweep in sweeps for k in sweep.knots]) for sweeps in by_problem],
     )

@@ -76,7 +76,7 @@ def test_on_a_scheduler_by_its_address(table, parquet, cluster):
     [
         ({"scores": ["scroe"]}, "no column 'scroe'; did you mean 'score'"),
         ({}, "name a model"),
-        ({"scores": ["score"], "metrics": ["f1"]}, "f1 needs predictions="),
+        ({"scores": ["score"], "metrics": ["f1"]}, "f1 applies to no model"),
         ({"scores": ["score"], "predictions": ["flag"], "metrics": ["f1"]}, "applies to 'score'"),
         (
             {"scores": ["score"], "weight": "other"},

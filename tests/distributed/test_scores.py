@@ -64,6 +64,14 @@ def test_any_rows_in_any_chunks(rows, size, name):
 
 
 @pytest.mark.usefixtures("_either_exchange")
+def test_ranges_whose_rows_have_no_weight(chunked):
+    y, s = np.arange(90) % 3 == 0, np.arange(90.0)
+    w, names = np.where((s > 20) & (s < 70), 0, s % 4), ["auc", "ks", "average_precision"]
+    found = wmd.compute(names, chunked(y, 40), chunked(s, 40), sample_weight=chunked(w, 40))
+    assert found == {name: exactly(as_measure(name)(y, s, sample_weight=w)) for name in names}
+
+
+@pytest.mark.usefixtures("_either_exchange")
 @pytest.mark.parametrize(
     "scores",
     [

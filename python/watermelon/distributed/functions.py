@@ -156,6 +156,8 @@ def _docstring(function: Callable[..., Any], columns: list[str]) -> str:
     text, _, examples = (function.__doc__ or "").partition(">>> import watermelon as wm\n")
     text = re.sub(r"(?m)^(axis : .*\n(    .*\n)+| *`axis`.*\n)", "", text)
     text = re.sub(rf"(?m)^({'|'.join(columns)}) : array-like", r"\1 : Dask collection", text)
+    required = "thresholds : array-like\n    They must be given, and stay in their order.\n"
+    text = re.sub(r"(?m)^thresholds : .*\n(    .*\n)+", required, text)
     summary, _, rest = text.partition("\n\n")
     example = re.sub(
         rf"wm\.(\w+)\(({_LIST}), ({_LIST})",

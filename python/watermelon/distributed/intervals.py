@@ -99,7 +99,7 @@ def confidence_interval(
     if not method:
         known, _ = distributions(parts, {"y_score": {name: measure}}, [], columns)
         return interval(_with_interval(known["y_score", name]), level)
-    is_binary = not columns and np.ndim(y_true) < 2
+    is_binary = not columns and getattr(y_true, "ndim", 1) == 1
     refuse_unless_auc(name, measure.definition, method, is_binary)
     (curves,) = summarised(parts, {"y_score": [measure]}, with_placements=True).values()
     estimate = estimated(name, measure.definition, curves).estimate

@@ -157,3 +157,15 @@ def test_errors_in_groups(name, weighted):
     ]
     result = wm.by_group(name, truth, predicted, groups, sample_weight=w if weighted else None)
     np.testing.assert_allclose(result.values, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_median_error_in_groups_is_that_of_repeated_rows(weighted):
+    r = np.random.default_rng(0)
+    errors, groups = r.integers(9, size=600), r.integers(60, size=600)
+    w = r.integers(4, size=600) if weighted else np.ones(600, int)
+    expected = [np.median(errors[groups == g].repeat(w[groups == g])) for g in range(60)]
+    given = "median_absolute_error", np.zeros(600), -errors, groups
+    assert (
+        wm.by_group(*given, sample_weight=w / 10 if weighted else None).values.tolist() == expected
+    )

@@ -61,6 +61,18 @@ def has_columns(values: Any) -> bool:
     return tuple(getattr(values, "shape", ()))[1:] > (1,)
 
 
+def are_columns(first: Any, second: Any, kinds: str = "biuf") -> bool:
+    """Whether both are plain NumPy columns of one length, and of these kinds of numbers."""
+    return (
+        type(first) is type(second) is np.ndarray
+        and first.ndim == 1
+        and first.shape == second.shape
+        and 0 < len(first) < _MANY
+        and first.dtype.kind in kinds
+        and second.dtype.kind in kinds
+    )
+
+
 def as_column(name: str, array: Array) -> Array:
     """One value per row; a column-shaped array counts as flat."""
     if array.ndim == 1:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from watermelon._base.arrays import as_weights, n_rows_of, same_index
+from watermelon._base.arrays import are_columns, as_weights, n_rows_of, same_index
 from watermelon._base.errors import InputError
 from watermelon._base.names import column_names, declared_order, table_classes
 from watermelon._base.options import is_listed
@@ -151,11 +151,18 @@ class Accumulator:
         """
         if hasattr(y_true, "numpy") and hasattr(output, "numpy"):
             y_true, output = as_numpy("y_true", y_true), as_numpy("output", output)
-        are_integers = sample_weight is None and _are_integers(y_true, output)
+        truth: Any = y_true
+        predicted: Any = output
+        are_integers = (
+            sample_weight is None
+            and are_columns(truth, predicted, "i")
+            and truth.dtype == predicted.dtype == np.int64
+            and len(truth) < _MOST_WAITING
+        )
         if are_integers and self._may_wait:
             # After one such batch no other can be wrong, and many are counted as fast as a few.
-            self._waiting.append((y_true.tobytes(), output.tobytes()))  # type: ignore[union-attr]
-            self._n_waiting += len(output)  # type: ignore[arg-type]
+            self._waiting.append((truth.tobytes(), predicted.tobytes()))
+            self._n_waiting += len(truth)
             if self._n_waiting >= _MOST_WAITING:
                 self._flush()
         else:
@@ -245,13 +252,3 @@ class Accumulator:
                 np.frombuffer(b"".join(side), np.int64) for side in zip(*waiting, strict=True)
             )
             self._add(truth, output, None)
-
-
-def _are_integers(y_true: Any, output: Any) -> bool:
-    return (
-        type(y_true) is type(output) is np.ndarray
-        and y_true.dtype == output.dtype == np.int64
-        and y_true.ndim == 1
-        and y_true.shape == output.shape
-        and 0 < len(output) < _MOST_WAITING
-    )

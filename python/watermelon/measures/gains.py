@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ from watermelon._base.threads import in_threads, slices
 from watermelon.measures.declaring import Data, declare, named
 from watermelon.measures.measure import SHARE, Definition
 from watermelon.measures.undefined import ratio
+from watermelon.summaries.curves import Ranking
+from watermelon.summaries.folds import Steps, Stepwise
+from watermelon.summaries.groups import Groups
 from watermelon.summaries.rows import Keeping, KeptRows, Rows
+from watermelon.summaries.scores import Scored
 from watermelon.summaries.sort_keys import as_rankable
 from watermelon.summaries.sums import Means, Terms, as_readable, error
 from wmcore.sums import discounted_gains
@@ -63,24 +68,25 @@ def _of_lists(
     return np.concatenate(in_threads(of_piece, pieces))
 
 
-def _weighted_dcg(gains: Array, scores: Array, weights: Array, offsets: Array, k: int) -> Array:
-    """An item of weight 2 fills two places, and one of weight 0.5 half a place."""
-    lists = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-    order = np.lexsort((-scores, lists))
-    scores = scores[order]
-    ties = np.flatnonzero(np.r_[True, (scores[1:] != scores[:-1]) | (lists[1:] != lists[:-1])])
-    lists = lists[ties]
-    sizes, sums = (np.add.reduceat(own[order], ties) for own in (weights, weights * gains))
-    ends, step = sizes.copy(), 1
-    # One running sum over all lists would lose the digits of the later ones.
-    while (is_same := lists[step:] == lists[:-step]).any():
-        ends[step:] += np.where(is_same, ends[:-step], 0)
-        step *= 2
-    n_places = math.ceil(min(k, ends.max()))
+def _weighted_dcg(
+    gains: Array, scores: Array, weights: Array, lists: Groups | None, k: int
+) -> Array:
+    """An item of weight 2 fills two places, and one of weight 0.5 half a place.
+
+    Each item enters a curve twice: as a positive with its gain, and as a negative with its places.
+    """
+    n_places = math.ceil(min(k, weights.sum()))
     require_memory("the discounts of NDCG", 32 * n_places)
-    reached = np.interp(ends, np.arange(n_places + 1), _reached(n_places, None))
-    discounts = reached - np.append(0, np.where(lists[1:] == lists[:-1], reached[:-1], 0))
-    return np.bincount(lists, discounts * sums / np.where(sizes, sizes, 1), len(offsets) - 1)
+    reached = partial(np.interp, xp=np.arange(n_places + 1), fp=_reached(n_places, None))
+
+    def term(steps: Steps) -> Array:
+        mean_gain = np.nan_to_num(ratio(steps.tp - steps.tp_before, steps.fp - steps.fp_before))
+        return np.asarray(mean_gain * (reached(steps.fp) - reached(steps.fp_before)))
+
+    amounts = np.column_stack([weights * gains, weights]).ravel()
+    twice = Scored(np.tile([True, False], len(gains)), scores.repeat(2), amounts, (), scores)
+    lists = lists and lists.of_rows(np.arange(len(gains)).repeat(2))
+    return np.asarray(Ranking(Stepwise(term)).reduce(twice, lists).fold(Stepwise(term)).total[0])
 
 
 def _flat(gains: Array, scores: Array) -> tuple[Array, Array]:
@@ -136,15 +142,16 @@ def _ndcg_at(k: int = 10) -> Definition:
     def formula(kept: KeptRows) -> Array:
         truth, output, weights, _ = kept.rows
         gains, scores = _flat(np.broadcast_to(truth, output.shape), output)
-        offsets = np.arange(len(np.atleast_2d(output)) + 1) * len(truth)
+        n_models = len(np.atleast_2d(output))
+        if weights is not None:
+            gains = gains[: len(truth)].astype(float)
+            orders = gains, *scores.reshape(n_models, -1)
+            best, *given = (_weighted_dcg(gains, keys, weights, kept.groups, k) for keys in orders)
+            return np.asarray(ratio(np.concatenate(given), best))
         if kept.groups:
-            gains, scores, weights = kept.groups.arranged(gains, scores, weights)
-            offsets = kept.groups.offsets
-        if weights is None:
-            return _of_lists(gains, scores, offsets, k, None)
-        rest = np.resize(weights, len(gains)), offsets, k
-        given, best = (_weighted_dcg(gains, keys, *rest) for keys in (scores, 1.0 * gains))
-        return np.asarray(ratio(given, best))
+            gains, scores = kept.groups.arranged(gains, scores)
+        offsets = kept.groups.offsets if kept.groups else np.arange(n_models + 1) * len(truth)
+        return _of_lists(gains, scores, offsets, k, None)
 
     whole_number("k", k, minimum=1)
     return Definition(_Items(), formula, SHARE, "no item is relevant", 0.0)

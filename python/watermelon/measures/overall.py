@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from watermelon._base.arrays import same_index
+from watermelon._base.arrays import are_columns, same_index
 from watermelon._base.errors import InputError, Refusal, relocated
 from watermelon._base.labels import code_labels, listed_labels
 from watermelon._base.machine import require_memory
@@ -32,12 +32,22 @@ def n_rows(summary: ClassCounts) -> Any:
     return (summary.counts.tp + summary.counts.fn).sum(0)
 
 
-def _share_of_rows(rate: rates.Rate, count: str, normalize: bool) -> Definition:
-    if switch("normalize", normalize):
+def _share_of_rows(counts_right: bool, normalize: bool) -> Definition:
+    rate, count = (rates.accuracy, "tp") if counts_right else (rates.error_rate, "fn")
+
+    def direct(y_true: Any, y_pred: Any, sample_weight: Any, axis: int | None) -> float | None:
+        """Integers are always labels, so they need no check and no table."""
+        if sample_weight is None and axis is None and are_columns(y_true, y_pred, "biu"):
+            n_right = int(np.count_nonzero(y_true == y_pred))
+            return (n_right if counts_right else len(y_true) - n_right) / len(y_true)
+        return None
+
+    if not switch("normalize", normalize):
         return Definition(
-            _WHOLE_ROWS, lambda s: rate(s.counts), SHARE, trials=n_rows, is_row_mean=True
+            _WHOLE_ROWS, lambda s: getattr(s.counts, count).sum(0, float), NOT_NEGATIVE
         )
-    return Definition(_WHOLE_ROWS, lambda s: getattr(s.counts, count).sum(0, float), NOT_NEGATIVE)
+    share = Definition(_WHOLE_ROWS, lambda s: rate(s.counts), SHARE, trials=n_rows, direct=direct)
+    return share._replace(is_row_mean=True)
 
 
 @declare("accuracy", "accuracy", "labels", higher_is_better=True)
@@ -59,7 +69,7 @@ def accuracy_score(
     >>> wm.accuracy_score(["cat", "dog", "dog", "owl"], ["cat", "dog", "cat", "owl"])
     0.75
     """
-    return _share_of_rows(rates.accuracy, "tp", normalize)
+    return _share_of_rows(True, normalize)
 
 
 @declare("error_rate", "error rate", "labels", higher_is_better=False)
@@ -79,7 +89,7 @@ def zero_one_loss(
     >>> wm.zero_one_loss([0, 1, 1, 1], [0, 1, 0, 0], normalize=False)
     2.0
     """
-    return _share_of_rows(rates.error_rate, "fn", normalize)
+    return _share_of_rows(False, normalize)
 
 
 @declare("error_rate", "error rate", "labels", higher_is_better=False)
@@ -94,7 +104,7 @@ def error_rate(
     >>> wm.error_rate([0, 1, 1, 1], [0, 1, 1, 0])
     0.25
     """
-    return _share_of_rows(rates.error_rate, "fn", normalize=True)
+    return _share_of_rows(False, normalize=True)
 
 
 @declare("hamming_loss", "Hamming loss", "labels", higher_is_better=False)

@@ -26,6 +26,11 @@ def _of_true_class(truth: Array, table: Array) -> Array:
     return np.asarray(table[:, truth, np.arange(len(truth))])
 
 
+def _by_class(table: Array) -> Array:
+    """A copy. NumPy reduces over a few classes far faster if each one's rows lie together."""
+    return np.array(table, float, order="C" if table.shape[1] < 32 else "K")
+
+
 def _mean_or_sum(summariser: Forecasts, normalize: bool, range: tuple[float, float]) -> Definition:
     if switch("normalize", normalize):
         return Definition(
@@ -209,9 +214,10 @@ def _hinge_terms(positive: Array, scores: Array) -> Array:
 
 def _class_hinge_terms(truth: Array, table: Array) -> Array:
     """Crammer and Singer's margin: over the best of the other classes."""
-    others = table[0].T.astype(float)
-    others[np.arange(len(truth)), truth] = -np.inf
-    return np.asarray((1 - _of_true_class(truth, table).astype(float) + others.max(1)).clip(0))
+    others = _by_class(table)
+    own = _of_true_class(truth, others)
+    others[:, truth, np.arange(len(truth))] = -np.inf
+    return np.asarray((1 - own + others.max(1)).clip(0))
 
 
 @declare("hinge_loss", "hinge loss", "scores", higher_is_better=False)
@@ -265,7 +271,7 @@ def _gaps(edges: Array, happened: Array, probability: Array) -> tuple[Array, Arr
 
 def _top_class_gaps(edges: Array, truth: Array, table: Array) -> tuple[Array, Array]:
     """Of the likeliest class; those that tie for it share the row."""
-    top = table.max(1)
+    top = (table := _by_class(table)).max(1)
     is_right = (_of_true_class(truth, table) == top) / (table == top).sum(1)
     return _gaps(edges, is_right, top)
 

@@ -15,13 +15,17 @@ from watermelon._base.options import number_between, one_of, switch
 from watermelon.measures.declaring import Data, MultiOutput, declare, named
 from watermelon.measures.measure import NOT_NEGATIVE, Definition
 from watermelon.measures.undefined import ratio
+from watermelon.summaries.curves import Ranking
+from watermelon.summaries.folds import Area
 from watermelon.summaries.groups import Groups
 from watermelon.summaries.rows import Keeping, KeptRows, Rows
+from watermelon.summaries.scores import Scored, Sum
 from watermelon.summaries.sums import (
     Pinball,
     Sums,
     absolute_error,
     error,
+    mean_of_few,
     relative_error,
     squared_error,
     true_value,
@@ -55,7 +59,12 @@ def _mean(errors: Errors, multioutput: Any, axis: int | None, root: bool = False
     def formula(sums: Sums) -> Array:
         return _over_outputs(np.sqrt(sums.means()) if root else sums.means(), multioutput, axis)
 
-    return Definition(errors, formula, NOT_NEGATIVE, is_row_mean=not root)
+    def direct(y_true: Any, y_pred: Any, sample_weight: Any, axis: int | None) -> float | None:
+        is_usual = sample_weight is None and axis is None and str(multioutput) == "uniform_average"
+        mean = mean_of_few(errors.term, y_true, y_pred) if is_usual else None
+        return math.sqrt(mean) if mean and root else mean
+
+    return Definition(errors, formula, NOT_NEGATIVE, is_row_mean=not root, direct=direct)
 
 
 @named("mean", "mean", "values", higher_is_better=None)
@@ -402,16 +411,18 @@ class _AbsoluteErrors(Keeping):
         return Rows(np.empty((rows.output.shape[-1], 0)), errors, rows.weights, rows.shape)
 
 
-def _median(errors: Array, weights: Array | None) -> Any:
-    """Where exactly half of the weight lies below an error, the mean of it and the next."""
-    if weights is None:
-        return np.median(errors) if len(errors) else np.nan
-    errors, weights = errors[weights > 0], weights[weights > 0]
-    if not len(errors):
-        return np.nan
-    reached = weights[order := errors.argsort()].cumsum()
-    places = reached.searchsorted(reached[-1] / 2 * np.array([1 - 1e-14, 1 + 1e-14]))
-    return errors[order[places]].mean()
+def _medians(errors: Array, weights: Array | None, groups: Groups | None) -> Array:
+    """Where exactly half of the weight lies above an error, the mean of it and the next."""
+    if groups is None and weights is None:
+        return np.array([np.median(errors) if len(errors) else np.nan])
+    rows = Scored(np.ones(len(errors), bool), errors, weights, (), errors)
+    medians = []
+    for (above, _, error_at), offsets in Ranking(Area(Sum.ROC_AREA)).reduce(rows, groups).points:
+        half = above[offsets[1:] - 1].repeat(np.diff(offsets)) / 2
+        is_reached = above > half * np.array([[1 - 1e-14], [1 + 1e-14]])
+        middle = np.fmax.reduceat(np.where(is_reached, error_at, np.nan), offsets[:-1], axis=1)
+        medians.append(middle.mean(0))
+    return np.concatenate(medians)
 
 
 @declare("median_absolute_error", "median error", "values", higher_is_better=False)
@@ -433,8 +444,11 @@ def median_absolute_error(
     """
 
     def formula(kept: KeptRows) -> Array:
-        medians = [[_median(own, r.weights) for own in np.atleast_2d(r.output.T)] for r in kept]
-        return _over_outputs(np.transpose(medians), multioutput, axis)
+        _, errors, weights, shape = kept.rows
+        medians = np.array(
+            [_medians(e, weights, kept.groups) for e in (errors if shape else errors.T)]
+        )
+        return _over_outputs(medians.T if shape else medians, multioutput, axis)
 
     return Definition(_AbsoluteErrors(), formula, NOT_NEGATIVE)
 

@@ -12,8 +12,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous
+from watermelon._base.threads import in_threads, slices
 from watermelon.summaries.scores import Points, Sum
 from wmcore.ranking import convex_hull, points_sum
+
+_POINTS_PER_PIECE = 1 << 15
 
 
 class Area(NamedTuple):
@@ -52,12 +55,16 @@ class Stepwise(NamedTuple):
     combine: np.ufunc = np.add
 
     def of(self, curves: Points) -> Any:
-        (tp, fp, _), offsets = curves
-        before = np.roll(curves.points[:2], 1, axis=1)
+        points, offsets = curves
+        totals = points[:2, offsets[1:] - 1]
+        if len(offsets) == 2:  # piece by piece, a term's temporaries stay in the cache
+            pieces = slices(points.shape[1], _POINTS_PER_PIECE)
+            stretches = [points[:, piece.start : piece.stop + 1] for piece in pieces]
+            return [self.joined(in_threads(lambda own: self.part(own, *totals[:, 0]), stretches))]
+        before = np.roll(points[:2], 1, axis=1)
         before[:, offsets[:-1]] = 0
-        totals = curves.points[:2, offsets[1:] - 1]
-        totals = totals if len(offsets) == 2 else totals.repeat(np.diff(offsets), axis=1)
-        return self.combine.reduceat(self._terms(*before, tp, fp, *totals), offsets[:-1])
+        terms = self._terms(*before, *points[:2], *totals.repeat(np.diff(offsets), axis=1))
+        return self.combine.reduceat(terms, offsets[:-1])
 
     def part(self, points: Array, n_positive: float, n_negative: float) -> Any:
         before = np.concatenate([points[:2, :1], points[:2, :-1]], axis=1)

@@ -1,12 +1,13 @@
 """Sums of a term for each row: the summary behind every measure that is a mean, or made of some."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from watermelon._base.arrays import Array, as_contiguous
+from watermelon._base.arrays import Array, are_columns, as_contiguous
 from watermelon._base.batches import Shape, summed_in_pieces
 from watermelon._base.errors import InputError
 from watermelon.summaries.groups import Groups
@@ -166,6 +167,15 @@ class Means:
         return self.reduce(rows, Groups(np.arange(n_rows), 0, n_rows))
 
 
+def mean_of_few(term: Term, truth: Any, output: Any) -> float | None:
+    """Straight from the kernel, if two plain columns allow it: reading them would take longer."""
+    if term in _KERNEL_TERMS and are_columns(truth, output) and len(truth) <= _VALUES_PER_PIECE:
+        sides = as_readable(truth), as_readable(output)[None]
+        total = error_sums(_KERNEL_TERMS.index(term), 0.0, *sides, None).item()
+        return total / len(truth) if math.isfinite(total) else None
+    return None
+
+
 def _weight(rows: Terms, groups: Groups | None, n_models: int) -> Array:
     if groups:
         return groups.sums(rows.weights)
@@ -212,22 +222,24 @@ def _totals(rows: Terms, groups: Groups | None) -> Array:
 def _moments(rows: Terms, term: Term, weight: Array, groups: Groups | None) -> list[Array]:
     """The origins, and the sums of the first and second powers of the distances from them."""
     values = term(rows.truth, rows.output)
+    numbers = groups.numbers() if groups else None
 
-    def powers(power: Term, origins: Array) -> Array:
+    def powers(origins: Array, *terms: Term) -> list[Array]:
         lines = origins.T if rows.shape else origins
-        start = lines.take(groups.numbers(), 1) if groups else lines
-        return _totals(Terms(start, values, rows.weights, rows.shape, power), groups)
+        start = lines if numbers is None else lines.take(numbers, 1)
+        return [_totals(Terms(start, values, rows.weights, rows.shape, t), groups) for t in terms]
 
     # Measured from one of the values, a constant has a variance of exactly zero.
-    if groups is None:
+    if groups is None or numbers is None:
         origins = values[:, 0 if rows.weights is None else int(rows.weights.argmax()), None]
         origins = origins.T if rows.shape else origins
     else:
-        weighed = slice(None) if rows.weights is None else rows.weights > 0
-        origins = np.zeros((len(values), groups.size))
-        origins[:, groups.numbers()[weighed]] = values[:, weighed]
-    origins = origins + powers(error, origins) / (weight + (weight == 0))[: origins.shape[1]]
-    return [origins, powers(error, origins), powers(squared_error, origins)]
+        members = np.zeros(groups.size, np.intp)
+        weighed = np.arange(values.shape[1]) if rows.weights is None else rows.weights.nonzero()[0]
+        members[numbers[weighed]] = weighed
+        origins = values[:, members]
+    origins = origins + powers(origins, error)[0] / (weight + (weight == 0))[: origins.shape[1]]
+    return [origins, *powers(origins, error, squared_error)]
 
 
 def as_readable(values: Array) -> Array:

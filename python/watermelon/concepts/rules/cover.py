@@ -7,7 +7,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon.concepts.examples.bitsets import minimal_rows, packed, sizes, unpacked
 from watermelon.concepts.rules.clock import Clock
-from watermelon.concepts.rules.programs import MOST_ENTRIES, Constraint, incidence, solve
+from watermelon.concepts.rules.programs import MOST_ENTRIES, Constraint, incidence, solve_in_turn
 from wmcore.rules import small_cover
 from wmcore.versions import transposed
 
@@ -15,14 +15,16 @@ _BRANCHING_STEPS = 4_000_000  # about as long as the solver takes to start
 
 
 def cheapest_cover(
-    options: Array, costs: Array, clock: Clock, most: int | None = None
+    options: Array, prices: Array, clock: Clock, most: int | None = None, *, fewest: bool = False
 ) -> tuple[Array | None, bool]:
     """Choose at most `most` sets. `options` has, for each item, the sets that hold it.
 
+    With `fewest`, the number of sets counts before their `prices`.
     Gives the sets chosen, or None if no cover was found; and whether that answer is proved.
     """
     if not options.any(axis=1).all():
         return None, True
+    costs = prices + fewest * prices.sum()
     forced, open_sets, options = _reduced(options, costs)
     room = len(costs) if most is None else most - len(forced)
     if room < 0 or len(options) == 0:
@@ -36,8 +38,14 @@ def cheapest_cover(
     padded[: len(costs)] = costs
     better, proved = small_cover(options, padded, room, int(to_beat), _BRANCHING_STEPS)
     chosen = chosen if better is None else np.array(better)
-    if not proved:
-        chosen, proved = _solved(options, costs, room, chosen, clock)
+    if not proved and sizes(options).sum() <= MOST_ENTRIES:
+        # The solver works in floats, so it takes two small objectives rather than one large.
+        objectives = np.array([np.ones_like(costs)] * fewest + [prices[open_sets]])
+        constraints: list[Constraint] = [(incidence(options, len(costs)), 1, np.inf)]
+        constraints += [(np.ones(len(costs)), 0, room)] * (room < len(costs))
+        known = None if chosen is None else objectives[:, chosen].sum(axis=1)
+        flags, proved = solve_in_turn(objectives, constraints, known, clock)
+        chosen = chosen if flags is None else np.flatnonzero(flags)
     return None if chosen is None else np.concatenate([forced, open_sets[chosen]]), proved
 
 
@@ -77,18 +85,3 @@ def _greedy(options: Array, costs: Array) -> Array:
             times -= holders[i]
             del chosen[i]
     return np.array(chosen)
-
-
-def _solved(
-    options: Array, costs: Array, room: int, known: Array | None, clock: Clock
-) -> tuple[Array | None, bool]:
-    """Improve on `known` by integer programming."""
-    if sizes(options).sum() > MOST_ENTRIES:
-        return known, False
-    constraints: list[Constraint] = [(incidence(options, len(costs)), 1, np.inf)]
-    if room < len(costs):
-        constraints.append((np.ones(len(costs)), 0, room))
-    if known is not None:
-        constraints.append((costs, 0, costs[known].sum() - 1))
-    flags, proved = solve(costs, constraints, clock)
-    return known if flags is None else np.flatnonzero(flags), proved

@@ -62,15 +62,8 @@ def _shortest_cover(
     kept = minimal_rows(~covers, lengths)
     is_row = unpacked(sample.rows, 64 * sample.split)
     options, lengths = transposed(covers[kept], len(is_row))[is_row], lengths[kept]
-
-    with clock.share(0.7):
-        chosen, fewest = cheapest_cover(options, np.ones_like(lengths), clock, max_terms)
-    if chosen is None:
-        return None, fewest
-    shorter, shortest = cheapest_cover(options, lengths, clock, len(chosen))
-    if shorter is not None and lengths[shorter].sum() <= lengths[chosen].sum():
-        chosen = shorter
-    return [rules[i] for i in kept[chosen]], fewest and shortest
+    chosen, proved = cheapest_cover(options, lengths, clock, max_terms, fewest=True)
+    return None if chosen is None else [rules[i] for i in kept[chosen]], proved
 
 
 def meets_lower_bound(sample: Sample, rules: list[Conjunction], clock: Clock) -> bool:

@@ -31,6 +31,27 @@ if sys.platform == "win32":
 Constraint = tuple[Any, float, float]  # a matrix, and the bounds of its product
 
 
+def solve_in_turn(
+    objectives: Array, constraints: list[Constraint], known: Sequence[int] | None, clock: Clock
+) -> tuple[Array | None, bool]:
+    """As `solve`, for rows of costs of which each only breaks the ties of those before it.
+
+    It gives a choice only if that beats the costs of the `known` one.
+    """
+    best, all_proved = None, True
+    for rank, costs in enumerate(objectives):
+        better = [] if known is None else [(costs, 0, known[rank] - 1)]
+        with clock.share(0.7 if rank + 1 < len(objectives) else 1):
+            flags, proved = solve(costs, constraints + better, clock)
+        if flags is not None:
+            best, known = flags, objectives @ flags
+        all_proved &= proved
+        if known is None:
+            break
+        constraints = [*constraints, (costs, 0, known[rank])]
+    return best, all_proved
+
+
 def solve(
     costs: Array, constraints: Sequence[Constraint], clock: Clock
 ) -> tuple[Array | None, bool]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from watermelon.concepts.examples.bitsets import Conjunction, minimal_rows, size
 from watermelon.concepts.rules.clock import Clock, finished
 from watermelon.concepts.rules.exact_fit import exact_fit
 from watermelon.concepts.rules.local_search import improved
-from watermelon.concepts.rules.programs import Constraint, incidence, solve
+from watermelon.concepts.rules.programs import Constraint, incidence, solve_in_turn
 from watermelon.concepts.rules.sample import Sample, lengths_of
 from wmcore.rules import best_union
 
@@ -110,12 +111,5 @@ def _by_program(
         (hstack([-is_chosen[rules], is_wrong[n_positive + negatives]]), 0, 1),
         (objectives[1], 0, most),
     ]
-    for rank, costs in enumerate(objectives):
-        better = (costs, 0, sample.cost(best)[rank] - 1)
-        flags, proved = solve(costs, [*constraints, better], clock)
-        if flags is not None:
-            best = [pool[i] for i in np.flatnonzero(flags[: len(pool)])]
-        if not proved:
-            return best, False
-        constraints.append((costs, 0, sample.cost(best)[rank]))
-    return best, True
+    flags, proved = solve_in_turn(np.array(objectives), constraints, sample.cost(best), clock)
+    return best if flags is None else list(compress(pool, flags)), proved

@@ -23,7 +23,6 @@ cdef enum:
     LANES = 64
     NEVER = 127  # the cost of what cannot be done; two of them still add up within a byte
     MOST_ROW_BITS = 16
-    MOST_RUNS = 256  # of RUN concepts, in such a row
 
 
 cdef inline void offer_term(
@@ -173,19 +172,14 @@ cdef class Rows:
         cdef const uint8_t* cost
         cdef uint8_t[RUN] inside
         cdef uint32_t length = min(self.row_size, <size_t>RUN), run, first, j
-        cdef uint8_t[MOST_RUNS * LANES] cheapest
         cdef int lanes, i
         memset(inside, 0, RUN)
         with nogil:
             while done < n:
                 lanes = min(n - done, LANES)
                 self.solve(prefix + done, lanes, table)
-                for run in range(self.row_size // length):
-                    lane_minima(table + run * length * LANES, length, cheapest + run * LANES)
                 for i in range(lanes):
                     for run in range(self.row_size // length):
-                        if cheapest[run * LANES + i] > most_terms:
-                            continue
                         first = (prefix[done + i] << self.row_bits) + run * length
                         if least_inside:
                             count_inside(self.masks, self.n_masks, first, length, inside)
@@ -195,18 +189,6 @@ cdef class Rows:
                             found += (cost[j * LANES] <= most_terms) & (inside[j] >= least_inside)
                 done += lanes
         return chosen if found == len(chosen) else chosen[:found].copy()
-
-
-cdef inline void lane_minima(const uint8_t* cost, size_t size, uint8_t* out) noexcept nogil:
-    cdef uint8_t[LANES] best
-    cdef size_t j
-    cdef int i
-    memset(best, NEVER, LANES)
-    for j in range(size):
-        for i in range(LANES):
-            best[i] = min(best[i], cost[j * LANES + i])
-    for i in range(LANES):
-        out[i] = best[i]
 
 
 cdef inline uint8_t* aligned(object scratch) except NULL:

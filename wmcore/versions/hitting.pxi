@@ -11,21 +11,6 @@ from wmcore.wordsets cimport (
     has, keep_minimal, lowest, meets, ones, room, size_of, start_of,
 )
 
-cdef extern from *:
-    """
-    #ifdef __BMI2__
-    #include <immintrin.h>
-    #define squeezed _pext_u64
-    #else
-    static inline uint64_t squeezed(uint64_t word, uint64_t keep) {
-        uint64_t out = 0;
-        for (int at = 0; keep; keep &= keep - 1) out |= (uint64_t)!!(word & keep & -keep) << at++;
-        return out;
-    }
-    #endif
-    """
-    uint64_t squeezed(uint64_t word, uint64_t keep) noexcept nogil
-
 cdef enum:
     TABLE_ITEMS = 26  # a table of all subsets then takes 8 MB
     REPORT = 1 << 22  # steps between calls of `spend`
@@ -36,6 +21,15 @@ cdef enum:
 
 cdef inline object power_of_two(object exponent):
     return 1 << exponent
+
+
+cdef inline uint64_t squeezed(uint64_t word, uint64_t keep) noexcept nogil:
+    """The bits of `word`, which lies within `keep`, with no gaps where `keep` has zeros."""
+    cdef uint64_t out = 0
+    while word:
+        out |= 1ULL << ones(keep & (word & -word) - 1)
+        word &= word - 1
+    return out
 
 
 cdef int64_t count_supersets(uint64_t* table, int n_items) noexcept nogil:

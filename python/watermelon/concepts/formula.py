@@ -14,7 +14,6 @@ from watermelon._base.arrays import Array
 from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import data_frame
 from watermelon._base.text import printable
-from watermelon._base.threads import in_threads
 from watermelon.concepts.examples.bitsets import literals_of, shortest_first
 from watermelon.concepts.examples.covering import rows_accepted
 from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace, demands, restated, spelled
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 EMPTY = -2  # in a matrix of codes, every code of the empty hypothesis
 _RULES_DRAWN = 40
-_ROWS_WORTH_A_THREAD = 10_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -172,7 +170,5 @@ def _frame_of_texts(columns: Iterable[tuple[str, Sequence[str], Array]]) -> Any:
         texts.extend(spellings)
     # The frame's library repeats its own strings far faster than it converts Python's.
     pool = data_frame({"text": texts})["text"]
-    pick, wanted = getattr(pool, "array", pool).__getitem__, list(places.values())
-    is_long = len(wanted[0]) > _ROWS_WORTH_A_THREAD
-    picked = in_threads(pick, wanted) if is_long else map(pick, wanted)
-    return data_frame(dict(zip(places, picked, strict=True)))
+    strings = getattr(pool, "array", pool)
+    return data_frame({name: strings[column] for name, column in places.items()})

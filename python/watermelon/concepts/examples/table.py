@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +25,7 @@ from watermelon.concepts.space import (
     restated,
 )
 from wmcore.columns import translate
+from wmcore.numbering import number_column
 
 MOST_COUNTED_VALUES = 2**20  # of one attribute that is declared by a count
 
@@ -75,10 +75,7 @@ def require_labels(n_rows: int, y: Array) -> None:
 
 def distinct_rows(codes: Sequence[Array], shape: Sequence[int]) -> tuple[Array, Array]:
     """One row of each kind, in order of their codes, and the kind of each row."""
-    n_rows, n_keys = len(codes[0]), math.prod(count + 1 for count in shape)
-    is_dense = n_keys < min(4 * n_rows, 2**31)  # a table of all keys is then quicker than a sort
-    keys: Array = np.zeros(n_rows, np.int32 if is_dense else np.int64)
-    span = 1
+    keys, span = np.zeros(len(codes[0]), np.int64), 1
     for column, count in zip(codes, shape, strict=True):
         if span * (count + 1) >= 2**63:
             ranked, keys = np.unique(keys, return_inverse=True)
@@ -87,16 +84,10 @@ def distinct_rows(codes: Sequence[Array], shape: Sequence[int]) -> tuple[Array, 
         keys *= count + 1
         keys += column
         span *= count + 1
-    if is_dense:
-        kinds = np.full(n_keys, -1, np.int32)
-        kinds[keys] = np.arange(n_rows, dtype=np.int32)
-        rows = kinds[present := np.flatnonzero(kinds >= 0)]
-        kinds[present] = np.arange(len(rows))
-        return rows, kinds.take(keys)
-    ranked, places = np.unique(keys, return_inverse=True)
-    rows = np.empty(len(ranked), np.intp)
-    rows[places] = np.arange(len(keys))
-    return rows, places
+    kinds, rows = number_column(keys)
+    order, places = keys[rows].argsort(), np.empty(len(rows), np.intp)
+    places[order] = np.arange(len(rows))
+    return rows[order], places.take(kinds)
 
 
 def training_table(

@@ -18,8 +18,7 @@ from watermelon._base.text import printable, text_table
 from watermelon.concepts.counts import as_float, in_full
 from watermelon.concepts.examples.table import checked_mask, mask_flags
 from watermelon.concepts.free_lunch.exact import as_weights
-from watermelon.concepts.free_lunch.problem import Problem
-from watermelon.concepts.free_lunch.totals import over_every_target, under_prior
+from watermelon.concepts.free_lunch.problem import Problem, over_every_target, under_prior
 from watermelon.concepts.space import SpaceLike
 
 if TYPE_CHECKING:

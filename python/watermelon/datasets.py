@@ -1,17 +1,26 @@
 """The book's example data."""
 
-from typing import Any
-
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 
 __all__ = ["load_table_1_1"]
 
 
-def load_table_1_1() -> tuple[Any, list[str]]:
-    """Table 1.1: four melons' colour, root and sound, and whether each is good.
+def load_table_1_1() -> tuple[Frame, list[str]]:
+    """Load the four melons of the book's table 1.1.
 
-    Gives `X`, a data frame with the columns 色泽, 根蒂 and 敲声, and `y`, in which 是 is a good
-    melon and 否 a bad one.
+    Returns
+    -------
+    X : DataFrame
+        The columns 色泽 (colour), 根蒂 (root) and 敲声 (sound).
+    y : list of str
+        是 (yes) for a good melon, and 否 (no) for a bad one.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> X, y = wm.datasets.load_table_1_1()
+    >>> X.shape, y
+    ((4, 3), ['是', '是', '否', '否'])
     """
     columns = {
         "色泽": ["青绿", "乌黑", "青绿", "乌黑"],

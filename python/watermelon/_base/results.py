@@ -1,5 +1,6 @@
 """What every result can do: be a data frame, a flat dict, and a table in a notebook."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from html import escape
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, LimitError
 from watermelon._base.frames import Frame, data_frame
 from watermelon._base.text import printable
 
@@ -80,8 +81,11 @@ class Result:
         """The words under the table."""
         return getattr(self, "conclusion", "")
 
-    def _repr_html_(self) -> str:
-        return html_table(self.to_frame(), self._caption())
+    def _repr_html_(self) -> str | None:
+        try:
+            return html_table(self.to_frame(), self._caption())
+        except LimitError:
+            return None  # the notebook then shows the text
 
 
 def _leaves(value: object, path: tuple[object, ...]) -> Iterator[tuple[str, float | str]]:
@@ -99,7 +103,15 @@ def _plain(value: Any) -> float | str | None:
         value = value.item()
     if isinstance(value, bool | int | str):
         return value
-    return float(value) if isinstance(value, Real) else None
+    return as_float(value) if isinstance(value, Real) else None
+
+
+def as_float(number: Any) -> float:
+    """Infinite for an int or a fraction that is too large."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def _lists(frame: Frame) -> dict[Any, list[Any]]:

@@ -24,9 +24,9 @@ class Condition:
 
     Attributes
     ----------
-    attribute : name
+    attribute : hashable
         The column that it is about.
-    operator : "=", "≠", "≤" or ">"
+    operator : {"=", "≠", "≤", ">"}
         A missing value, None, is neither at most nor above any threshold.
     value : object
         A category or a threshold.
@@ -35,7 +35,8 @@ class Condition:
 
     Examples
     --------
-    >>> dense = Condition("密度", ">", 0.38)
+    >>> import watermelon as wm
+    >>> dense = wm.Condition("密度", ">", 0.38)
     >>> dense, dense.holds(0.697), dense.holds(None)
     (密度 > 0.38, True, False)
     """
@@ -51,7 +52,23 @@ class Condition:
         return self.operator in (AT_MOST, ABOVE)
 
     def holds(self, value: Any) -> bool:
-        """Whether a value of the attribute meets the condition."""
+        """Say whether one value of the attribute meets the condition.
+
+        Parameters
+        ----------
+        value : object
+            None stands for a missing value.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.Condition("colour", "≠", "white").holds("green")
+        True
+        """
         if not self.is_threshold:
             return bool(value == self.value) == (self.operator == EQUAL)
         if value is None:
@@ -70,7 +87,24 @@ class Condition:
         return is_low == (self.operator == AT_MOST)
 
     def on(self, values: Sequence[Any] | Array) -> Array:
-        """Whether each of some values meets the condition. An array of numbers may have NaN."""
+        """Say which of several values meet the condition.
+
+        Parameters
+        ----------
+        values : sequence or numpy.ndarray
+            None and NaN stand for a missing value.
+
+        Returns
+        -------
+        numpy.ndarray
+            A bool for each value.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.Condition("density", ">", 0.38).on([0.697, 0.243, None])
+        array([ True, False, False])
+        """
         if not is_vectorised(self, values):
             return np.array([self.holds(None if is_missing(v) else v) for v in values], bool)
         if self.value is None:
@@ -78,7 +112,23 @@ class Condition:
         return np.asarray(COMPARISONS[self.operator](values, _comparable(self.value)))
 
     def implies(self, other: Condition) -> bool:
-        """Whether every value that meets this condition meets `other`."""
+        """Say whether every value that meets this condition also meets another.
+
+        Parameters
+        ----------
+        other : Condition
+            A condition on another attribute is never implied.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.Condition("density", ">", 0.5).implies(wm.Condition("density", ">", 0.38))
+        True
+        """
         if self.attribute != other.attribute:
             return False
         if self.operator == EQUAL:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from watermelon._base.results import as_float
+
 
 def in_figures(count: int) -> str:
     """For a sentence: exact where a reader could take it in."""
@@ -15,13 +17,6 @@ def in_full(number: int | Fraction) -> str:
     """For a table: what `str` gives, but without its limit on digits."""
     above, below = map(Decimal, number.as_integer_ratio())
     return str(above) if below == 1 else f"{above}/{below}"
-
-
-def as_float(number: int | Fraction) -> float:
-    try:
-        return float(number)
-    except OverflowError:
-        return math.inf if number > 0 else -math.inf
 
 
 def count_column(counts: Sequence[int]) -> Sequence[float]:

@@ -12,7 +12,8 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.figures import drawing, figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
+from watermelon._base.results import Result, html_table
 from watermelon._base.text import printable
 from watermelon.concepts.examples.bitsets import literals_of, shortest_first
 from watermelon.concepts.examples.covering import rows_accepted
@@ -26,24 +27,27 @@ _RULES_DRAWN = 40
 
 
 @dataclass(frozen=True, repr=False)
-class Formula(Sequence[Hypothesis]):
-    """A sequence of conjunctions, which calls an instance positive if any of them does.
+class Formula(Result, Sequence[Hypothesis]):
+    """Several conjunctions joined by "or". It calls an instance positive if any of them does.
 
-    Make one by joining hypotheses with `|`.
+    It is a sequence of `Hypothesis`, and prints as rules. Make one by joining hypotheses with `|`.
 
     Attributes
     ----------
     space : HypothesisSpace
+        The space of its conjunctions.
     terms : tuple of Hypothesis
+        The conjunctions.
     optimal : bool
-        Whether the search that gave it proved it best.
+        Whether the search that gave the formula proved it best.
 
     Examples
     --------
-    >>> space = HypothesisSpace({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]})
-    >>> formula = space.hypothesis({"root": "curled"}) | space.hypothesis({"sound": "dull"})
-    >>> formula.covers([("stiff", "dull"), ("stiff", "crisp")]).tolist()
-    [True, False]
+    >>> import watermelon as wm
+    >>> space = wm.HypothesisSpace({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]})
+    >>> space.hypothesis({"root": "curled"}) | space.hypothesis(("stiff", "dull"))
+    if root=curled
+    or root=stiff and sound=dull
     """
 
     space: HypothesisSpace
@@ -52,7 +56,7 @@ class Formula(Sequence[Hypothesis]):
 
     @property
     def mask(self) -> int:
-        """The instances covered."""
+        """The instances that it covers, as the bits of an integer."""
         return reduce(or_, (term.mask for term in self.terms), 0)
 
     @property
@@ -61,23 +65,67 @@ class Formula(Sequence[Hypothesis]):
         return sum(len(term.literals) for term in self.terms)
 
     def covers(self, X: Any) -> Array:
-        """Which rows of a table it calls positive, as bools. Columns are matched by name."""
+        """Say which rows of a table the formula calls positive.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            New examples. Columns are matched by name, or by position where there are no names.
+
+        Returns
+        -------
+        numpy.ndarray
+            A bool for each row.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> formula = wm.shortest_dnf({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]}, 7)
+        >>> formula.covers([("stiff", "dull"), ("stiff", "crisp")])
+        array([ True, False])
+        """
         return np.asarray(rows_accepted(X, self.space, self.terms).any(axis=0))
 
-    def to_frame(self) -> Any:
-        """A row per conjunction and a column per attribute, with `*` where nothing is asked."""
-        rows = np.arange(len(self))
-        return _frame_of_texts(
-            (str(name), [_cell(term, j) or "*" for term in self.terms], rows)
-            for j, name in enumerate(self.space.names)
-        )
+    def to_frame(self) -> Frame:
+        """Give the rules as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each conjunction and a column for each attribute. `*` means any value.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> formula = wm.shortest_dnf({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]}, 7)
+        >>> formula.to_frame()["root"].to_list()
+        ['curled', '*']
+        """
+        return self._frame(range(len(self.space.names)))
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the first 40 rules as a grid, with a column for each attribute that they use."""
+        """Draw the first 40 rules as a grid, with a column for each attribute that they use.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> formula = wm.shortest_dnf({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]}, 7)
+        >>> formula.plot().get_title()
+        'Positive if any rule holds'
+        """
         from rich.cells import cell_len
 
         terms = self.terms[:_RULES_DRAWN]
-        used = sorted({attribute for term in terms for attribute in _attributes_in(term)})
+        used = _attributes_in(*terms)
         cells = [
             (used.index(attribute), row, figure_text(_cell(term, attribute)))
             for row, term in enumerate(terms)
@@ -93,12 +141,28 @@ class Formula(Sequence[Hypothesis]):
             ax.set_yticks(range(len(terms)), [f"rule {row + 1}" for row in range(len(terms))])
             ax.set(xlim=(-0.6, len(used) - 0.4), ylim=(len(terms) - 0.4, -0.6))
             part = f" (the first {len(terms)} of {len(self)})" * (len(terms) < len(self))
-            ax.set_title(
-                f"Positive if any rule holds{part}" if used else f"{self} positive".capitalize()
-            )
+            ax.set_title(self._title(used) + part)
             ax.grid(color="0.9")
             ax.axis("on" if used else "off")
         return ax
+
+    def _frame(self, attributes: Iterable[int]) -> Frame:
+        rows = np.arange(len(self))
+        return _frame_of_texts(
+            (str(self.space.names[j]), [_cell(term, j) or "*" for term in self.terms], rows)
+            for j in attributes
+        )
+
+    def _facts(self) -> dict[str, object]:
+        sizes = {"n_terms": len(self), "n_conditions": self.n_conditions}
+        return {"rules": repr(self), **sizes, "optimal": self.optimal}
+
+    def _repr_html_(self) -> str:
+        used = _attributes_in(*self.terms)
+        return html_table(self._frame(used or [0]), self._title(used))
+
+    def _title(self, used: list[int]) -> str:
+        return "Positive if any rule holds" if used else f"{self} positive".capitalize()
 
     def __or__(self, other: Hypothesis | Formula) -> Formula:
         if not isinstance(other, Hypothesis | Formula):
@@ -137,7 +201,7 @@ def conditions_of(hypothesis: Hypothesis) -> list[str]:
 
 def hypotheses_frame(
     space: HypothesisSpace, codes: Array, **more: tuple[Sequence[str], Array]
-) -> Any:
+) -> Frame:
     """Text for each column of `codes`, and then more columns, each given as texts and places."""
     columns: list[tuple[str, Sequence[str], Array]] = []
     for j, column in enumerate(np.ascontiguousarray(codes.T)):
@@ -146,16 +210,16 @@ def hypotheses_frame(
     return _frame_of_texts([*columns, *((name, *marks) for name, marks in more.items())])
 
 
-def _attributes_in(term: Hypothesis) -> list[int]:
-    constrained = (term.space.names.index(each.attribute) for each in term.constraints)
-    return sorted({*(attribute for attribute, _ in literals_of(term)), *constrained})
+def _attributes_in(*terms: Hypothesis) -> list[int]:
+    asked = {attribute for term in terms for attribute, _ in literals_of(term)}
+    return sorted(asked | {t.space.names.index(c.attribute) for t in terms for c in t.constraints})
 
 
 def _cell(term: Hypothesis, attribute: int) -> str:
     return ", ".join(text.lstrip().removeprefix("=") for text in demands(term, attribute))
 
 
-def _frame_of_texts(columns: Iterable[tuple[str, Sequence[str], Array]]) -> Any:
+def _frame_of_texts(columns: Iterable[tuple[str, Sequence[str], Array]]) -> Frame:
     """Each column is a name, its texts, and each row's place among them.
 
     A name that is taken gets an underscore.

@@ -34,27 +34,49 @@ SpaceLike: TypeAlias = "HypothesisSpace | Attributes"
 
 @dataclass(frozen=True, init=False, repr=False)
 class HypothesisSpace:
-    """Every conjunction that gives each attribute one value or `*`, and the empty hypothesis.
+    """All the conjunctions over some attributes (section 1.3 of the book).
 
-    `attributes` is `{name: values}`, or a list of value counts, which stands for attributes
-    named x1, x2, ... with the values 0, 1, ... Nothing is listed until it is asked for.
+    A conjunction asks each attribute for one value, or leaves it free as `*`. The space also
+    holds the empty hypothesis, ∅, which calls nothing positive. Iterate over the space to get each
+    `Hypothesis`. They are made one at a time, so the space may be very large.
 
-    A concept is a set of instances, held as a mask whose bit i is the i-th instance of
-    `itertools.product(*space.values)`.
+    A concept is a set of instances. It is written as a *mask*: an integer whose bit i is 1 if
+    the i-th instance of `itertools.product(*space.values)` is in the set.
 
-    >>> space = HypothesisSpace([2, 3, 3])
-    >>> space.size, space.n_instances, len(space.masks)
-    (49, 18, 48)
+    Parameters
+    ----------
+    attributes : dict or list
+        `{name: values}`. Or a list of value counts, which stands for attributes named x1, x2, ...
+        with the values 0, 1, ...
+
+    Attributes
+    ----------
+    names : tuple
+        The names of the attributes.
+    values : tuple of sequences
+        The values of each attribute.
+    shape : tuple of int
+        How many values each attribute has.
+    n_instances : int
+        How many combinations of values there are.
+    size : int
+        How many different hypotheses there are, ∅ included.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> space = wm.HypothesisSpace([2, 3, 3])
+    >>> space.size, space.n_instances
+    (49, 18)
+    >>> list(wm.HypothesisSpace({"root": ["curled", "stiff"]}))
+    [(root=*), (root=curled), (root=stiff), ∅]
     """
 
     names: tuple[Hashable, ...]
     values: tuple[Sequence[Any], ...]
     shape: tuple[int, ...] = field(compare=False)
-    """How many values each attribute has."""
     n_instances: int = field(compare=False)
-    """How many combinations of values there are."""
     size: int = field(compare=False)
-    """How many distinct hypotheses there are, the empty one included."""
 
     def __init__(self, attributes: SpaceLike) -> None:
         names, values = _names_and_values(attributes)
@@ -68,7 +90,7 @@ class HypothesisSpace:
 
     @cached_property
     def masks(self) -> tuple[int, ...]:
-        """The mask of each distinct non-empty conjunction, in the order of iteration."""
+        """The mask of each hypothesis but ∅, in the order of iteration."""
         _require_room_for_masks(self, self.size - 1)
         return conjunction_masks(self.shape)
 
@@ -77,9 +99,9 @@ class HypothesisSpace:
 
         Parameters
         ----------
-        conditions : mapping, sequence or None
-            `{attribute: value}`, where an attribute that is left out may have any value; or a
-            value or `"*"` for each attribute, as the book writes it. None is ∅.
+        conditions : dict, sequence or None
+            `{attribute: value}`, where an attribute that is left out may have any value. Or a
+            value or `"*"` for each attribute, as the book writes it. None gives ∅.
 
         Returns
         -------
@@ -87,9 +109,10 @@ class HypothesisSpace:
 
         Examples
         --------
-        >>> space = HypothesisSpace({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]})
-        >>> space.hypothesis({"root": "curled"}) >= space.hypothesis(("curled", "dull"))
-        True
+        >>> import watermelon as wm
+        >>> space = wm.HypothesisSpace({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]})
+        >>> space.hypothesis({"root": "curled"}), space.hypothesis(("*", "dull"))
+        ((root=curled; sound=*), (root=*; sound=dull))
         """
         if conditions is None:
             return Hypothesis(self, None)
@@ -116,9 +139,24 @@ class HypothesisSpace:
         return Hypothesis(self, tuple(codes))
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the space from general to specific, as the book's figure 1.1 does.
+        """Draw the space from general to specific, as in the book's figure 1.1.
 
-        Of a large space it draws the first branches of each level, and counts the rest.
+        The figure shows the first branches of each level, and counts the others.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.HypothesisSpace([2, 3, 3]).plot().get_title()
+        'Hypothesis space: 49 hypotheses'
         """
         from watermelon.concepts.versions.lattice import draw_space
 
@@ -147,19 +185,30 @@ class HypothesisSpace:
 
 @dataclass(frozen=True, repr=False, slots=True)
 class Hypothesis:
-    """One conjunction, which prints as the book writes it: (色泽=*; 根蒂=蜷缩; 敲声=*), or ∅.
+    """One conjunction. It prints as the book writes it: (色泽=*; 根蒂=蜷缩; 敲声=*), or ∅.
 
     Make one with `HypothesisSpace.hypothesis`. `a >= b` says whether `a` is at least as general
-    as `b`, and `a | b` is the `Formula` that accepts what either does.
+    as `b`. `a | b` is the `Formula` that accepts an instance if `a` or `b` does.
 
     Attributes
     ----------
     space : HypothesisSpace
+        The space that it belongs to.
     codes : tuple of int, or None
         For each attribute, the position of the value asked for, or -1 for `*`. None for the empty
         hypothesis, which covers no instance.
     constraints : tuple of Condition
-        Its conditions with ≠, ≤ or >, which only the rules of a `ConceptClassifier` have.
+        Its conditions with ≠, ≤ or >. Only the rules of a `ConceptClassifier` have these.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> space = wm.HypothesisSpace({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]})
+    >>> curled = space.hypothesis({"root": "curled"})
+    >>> curled.conditions, bin(curled.mask)
+    ({'root': 'curled'}, '0b11')
+    >>> curled >= space.hypothesis(("curled", "dull"))
+    True
     """
 
     space: HypothesisSpace
@@ -206,7 +255,7 @@ class Hypothesis:
 
     @property
     def mask(self) -> int:
-        """The instances covered."""
+        """The instances that it covers, as the bits of an integer."""
         if self.codes is None:
             return 0
         _require_room_for_masks(self.space, 1)
@@ -221,7 +270,25 @@ class Hypothesis:
         return mask
 
     def covers(self, X: Any) -> Array:
-        """Which rows of a table it calls positive, as bools. Columns are matched by name."""
+        """Say which rows of a table the hypothesis calls positive.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            New examples. Columns are matched by name, or by position where there are no names.
+
+        Returns
+        -------
+        numpy.ndarray
+            A bool for each row.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> space = wm.HypothesisSpace({"root": ["curled", "stiff"], "sound": ["dull", "crisp"]})
+        >>> space.hypothesis({"root": "curled"}).covers([("curled", "dull"), ("stiff", "dull")])
+        array([ True, False])
+        """
         from watermelon.concepts.examples.covering import rows_accepted
 
         return rows_accepted(X, self.space, [self]).ravel()

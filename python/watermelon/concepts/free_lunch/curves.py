@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from watermelon._base.arrays import Array, as_column, as_floats, same_index
 from watermelon._base.errors import InputError
 from watermelon._base.figures import drawing
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import one_of
+from watermelon._base.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,7 +22,7 @@ _STEPS = 40  # of a curve, between two training points
 
 
 def two_curves(x: ArrayLike | None = None, y: ArrayLike | None = None) -> TwoCurves:
-    """A smooth curve A and a winding curve B, which both pass through every training point.
+    """Make a smooth curve A and a winding curve B through the same points (figure 1.3).
 
     Parameters
     ----------
@@ -33,7 +35,8 @@ def two_curves(x: ArrayLike | None = None, y: ArrayLike | None = None) -> TwoCur
 
     Examples
     --------
-    >>> errors = two_curves().errors
+    >>> import watermelon as wm
+    >>> errors = wm.two_curves().errors
     >>> errors["A"]["A"] < errors["A"]["B"] and errors["B"]["B"] < errors["B"]["A"]
     True
     """
@@ -50,20 +53,66 @@ def two_curves(x: ArrayLike | None = None, y: ArrayLike | None = None) -> TwoCur
 
 
 @dataclass(frozen=True, eq=False)
-class TwoCurves:
-    """The training points `x` and `y` cannot choose between `a` and `b`; only a bias can."""
+class TwoCurves(Result):
+    """Two curves that fit the same training points. Only a bias can choose between them.
+
+    Attributes
+    ----------
+    x, y : numpy.ndarray
+        The training points, from left to right.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> curves = wm.two_curves([0, 1, 2], [0, 1, 0])
+    >>> curves.a([1]).round(2), curves.b([1]).round(2)
+    (array([1.]), array([1.]))
+    """
 
     x: Array
     y: Array
+    _keyed_by = ("world",)
 
     def a(self, x: ArrayLike) -> Array:
-        """The smooth curve: a cubic spline."""
+        """Evaluate the smooth curve A, a cubic spline.
+
+        Parameters
+        ----------
+        x : array-like
+            Where to evaluate it.
+
+        Returns
+        -------
+        numpy.ndarray
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.two_curves([0, 1, 2], [0, 1, 0]).a([0.5]).round(2)
+        array([0.75])
+        """
         from scipy.interpolate import CubicSpline
 
         return np.asarray(CubicSpline(self.x, self.y)(np.asarray(x, float)))
 
     def b(self, x: ArrayLike) -> Array:
-        """The winding curve: `a` plus a wave that is zero at each training point."""
+        """Evaluate the winding curve B: A plus a wave that is zero at each training point.
+
+        Parameters
+        ----------
+        x : array-like
+            Where to evaluate it.
+
+        Returns
+        -------
+        numpy.ndarray
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.two_curves([0, 1, 2], [0, 1, 0]).b([0.5]).round(2)
+        array([1.15])
+        """
         phase = np.interp(np.asarray(x, float), self.x, np.arange(len(self.x)))
         return np.asarray(self.a(x) + 0.4 * (np.ptp(self.y) or 1) * np.sin(np.pi * phase))
 
@@ -76,8 +125,43 @@ class TwoCurves:
             for world, truth in tests.items()
         }
 
+    def to_frame(self) -> Frame:
+        """Give `errors` as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `world`, and a column for each curve.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.two_curves().to_frame()["curve A"].round(2).to_list()
+        [0.0, 5.76]
+        """
+        errors = {f"curve {c}": [own[c] for own in self.errors.values()] for c in "AB"}
+        return data_frame({"world": ["A", "B"], **errors})
+
     def plot(self, ax: Axes | None = None, *, world: Literal["A", "B"] | None = None) -> Axes:
-        """Draw figure 1.3; or half of figure 1.4, with the test points of the `world` A or B."""
+        """Draw the book's figure 1.3, or one half of figure 1.4.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        world : {"A", "B"}, optional
+            Add test points that lie on this curve.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.two_curves().plot(world="B").get_title()
+        'A world in which B is better'
+        """
         steps = np.linspace(self.x[:-1], self.x[1:], _STEPS).T.ravel()
         one_of("world", world, [None, "A", "B"])
         with drawing(ax) as ax:
@@ -92,6 +176,9 @@ class TwoCurves:
             ax.set(xlabel="x", ylabel="y", title=title)
             ax.legend(frameon=False)
         return ax
+
+    def _caption(self) -> str:
+        return "The mean squared error of each curve, in the world where A or B is the truth."
 
     @property
     def _midpoints(self) -> Array:

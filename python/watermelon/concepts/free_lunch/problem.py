@@ -17,7 +17,8 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.options import whole_number
 from watermelon._base.progress import progress
-from watermelon.concepts.counts import as_float, in_figures
+from watermelon._base.results import as_float
+from watermelon.concepts.counts import in_figures
 from watermelon.concepts.examples.columns import Column
 from watermelon.concepts.examples.table import (
     all_instances,

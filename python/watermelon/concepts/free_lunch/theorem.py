@@ -2,55 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, LimitError
 from watermelon._base.figures import drawing, figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
+from watermelon._base.results import Result, as_float
 from watermelon._base.text import printable, text_table
-from watermelon.concepts.counts import as_float, in_full
+from watermelon.concepts.counts import in_full
 from watermelon.concepts.examples.table import checked_mask, mask_flags
+from watermelon.concepts.formula import Formula
 from watermelon.concepts.free_lunch.exact import as_weights
 from watermelon.concepts.free_lunch.problem import Problem, over_every_target, under_prior
-from watermelon.concepts.space import SpaceLike
+from watermelon.concepts.space import Hypothesis, SpaceLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from sklearn.base import BaseEstimator
 
 MOST_INSTANCES = 2**20  # for one target
 MOST_INSTANCES_FOR_ALL = 62  # a mask then fits in int64
 MOST_TRAINING_INSTANCES = 18
 
+Learner: TypeAlias = "Callable[..., object] | BaseEstimator"
+Weights: TypeAlias = Iterable[Any] | Callable[[Any], Any]
+Loss: TypeAlias = Callable[[int, int], Any] | Iterable[Iterable[Any]]
+
 
 def off_training_error(
-    learner: Any,
+    learner: Learner,
     space: SpaceLike,
-    train: Any,
-    target: Any,
+    train: Iterable[Any],
+    target: int | Hypothesis | Formula | Callable[[tuple[Any, ...]], Any],
     *,
-    distribution: Any = None,
-    loss: Any = None,
+    distribution: Weights | None = None,
+    loss: Loss | None = None,
 ) -> Fraction:
-    """Formula 1.1: a learner's expected loss on the instances outside the training set.
+    """Compute a learner's expected loss outside its training set (formula 1.1 of the book).
 
-    `learner` is a scikit-learn estimator, which is given each value as its position among its
-    attribute's values; or a function `(X_train, y_train, X_test)` of lists, which answers for
-    each test instance with 0, 1 or its probability of saying 1, or else with
-    `{hypothesis or mask: probability}`.
+    Parameters
+    ----------
+    learner : estimator or callable
+        A scikit-learn estimator, which gets each value as its position among the attribute's
+        values. Or a function `(X_train, y_train, X_test)` of lists. For each test instance, the
+        function answers 0, 1 or its probability of saying 1. It may instead answer
+        `{hypothesis or mask: probability}`.
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    train : sequence or data frame
+        The training instances, or their positions in `itertools.product(*space.values)`.
+    target : int, Hypothesis, Formula or callable
+        The true concept: a mask, a hypothesis, a formula, or a function of an instance.
+    distribution : list, dict or callable, optional
+        The weight of each instance, P(x). The weights are scaled to sum to 1. Equal by default.
+    loss : callable or 2 x 2 table, optional
+        The loss of (prediction, truth). By default an error costs 1.
 
-    `train` lists instances, or their positions in a mask. `target` is a mask, a hypothesis, a
-    formula or a function of an instance. `distribution` weighs the instances, by a list, a
-    mapping or a function, and is scaled to sum to 1. `loss` is a function of (prediction, truth)
-    or a 2 x 2 table of it. The defaults are equal weights and 0-1 loss.
+    Returns
+    -------
+    fractions.Fraction
+        The exact value.
 
-    >>> off_training_error(lambda X, y, new: [1] * len(new), [2, 2], [0], 0b0011)
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> always_yes = lambda X, y, new: [1] * len(new)
+    >>> wm.off_training_error(always_yes, [2, 2], train=[(0, 0)], target=lambda x: x[0] == 0)
     Fraction(1, 2)
     """
     problem = Problem(space, train, distribution, loss, MOST_INSTANCES)
@@ -67,20 +91,50 @@ def off_training_error(
 
 
 def no_free_lunch(
-    learners: Any,
+    learners: Mapping[Any, Learner] | Sequence[Learner] | Learner,
     space: SpaceLike,
-    train: Any,
+    train: Iterable[Any],
     *,
-    distribution: Any = None,
-    loss: Any = None,
-    prior: Any = None,
+    distribution: Weights | None = None,
+    loss: Loss | None = None,
+    prior: Weights | None = None,
 ) -> NoFreeLunch:
-    """Add up each learner's off-training error over every target function of the space.
+    """Add up each learner's off-training error over every target function (section 1.4).
 
-    `learners` is `{name: learner}`, a list of learners, or one. Each is trained on every
-    labelling of `train`, and what it learns is scored against each target with those labels.
-    `prior` weighs the targets, by a list, a mapping or a function over their masks. The other
-    arguments are those of `off_training_error`.
+    The no-free-lunch theorem says that the totals are equal. This function runs the learners to
+    check it. Each is trained on every labelling of `train`, and is then scored against every
+    target that has those labels.
+
+    Parameters
+    ----------
+    learners : dict, list or one learner
+        `{name: learner}`, or learners without names. See `off_training_error` for their forms.
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    train : sequence or data frame
+        The training instances, or their positions in `itertools.product(*space.values)`.
+    distribution : list, dict or callable, optional
+        The weight of each instance, P(x). The weights are scaled to sum to 1. Equal by default.
+    loss : callable or 2 x 2 table, optional
+        The loss of (prediction, truth). By default an error costs 1.
+    prior : list, dict or callable, optional
+        The weight of each target function, by its mask. Equal by default, as the theorem needs.
+
+    Returns
+    -------
+    NoFreeLunch
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> always_yes = lambda X, y, new: [1] * len(new)
+    >>> first_label = lambda X, y, new: [y[0]] * len(new)
+    >>> wm.no_free_lunch({"yes": always_yes, "first": first_label}, [2, 2], train=[0, 3])
+    Off-training error over all 16 target functions
+    learner  total      mean
+    yes          4  0.250000
+    first        4  0.250000
+    Every total equals the closed form, 4: no learner is better.
     """
     problem = Problem(space, train, distribution, loss, MOST_INSTANCES_FOR_ALL)
     named, seen = _named(learners), set(problem.train)
@@ -102,12 +156,31 @@ def no_free_lunch(
 
 
 @dataclass(frozen=True, repr=False)
-class NoFreeLunch:
-    """Each learner's off-training error, summed over `n_targets` target functions.
+class NoFreeLunch(Result):
+    """Each learner's off-training error, summed over all target functions.
 
-    Under a prior, a target's weight in `totals` is its probability times `n_targets`.
-    `closed_form` is what the theorem says that every total is, or None where it does not apply:
-    it needs a `uniform_prior` and a `balanced_loss`, l(0,0) + l(0,1) = l(1,0) + l(1,1).
+    Attributes
+    ----------
+    totals : dict
+        The exact sum for each learner. Under a prior, a target's weight in it is its probability
+        times `n_targets`.
+    n_targets : int
+        How many target functions the space has.
+    closed_form : fractions.Fraction or None
+        What the theorem says that every total is. None where the theorem does not apply: it needs
+        a balanced loss and a uniform prior.
+    balanced_loss : bool
+        Whether l(0,0) + l(0,1) = l(1,0) + l(1,1).
+    uniform_prior : bool
+        Whether all targets are equally likely.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> always_yes = lambda X, y, new: [1] * len(new)
+    >>> result = wm.no_free_lunch({"always yes": always_yes}, [2, 2], train=[0, 3])
+    >>> result.totals, result.agree
+    ({'always yes': Fraction(4, 1)}, True)
     """
 
     totals: dict[Any, Fraction]
@@ -126,13 +199,45 @@ class NoFreeLunch:
         """Whether all the totals are equal, and equal to the closed form if there is one."""
         return len({*self.totals.values(), self.closed_form} - {None}) == 1
 
-    def to_frame(self) -> Any:
-        """A row per learner, with its total and its mean as floats."""
+    def to_frame(self) -> Frame:
+        """Give the totals as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `learner`, with its `total` and its `mean` as floats.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> always_yes = lambda X, y, new: [1] * len(new)
+        >>> result = wm.no_free_lunch({"always yes": always_yes}, [2, 2], train=[0, 3])
+        >>> result.to_frame()["mean"].to_list()
+        [0.25]
+        """
         totals, means = ([as_float(x) for x in part.values()] for part in (self.totals, self.means))
         return data_frame({"learner": list(self.totals), "total": totals, "mean": means})
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw a bar for each learner's mean error, and a line at the closed form."""
+        """Draw a bar for each learner's mean error, and a line at the closed form.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> always_yes = lambda X, y, new: [1] * len(new)
+        >>> result = wm.no_free_lunch({"always yes": always_yes}, [2, 2], train=[0, 3])
+        >>> result.plot().get_xlabel()
+        'mean off-training error over 16 targets'
+        """
         with drawing(ax, (6, 1.6 + 0.35 * len(self.totals))) as ax:
             rows = range(len(self.totals))
             ax.barh(rows, [as_float(mean) for mean in self.means.values()], height=0.6)
@@ -154,6 +259,12 @@ class NoFreeLunch:
         return "\n".join(
             [heading, text_table(["learner", "total", "mean"], rows), *self._verdict()]
         )
+
+    def _facts(self) -> dict[str, object]:
+        return {**super()._facts(), "means": self.means, "agree": self.agree}
+
+    def _caption(self) -> str:
+        return "\n".join(self._verdict())
 
     def _verdict(self) -> list[str]:
         if self.closed_form is not None:

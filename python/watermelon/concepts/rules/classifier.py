@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
@@ -37,18 +38,19 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     max_terms : int, None or "auto"
-        The most conjunctions. Above 1, or with None, the result has the fewest errors, then the
-        fewest conjunctions, then the fewest conditions. "auto" is for noisy data: it keeps a
-        condition only if that saves enough errors, at a price that the data set.
+        The limit on the number of conjunctions, or rules. With a larger number than 1, or with
+        None, the result has the fewest errors, then the fewest rules, then the fewest conditions.
+        "auto" is for noisy data: it keeps a condition only if that saves enough errors.
     max_literals : int or None
-        The most conditions in one conjunction.
+        The limit on the number of conditions in one rule.
     bias : "general", "specific", list or callable
-        Which of the equally good conjunctions to take: the one with the fewest conditions; the
-        one with the most; the one that relies on these attributes, the earlier the better; or
-        the one for which this function of a `Hypothesis` is least. A function is never given ∅,
-        which comes last.
+        The inductive bias, which chooses among equally good conjunctions. "general" prefers few
+        conditions, and "specific" many. A list of attributes prefers conditions on those, the
+        earlier the better. A function of a `Hypothesis` prefers its lowest value; it is never
+        given ∅, which comes last.
     criterion : "error" or "precision"
-        The fewest errors; or, for one conjunction, the best precision and then the best recall.
+        What makes a rule good: the fewest errors, or the best precision and then the best recall.
+        "precision" needs `max_terms=1`.
     equality_only : bool
         Keep to the book's language, attribute=value, in which a number is a category.
     pos_label : label
@@ -66,12 +68,17 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with more than 32 useful thresholds for ≤, or for >, the candidates are 32 spread evenly
         over those, and any that a quick first search used. With "auto" nothing is proved.
     n_errors_ : int
-        The training rows that they get wrong, whatever their weight above zero.
+        How many training rows the rules get wrong. A row counts once if its weight is above zero.
+    classes_ : numpy.ndarray
+        The two labels, sorted.
+    pos_label_ : label
+        The class that the rules describe.
 
     Examples
     --------
+    >>> import watermelon as wm
     >>> X = {"density": [0.697, 0.403, 0.243, 0.360], "sugar": [0.46, 0.24, 0.27, 0.37]}
-    >>> ConceptClassifier().fit(X, [True, True, False, False]).terms_
+    >>> wm.ConceptClassifier().fit(X, [True, True, False, False]).terms_
     if density > 0.38
     """
 
@@ -81,9 +88,9 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_terms: int | Literal["auto"] | None = 1,
         max_literals: int | None = None,
         bias: str | Sequence[Hashable] | Callable[[Hypothesis], Any] = "general",
-        criterion: str = "error",
+        criterion: Literal["error", "precision"] = "error",
         equality_only: bool = False,
-        pos_label: Any = None,
+        pos_label: Hashable | None = None,
         time_limit: float | None = 30.0,
     ) -> None:
         self.max_terms = max_terms
@@ -94,11 +101,31 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.pos_label = pos_label
         self.time_limit = time_limit
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search for the rules. `X` is a data frame, `{name: column}`, or rows of values.
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Search for the rules.
 
-        An error counts by its row's weight. Weights that are not whole are rounded to about a
-        thousandth of their mean. To "auto" they are relative, except in a table of counts.
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            The examples. Columns may hold categories, numbers or times, and may have gaps.
+        y : array-like
+            The label of each row, of two classes.
+        sample_weight : array-like, optional
+            How much an error on each row counts. Weights that are not whole numbers are rounded
+            to about a thousandth of their mean. For `max_terms="auto"` only their ratios matter,
+            except in a table of counts.
+
+        Returns
+        -------
+        ConceptClassifier
+            The classifier itself.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> X, y = wm.datasets.load_table_1_1()
+        >>> wm.ConceptClassifier(bias="specific", pos_label="是").fit(X, y).terms_
+        if 根蒂=蜷缩 and 敲声=浊响
         """
         goal = self._goal()
         names, columns = read_columns(X, y)
@@ -129,15 +156,52 @@ class ConceptClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        """The positive label where some rule holds, and the other label elsewhere."""
+        """Give the positive label where some rule holds, and the other label elsewhere.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            New examples. Columns are matched by name, or by position where there are no names.
+
+        Returns
+        -------
+        numpy.ndarray
+            A label for each row.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> X = {"density": [0.697, 0.403, 0.243, 0.360], "sugar": [0.46, 0.24, 0.27, 0.37]}
+        >>> model = wm.ConceptClassifier().fit(X, [1, 1, 0, 0])
+        >>> model.predict({"density": [0.5, 0.3], "sugar": [0.1, 0.4]})
+        array([1, 0])
+        """
         is_last = self._accepted(X).any(axis=0) == (self.classes_[1] == self.pos_label_)
         return np.asarray(self.classes_.take(is_last.view(np.uint8)))
 
     def predict_proba(self, X: Any) -> Array:
-        """The probability of each of `classes_`, from the purest rule that covers the row.
+        """Estimate the probability of each class, from the purest rule that covers the row.
 
-        A rule has the share of positives among the training rows that it covers, counting one
-        more of each class; a row that no rule covers has the share among such rows.
+        A rule's probability is the share of positives among the training rows that it covers,
+        after adding one row of each class. The rows that no rule covers form one more such group.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            New examples. Columns are matched by name, or by position where there are no names.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row for each example, and a column for each of `classes_`.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> X = {"density": [0.697, 0.403, 0.243, 0.360], "sugar": [0.46, 0.24, 0.27, 0.37]}
+        >>> model = wm.ConceptClassifier().fit(X, [1, 1, 0, 0])
+        >>> model.predict_proba({"density": [0.5], "sugar": [0.1]})
+        array([[0.25, 0.75]])
         """
         accepted = self._accepted(X)
         chances = np.full(accepted.shape[1], self._chances[-1])

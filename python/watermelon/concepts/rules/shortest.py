@@ -26,12 +26,13 @@ def shortest_dnf(
     time_limit: float | None = 30.0,
     best_so_far: bool = False,
 ) -> Formula:
-    """A formula for a concept with the fewest conjunctions, then the fewest conditions.
+    """Find a formula for a concept with the fewest conjunctions, then the fewest conditions.
 
     Parameters
     ----------
-    space : HypothesisSpace, {name: values}, list of value counts, or Formula
-        A formula alone is shortened in its own space.
+    space : HypothesisSpace, dict, list or Formula
+        The space, or what makes one: `{name: values}` or a list of value counts. Or a formula
+        alone, which is then shortened in its own space.
     mask : int, Formula or Hypothesis
         The concept. Bit i of an int is the i-th instance of `itertools.product(*space.values)`.
     time_limit : float or None
@@ -46,7 +47,8 @@ def shortest_dnf(
 
     Examples
     --------
-    >>> shortest_dnf([2, 2], 0b1110)
+    >>> import watermelon as wm
+    >>> wm.shortest_dnf([2, 2], 0b1110)
     if x1=1
     or x2=1
     """

@@ -6,13 +6,13 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from numpy.typing import NDArray
-
+from watermelon._base.arrays import Array
 from watermelon._base.figures import drawing
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import switch, whole_number
+from watermelon._base.results import Result
 from watermelon._base.text import text_table
 from watermelon.concepts.counts import count_column, in_full
 from watermelon.concepts.space import HypothesisSpace, SpaceLike, as_space
@@ -31,10 +31,27 @@ _HEADINGS = {
 
 
 @dataclass(frozen=True, repr=False)
-class Census:
-    """The counts of `count_dnf` for each k from 0; prints as a table.
+class Census(Result):
+    """How many concepts k conjunctions can express, for each k from 0. It prints as a table.
 
-    `at_most` ends where it reaches every concept, or at `max_terms` if that comes first.
+    Attributes
+    ----------
+    space : HypothesisSpace
+        The space that was counted.
+    at_most : tuple of int
+        `at_most[k]` is how many concepts need at most k conjunctions. It ends where that is
+        every concept, or at `max_terms` if that comes first.
+    max_terms : int or None
+        The largest k that was asked for.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.dnf_census([2, 2])
+    k  combinations  at most k
+    0             1          1
+    1             9         10
+    2            36         16
     """
 
     space: HypothesisSpace
@@ -43,14 +60,32 @@ class Census:
 
     @cached_property
     def exactly(self) -> tuple[int, ...]:
-        """The unions of exactly k different conjunctions, up to all of them or `max_terms`."""
+        """For each k, how many concepts are a union of exactly k different conjunctions."""
         shape = Shape.of(self.space)
         too_small = counting.too_small_counts(shape, _last_k(shape, self.max_terms))
         last = len(self.at_most) - 1
         return tuple(self.at_most[min(k, last)] - small for k, small in enumerate(too_small))
 
-    def to_frame(self, *, exactly: bool = False) -> Any:
-        """The table as a data frame; `exactly` adds that count, and the rows that it needs."""
+    def to_frame(self, *, exactly: bool = False) -> Frame:
+        """Give the counts as a table.
+
+        Parameters
+        ----------
+        exactly : bool
+            Add the column `exactly`, and go on until k is the number of all conjunctions.
+
+        Returns
+        -------
+        DataFrame
+            The columns `k`, `combinations` and `at_most`. A column with a count of 2^63 or more
+            holds floats.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.dnf_census([2, 2]).to_frame()["at_most"].to_list()
+        [1, 10, 16]
+        """
         return data_frame({name: count_column(c) for name, c in columns(self, exactly).items()})
 
     def plot(self, ax: Axes | None = None, *, exactly: bool = False) -> Axes:
@@ -69,7 +104,8 @@ class Census:
 
         Examples
         --------
-        >>> dnf_census([2, 3, 3]).plot().get_xlabel()
+        >>> import watermelon as wm
+        >>> wm.dnf_census([2, 3, 3]).plot().get_xlabel()
         'conjunctions, k'
         """
         from matplotlib.ticker import MaxNLocator
@@ -98,6 +134,9 @@ class Census:
             ax.legend(frameon=False)
         return ax
 
+    def _facts(self) -> dict[str, object]:
+        return {"at_most": dict(enumerate(self.at_most))}
+
     def __repr__(self) -> str:
         return table(self, exactly=False)
 
@@ -119,12 +158,32 @@ def table(census: Census, exactly: bool) -> str:
 
 
 def dnf_census(space: SpaceLike, *, max_terms: int | None = None) -> Census:
-    """Count the concepts that need at most k conjunctions, for each k until that is all of them.
+    """Count the concepts that at most k conjunctions can express, for each k (exercise 1.2).
 
-    `max_terms` stops it earlier. A count that would take over an hour raises `LimitError`, which
-    names the largest `max_terms` that would do.
+    DNF, the disjunctive normal form, means conjunctions joined by "or". Formulas that cover the
+    same instances are one concept, and count once.
 
-    >>> dnf_census([2, 3, 3]).at_most
+    Parameters
+    ----------
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    max_terms : int, optional
+        Stop at this k. By default the count goes on until it reaches every concept.
+
+    Returns
+    -------
+    Census
+
+    Raises
+    ------
+    LimitError
+        If the count would take over an hour, or too much memory. The message names the largest k
+        that works.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.dnf_census([2, 3, 3]).at_most
     (1, 49, 898, 8386, 41743, 115822, 201304, 248854, 260788, 262144)
     """
     space = as_space(space)
@@ -137,25 +196,69 @@ def dnf_census(space: SpaceLike, *, max_terms: int | None = None) -> Census:
 
 
 def count_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> int:
-    """How many distinct concepts need at most `k` conjunctions, the empty concept included.
+    """Count the concepts that at most `k` conjunctions can express (exercise 1.2).
 
-    With `exactly`, how many are a union of exactly `k` different non-empty conjunctions, of
-    which some may be redundant.
+    Formulas that cover the same instances count once. The empty concept counts too.
 
-    >>> count_dnf([2, 3, 3], 2), count_dnf([2, 3, 3], 2, exactly=True)
+    Parameters
+    ----------
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    k : int
+        The number of conjunctions.
+    exactly : bool
+        Take the unions of exactly `k` different conjunctions other than ∅. Some of the `k` may
+        add nothing to the others.
+
+    Returns
+    -------
+    int
+
+    Raises
+    ------
+    LimitError
+        If the count would take over an hour, or too much memory. The message names the largest k
+        that works.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.count_dnf([2, 3, 3], 2), wm.count_dnf([2, 3, 3], 2, exactly=True)
     (898, 879)
     """
     shape = Shape.of(as_space(space))
     return counting.count(shape, whole_number("k", k), switch("exactly", exactly))
 
 
-def enumerate_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> NDArray[Any]:
-    """The masks of the concepts that `count_dnf` counts, in increasing order.
+def enumerate_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> Array:
+    """List the concepts that at most `k` conjunctions can express.
 
-    They are uint32 for up to 32 instances, uint64 for up to 64, and Python ints past that.
+    Parameters
+    ----------
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    k : int
+        The number of conjunctions.
+    exactly : bool
+        Take the unions of exactly `k` different conjunctions other than ∅. Some of the `k` may
+        add nothing to the others.
 
-    >>> enumerate_dnf([3], 1).tolist()
-    [0, 1, 2, 4, 7]
+    Returns
+    -------
+    numpy.ndarray
+        The masks of the concepts, in increasing order: uint32 for up to 32 instances, uint64 for
+        up to 64, and Python ints for more.
+
+    Raises
+    ------
+    LimitError
+        If the list would not fit in memory. The message names the largest k that works.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> [f"{mask:03b}" for mask in wm.enumerate_dnf([3], 1)]
+    ['000', '001', '010', '100', '111']
     """
     return listing.concepts(as_space(space), whole_number("k", k), switch("exactly", exactly))
 

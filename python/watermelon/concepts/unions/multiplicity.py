@@ -21,12 +21,29 @@ _CONCEPTS_PER_VISIT = 4  # that inversion does in the time it takes to count one
 
 
 def union_counts(space: SpaceLike, k: int) -> NDArray[np.int64]:
-    """An array, indexed by mask, of how many combinations of `k` conjunctions have that union.
+    """Count, for each concept, the combinations of `k` conjunctions whose union it is.
 
-    The counts are exact and sum to C(conjunctions, k). If that does not fit in int64, the call
-    raises `LimitError`.
+    Parameters
+    ----------
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    k : int
+        The number of conjunctions.
 
-    >>> union_counts([3], 2).tolist()
+    Returns
+    -------
+    numpy.ndarray
+        Exact int64 counts, indexed by mask. They sum to C(number of conjunctions, k).
+
+    Raises
+    ------
+    LimitError
+        If the space has over 32 instances, or the counts do not fit in memory or in int64.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.union_counts([3], 2).tolist()
     [0, 0, 0, 1, 0, 1, 1, 3]
     """
     space, k = as_space(space), whole_number("k", k)

@@ -20,13 +20,31 @@ _TAIL = 2**12
 def iter_unions(
     space: SpaceLike, k: int, *, start: int = 0, stop: int | None = None
 ) -> Iterator[Array]:
-    """Arrays, chunk by chunk, with the union of each of `itertools.combinations(space.masks, k)`.
+    """Walk through every combination of `k` conjunctions, and give the union of each.
 
-    `start` and `stop` are ranks in that order, of any size, and select as a slice does. The walk
-    takes constant memory, and each chunk is the caller's to keep. Masks are uint32 for up to 32
-    instances, uint64 for up to 64, and Python ints past that.
+    The order is that of `itertools.combinations(space.masks, k)`. Equal unions are not merged.
+    The walk takes constant memory.
 
-    >>> [chunk.tolist() for chunk in iter_unions([3], 2, start=2)]
+    Parameters
+    ----------
+    space : HypothesisSpace, dict or list
+        The space, or what makes one: `{name: values}` or a list of value counts.
+    k : int
+        The number of conjunctions.
+    start, stop : int, optional
+        Walk only these positions of that order, as a slice does. They may be of any size, so
+        several processes can each take a range.
+
+    Returns
+    -------
+    iterator of numpy.ndarray
+        The masks, in chunks that you may keep: uint32 for up to 32 instances, uint64 for up to
+        64, and Python ints for more.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> [chunk.tolist() for chunk in wm.iter_unions([3], 2, start=2)]
     [[7, 3, 5, 6]]
     """
     space, k, start = as_space(space), whole_number("k", k), whole_number("start", start)

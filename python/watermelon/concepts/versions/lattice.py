@@ -93,13 +93,18 @@ def _draw(
                     bbox={"boxstyle": "round,pad=0.4", "fc": colour, "ec": "0.4"},
                 )
         for lower, upper in _edges(layers):
+            ends = {
+                "patchA": boxes[lower].get_bbox_patch(),
+                "patchB": boxes[upper].get_bbox_patch(),
+            }
             ax.annotate(
                 "",
                 xy=(0.5, 0),
                 xycoords=boxes[upper],
                 xytext=(0.5, 1),
                 textcoords=boxes[lower],
-                arrowprops={"arrowstyle": "->", "color": "0.45", "shrinkA": 4, "shrinkB": 4},
+                arrowprops={"arrowstyle": "->", "color": "0.45", **ends},
+                zorder=5,  # after the boxes, which know their place only once they are drawn
             )
         shown = set(kinds.values())
         if keys := [Patch(fc=c, ec="0.4", label=k) for k, c in _COLOURS.items() if k in shown]:

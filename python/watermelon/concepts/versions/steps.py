@@ -10,21 +10,38 @@ from typing import Any, overload
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
+from watermelon._base.results import Result
 from watermelon._base.text import printable
 from watermelon.concepts.counts import count_column
 from watermelon.concepts.examples.bitsets import covered
 from watermelon.concepts.examples.table import CodedExamples
 from watermelon.concepts.space import Hypothesis
 from watermelon.concepts.versions.consistent import Consistent, consistent_with
-from watermelon.concepts.versions.wording import boundary_lines, size_in_words
+from watermelon.concepts.versions.wording import boundary_facts, boundary_lines, size_in_words
 
 _MOVES_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Step:
-    """The version space after the example in `row`; `moved` says whether that changed it."""
+class Step(Result):
+    """The version space after one more example.
+
+    Attributes
+    ----------
+    row : int
+        The position of the example, from 0.
+    moved : bool
+        Whether the example changed the version space.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+    >>> step = melons.steps[2]
+    >>> step.positive, step.moved, step.size
+    (False, True, 3)
+    """
 
     row: int
     moved: bool
@@ -33,7 +50,7 @@ class Step:
 
     @property
     def example(self) -> dict[Hashable, Any]:
-        """`{attribute: value}`."""
+        """The example, as `{attribute: value}`."""
         table = self._steps._table
         return dict(zip(table.space.names, table.instance(self.row), strict=True))
 
@@ -49,13 +66,17 @@ class Step:
 
     @property
     def specific(self) -> tuple[Hypothesis, ...]:
-        """The most specific of them."""
+        """The specific boundary after the examples so far."""
         return self._after.specific
 
     @property
     def general(self) -> tuple[Hypothesis, ...]:
-        """The most general of them."""
+        """The general boundary after the examples so far."""
         return self._after.general
+
+    def _facts(self) -> dict[str, object]:
+        own = {"row": self.row, "positive": self.positive, "moved": self.moved}
+        return {**own, **boundary_facts(self._after)}
 
     def __repr__(self) -> str:
         return "\n".join(step_lines(self))
@@ -77,8 +98,18 @@ def step_lines(step: Step, noun: str = "Row", first: int = 0) -> Iterator[str]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Steps(Sequence[Step]):
-    """One `Step` per example, each worked out when it is asked for."""
+class Steps(Result, Sequence[Step]):
+    """How the version space shrinks: a sequence with one `Step` for each example.
+
+    `VersionSpace.steps` gives it. A step is worked out when you ask for it.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+    >>> [step.size for step in melons.steps]
+    [8, 4, 3, 3]
+    """
 
     _table: CodedExamples
     _positive: Array
@@ -109,7 +140,19 @@ class Steps(Sequence[Step]):
         yield from (Step(i, False, self, current) for i in range(row, len(self)))
 
     def moves(self) -> Iterator[Step]:
-        """Only the steps that changed the version space."""
+        """Give only the steps that changed the version space.
+
+        Returns
+        -------
+        iterator of Step
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+        >>> [step.row for step in melons.steps.moves()]
+        [0, 1, 2]
+        """
         row, window, current = 0, 1, self._first(0)
         while row < len(self) and current.specific:
             surprises = self._surprises(current, slice(row, row + window))
@@ -120,8 +163,22 @@ class Steps(Sequence[Step]):
             else:
                 row, window = row + window, 4 * window
 
-    def to_frame(self) -> Any:
-        """A row per example, with the size and the boundaries after it."""
+    def to_frame(self) -> Frame:
+        """Give the steps as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each example, with the columns `row`, `positive` and `moved`, and the `size`,
+            `specific` and `general` after it.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+        >>> melons.steps.to_frame()["size"].to_list()
+        [8, 4, 3, 3]
+        """
         moves, moved = list(self.moves()), np.zeros(len(self), bool)
         moved[[move.row for move in moves]] = True
         latest = moved.cumsum() - 1  # the first example always moves
@@ -144,6 +201,9 @@ class Steps(Sequence[Step]):
         last = moves[-1].row + 1 if len(moves) == _MOVES_SHOWN else len(self)
         closing = f"Of the first {last:,} rows of {len(self):,}, the others changed nothing."
         return "\n".join([*map(repr, moves), closing])
+
+    def _facts(self) -> dict[str, object]:
+        return {"n_examples": len(self), "n_moves": sum(1 for _ in self.moves())}
 
     def _first(self, n_rows: int) -> Consistent:
         return consistent_with(self._table[:n_rows], self._positive[:n_rows])

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, LimitError
+from watermelon._base.frames import Frame
 from watermelon._base.machine import require_memory
 from watermelon._base.positive import positives
+from watermelon._base.results import Result, html_table
 from watermelon._base.text import listing
 from watermelon.concepts.counts import in_figures
 from watermelon.concepts.examples.bitsets import covered, hypothesis_of
@@ -27,9 +31,14 @@ from watermelon.concepts.examples.table import (
 from watermelon.concepts.formula import EMPTY, hypotheses_frame
 from watermelon.concepts.space import Hypothesis, HypothesisSpace, SpaceLike, restated
 from watermelon.concepts.versions.consistent import Consistent, consistent_with
-from watermelon.concepts.versions.lattice import draw_lattice
+from watermelon.concepts.versions.lattice import MOST_DRAWN, draw_lattice
 from watermelon.concepts.versions.steps import Steps
-from watermelon.concepts.versions.wording import boundary_lines, conflict_lines, size_in_words
+from watermelon.concepts.versions.wording import (
+    boundary_facts,
+    boundary_lines,
+    conflict_lines,
+    size_in_words,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,16 +47,32 @@ MOST_LISTED = 1_000_000
 
 
 def version_space(
-    X: Any, y: Any, *, pos_label: Any = None, space: SpaceLike | None = None
+    X: Any, y: ArrayLike, *, pos_label: Hashable | None = None, space: SpaceLike | None = None
 ) -> VersionSpace:
-    """Every conjunctive hypothesis that agrees with all the examples, without listing them.
+    """Find every conjunction that agrees with all the examples (section 1.3 of the book).
 
-    `X` is a data frame, `{name: column}`, or rows of categorical values; a missing value is a
-    value of its own, None. `y` holds the labels, of which `pos_label` is the positive one.
-    `space` declares each attribute's values, which otherwise are those seen in `X`.
+    The hypotheses are not listed to be found or counted, so there may be very many.
 
+    Parameters
+    ----------
+    X : data frame, dict of columns, or rows
+        The examples. Every value is a category. A missing value is a category of its own, None.
+    y : array-like
+        The label of each row.
+    pos_label : label, optional
+        The positive class. Needed unless the labels are bools, 0/1 or -1/+1.
+    space : HypothesisSpace, dict or list, optional
+        The values that each attribute can have. By default, those that occur in `X`.
+
+    Returns
+    -------
+    VersionSpace
+
+    Examples
+    --------
+    >>> import watermelon as wm
     >>> X = {"root": ["curled", "curled", "stiff"], "sound": ["dull", "crisp", "crisp"]}
-    >>> version_space(X, [True, True, False]).general
+    >>> wm.version_space(X, [True, True, False]).general
     ((root=curled; sound=*),)
     """
     table = training_table(*read_columns(X, y), space)
@@ -58,11 +83,27 @@ def version_space(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class VersionSpace:
-    """The hypotheses of `space` that agree with the examples. It is false when there are none.
+class VersionSpace(Result):
+    """The hypotheses that agree with some examples. `version_space` makes one.
 
-    `declared` says whether the value sets of `space` were declared, or came from the data.
-    Rows are numbered by position, from 0.
+    Iterate over it to get its members, or ask `hypothesis in versions`. It is false when it has
+    no members. Rows are numbered by position, from 0.
+
+    Attributes
+    ----------
+    space : HypothesisSpace
+        The space that the members come from.
+    declared : bool
+        Whether the values of the attributes were declared, rather than taken from the data.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+    >>> melons.size, melons.specific
+    (3, ((色泽=*; 根蒂=蜷缩; 敲声=浊响),))
+    >>> ("*", "蜷缩", "*") in melons
+    True
     """
 
     space: HypothesisSpace
@@ -73,17 +114,17 @@ class VersionSpace:
 
     @property
     def size(self) -> int:
-        """The exact number of members. Raises `LimitError` where counting would blow up."""
+        """The exact number of members. Raises `LimitError` if they are too hard to count."""
         return self._members.size
 
     @property
     def specific(self) -> tuple[Hypothesis, ...]:
-        """The most specific member, alone; nothing if the version space is empty."""
+        """The specific boundary: a tuple of the most specific member, or an empty tuple."""
         return self._members.specific
 
     @property
     def general(self) -> tuple[Hypothesis, ...]:
-        """The most general members, shortest first. Raises `LimitError` past 100,000."""
+        """The general boundary, shortest first. Raises `LimitError` past 100,000 hypotheses."""
         return self._members.general
 
     @property
@@ -93,7 +134,7 @@ class VersionSpace:
 
     @cached_property
     def emptied_by(self) -> int | None:
-        """The first row after which no hypothesis was left, if there is one."""
+        """The first row after which no hypothesis was left; None if some are left."""
         if self:
             return None
         stop = 1  # it is usually an early row, so start with short tables
@@ -103,7 +144,7 @@ class VersionSpace:
 
     @cached_property
     def conflicts(self) -> tuple[tuple[int, ...], ...]:
-        """For each instance that has both labels, its rows."""
+        """For each instance that occurs with both labels, the rows in which it occurs."""
         if self:
             return ()
         _, places = self._table.distinct()
@@ -115,17 +156,50 @@ class VersionSpace:
         return tuple(map(tuple, groups.values()))
 
     def votes(self, X: Any) -> Array:
-        """For each row of `X`, how many members call it positive.
+        """Count the members that call each new example positive.
 
-        The counts are int64 where all fit, and Python ints otherwise. A value that the examples
-        did not have meets no condition; one outside declared value sets is an error.
+        A value that the training examples did not have meets no condition. If the values were
+        declared, any other value is an error.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            New examples. Columns are matched by name, or by position where there are no names.
+
+        Returns
+        -------
+        numpy.ndarray
+            A count for each row: int64 where all fit, and Python ints otherwise.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+        >>> melons.votes([("青绿", "蜷缩", "沉闷"), ("乌黑", "蜷缩", "浊响")]).tolist()
+        [1, 3]
         """
         return self._members.votes(new_table(X, self.space, strict=self.declared))
 
     def verdicts(self, X: Any) -> Array:
-        """For each row of `X`: "yes" or "no" if all members say so, and else "undecided".
+        """Say for each new example whether all the members agree on it.
 
-        An empty version space decides nothing.
+        Parameters
+        ----------
+        X : data frame, dict of columns, or rows
+            New examples. Columns are matched by name, or by position where there are no names.
+
+        Returns
+        -------
+        numpy.ndarray
+            "yes" or "no" where every member says so, and "undecided" elsewhere. An empty version
+            space decides nothing.
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+        >>> melons.verdicts([("青绿", "蜷缩", "沉闷"), ("乌黑", "蜷缩", "浊响")]).tolist()
+        ['undecided', 'yes']
         """
         table = new_table(X, self.space, strict=self.declared)
         kinds = np.ones(len(table), np.uint8)
@@ -133,8 +207,22 @@ class VersionSpace:
             kinds = self._members.some_cover(table).view(np.uint8) + covered(table, hypothesis)
         return np.array(["no", "undecided", "yes"]).take(kinds)
 
-    def to_frame(self) -> Any:
-        """A row per member, with a column per attribute and one that marks the boundaries."""
+    def to_frame(self) -> Frame:
+        """List the members as a table, if there are at most 1,000,000.
+
+        Returns
+        -------
+        DataFrame
+            A row for each member and a column for each attribute. The last column, `boundary`,
+            holds "specific", "general", "both" or "".
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> melons = wm.version_space(*wm.datasets.load_table_1_1(), pos_label="是")
+        >>> melons.to_frame()["boundary"].to_list()
+        ['specific', 'general', 'general']
+        """
         if self.size > MOST_LISTED:
             raise LimitError(
                 f"the version space has {in_figures(self.size)} hypotheses, and a frame is "
@@ -161,7 +249,23 @@ class VersionSpace:
         return hypotheses_frame(self.space, codes, boundary=(kinds, marks))
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the lattice, as in the book's figure 1.2; of a large one, only the boundaries."""
+        """Draw the members, as in the book's figure 1.2. Past 40, draw only the boundaries.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import watermelon as wm
+        >>> wm.version_space([["a", "c"], ["b", "d"]], [1, 0]).plot().get_title()
+        'Version space: 3 hypotheses'
+        """
         return draw_lattice(self._members, ax)
 
     def __iter__(self) -> Iterator[Hypothesis]:
@@ -198,6 +302,15 @@ class VersionSpace:
         )
         body = boundary_lines(self._members) if self else self._why_empty()
         return "\n".join([heading, *(f"  {line}" for line in body), origin])
+
+    def _facts(self) -> dict[str, object]:
+        facts = {"n_examples": len(self._positive), "n_positive": self._positive.sum()}
+        return facts | boundary_facts(self._members) | {"emptied_by": self.emptied_by}
+
+    def _repr_html_(self) -> str | None:
+        """Of a large version space, the printed boundaries say more than a few members."""
+        is_small = 0 < len(list(islice(self, MOST_DRAWN + 1))) <= MOST_DRAWN
+        return html_table(self.to_frame(), repr(self).partition("\n")[0]) if is_small else None
 
     def _after(self, row: int) -> Consistent:
         return consistent_with(self._table[: row + 1], self._positive[: row + 1])

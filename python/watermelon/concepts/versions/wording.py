@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from watermelon._base.errors import LimitError
 from watermelon._base.text import listing
@@ -31,6 +32,14 @@ def boundary_lines(members: Consistent) -> list[str]:
         *(f"most specific  {hypothesis}" for hypothesis in members.specific),
         *(f"{'' if i else 'most general':15}{line}" for i, line in enumerate(general)),
     ]
+
+
+def boundary_facts(members: Consistent) -> dict[str, object]:
+    facts: dict[str, object] = {"specific": " ".join(map(str, members.specific))}
+    with suppress(LimitError):
+        facts["size"] = members.size
+        facts["general"] = " ".join(map(str, members.general))
+    return facts
 
 
 def conflict_lines(

@@ -213,7 +213,7 @@ class ConfusionMatrix(CountMeasures[float | Array, Value], NDArrayOperatorsMixin
         by_class = {name: own for name, own in facts.items() if np.ndim(own) and name != "labels"}
         return facts | {name: dict(zip(labels, own, strict=True)) for name, own in by_class.items()}
 
-    def _repr_html_(self) -> str | None:  # type: ignore[override]
+    def _repr_html_(self) -> str | None:
         if len(self.shape) > 2 or len(self.labels) > _MOST_PRINTED:
             return None
         names = [f"predicted {label!r}" for label in self.labels.tolist()]

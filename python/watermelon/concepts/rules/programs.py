@@ -32,7 +32,10 @@ Constraint = tuple[Any, float, float]  # a matrix, and the bounds of its product
 
 
 def solve_in_turn(
-    objectives: Array, constraints: list[Constraint], known: Sequence[int] | None, clock: Clock
+    objectives: Array,
+    constraints: list[Constraint],
+    known: Sequence[int] | Array | None,
+    clock: Clock,
 ) -> tuple[Array | None, bool]:
     """As `solve`, for rows of costs of which each only breaks the ties of those before it.
 

@@ -93,17 +93,14 @@ def _draw(
                     bbox={"boxstyle": "round,pad=0.4", "fc": colour, "ec": "0.4"},
                 )
         for lower, upper in _edges(layers):
-            ends = {
-                "patchA": boxes[lower].get_bbox_patch(),
-                "patchB": boxes[upper].get_bbox_patch(),
-            }
+            tail, head = boxes[lower].get_bbox_patch(), boxes[upper].get_bbox_patch()
             ax.annotate(
                 "",
                 xy=(0.5, 0),
                 xycoords=boxes[upper],
                 xytext=(0.5, 1),
                 textcoords=boxes[lower],
-                arrowprops={"arrowstyle": "->", "color": "0.45", **ends},
+                arrowprops={"arrowstyle": "->", "color": "0.45", "patchA": tail, "patchB": head},
                 zorder=5,  # after the boxes, which know their place only once they are drawn
             )
         shown = set(kinds.values())

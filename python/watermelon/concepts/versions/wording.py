@@ -38,7 +38,8 @@ def boundary_facts(members: Consistent) -> dict[str, object]:
     facts: dict[str, object] = {"specific": " ".join(map(str, members.specific))}
     with suppress(LimitError):
         facts["size"] = members.size
-        facts["general"] = " ".join(map(str, members.general))
+        if len(members.boundary) <= _GENERAL_SHOWN:
+            facts["general"] = " ".join(map(str, members.general))
     return facts
 
 

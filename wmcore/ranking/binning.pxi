@@ -56,28 +56,24 @@ cdef double steps_per_unit(const double* thresholds, Py_ssize_t count) noexcept 
     cdef double scale = (count - 2) / (thresholds[count - 2] - thresholds[0]) if count > 3 else 0
     cdef Py_ssize_t i
     for i in range(count - 1):
-        if not -0.01 < (thresholds[i] - thresholds[0]) * scale - i < 0.01:
+        if not -0.4 < (thresholds[i] - thresholds[0]) * scale - i < 0.4:
             return 0
     return scale
 
 
-cdef inline void guess(
+cdef inline void compare_nearest(
     const double* scores, Py_ssize_t n, const double* thresholds, Py_ssize_t count, double scale,
     uint32_t* bins,
 ) noexcept nogil:
-    """Arithmetic is nearly always right, and a comparison with both neighbours makes sure."""
-    cdef double place, first = thresholds[0], last = count - 1
-    cdef Py_ssize_t i, reached
+    """Among even thresholds, arithmetic finds the nearest, and only that one is in doubt."""
+    cdef double place, first = thresholds[0], last = thresholds[count - 1], most = count - 2
+    cdef Py_ssize_t i
     for i in range(n):
-        place = (scores[i] - first) * scale + 1
+        place = (scores[i] - first) * scale + 0.5
         place = place if place > 0 else 0
-        bins[i] = <int>(place if place < last else last)
+        bins[i] = <int>(place if place < most else most)
     for i in range(n):
-        reached = bins[i]
-        if scores[i] >= thresholds[reached] or (
-            (scores[i] < thresholds[reached - (reached > 0)]) & (reached > 0)
-        ):
-            search(scores + i, 1, thresholds, count, bins + i)
+        bins[i] += (scores[i] >= thresholds[bins[i]]) + (scores[i] >= last)
 
 
 def thresholds_reached(scores, thresholds):
@@ -96,14 +92,13 @@ def thresholds_reached(scores, thresholds):
             for i in range(start, start + size):
                 nans += values[i] != values[i]
             if scale:
-                guess(values + start, size, edges, count, scale, out + start)
-                continue
-            if count <= FEW:
+                compare_nearest(values + start, size, edges, count, scale, out + start)
+            elif count <= FEW:
                 compare_all(values + start, size, edges, count, out + start)
-                continue
-            i = start
-            while i + ABREAST <= start + size:
-                search(values + i, ABREAST, edges, count, out + i)
-                i += ABREAST
-            search(values + i, size % ABREAST, edges, count, out + i)
+            else:
+                i = start
+                while i + ABREAST <= start + size:
+                    search(values + i, ABREAST, edges, count, out + i)
+                    i += ABREAST
+                search(values + i, size % ABREAST, edges, count, out + i)
     return None if nans else bins

@@ -8,6 +8,9 @@ import numpy as np
 from wmcore.ranking.areas cimport curve_sum, limit_of, sum_kind
 from wmcore.arrays cimport readable, writable
 
+cdef enum:
+    SIEVES = 4  # each leaves about half of the points
+
 
 cdef Py_ssize_t n_points(points) except -1:
     readable(points, cnp.NPY_FLOAT64, 3)
@@ -53,29 +56,46 @@ def drop_intermediate(points, bint by_recall):
     return kept + 1
 
 
+cdef inline bint is_above_chord(
+    const double* tp, const double* fp, int64_t a, int64_t b, int64_t c
+) noexcept nogil:
+    return (tp[b] - tp[a]) * (fp[c] - fp[a]) > (tp[c] - tp[a]) * (fp[b] - fp[a])
+
+
+cdef Py_ssize_t sieve(
+    const double* tp, const double* fp, int64_t* hull, Py_ssize_t last
+) noexcept nogil:
+    """Drop the places that do not stand out between their neighbours, and give the new `last`."""
+    cdef Py_ssize_t i, kept = 1
+    cdef int64_t before = hull[0], own
+    for i in range(1, last):
+        hull[kept] = own = hull[i]
+        kept += is_above_chord(tp, fp, before, own, hull[i + 1])
+        before = own
+    hull[kept] = hull[last]
+    return kept
+
+
 def convex_hull(points):
     """The places of the corners of the ROC curve's upper hull, from its first point to its last."""
-    cdef Py_ssize_t i, n_corners = 1, top = 0, n = n_points(points)
+    cdef Py_ssize_t i, last = 1, top = 0, n = n_points(points)
     cdef const double* tp = <const double*>readable(points, cnp.NPY_FLOAT64, 3 * n)
     cdef const double* fp = tp + n
     places = np.empty(n + 1, np.int64)
     cdef int64_t* hull = <int64_t*>writable(places, cnp.NPY_INT64, n + 1)
-    cdef int64_t a, b, c
     with nogil:
-        hull[0] = 0
         # Only a point where the curve turns clockwise can be a corner. Finding those takes no
-        # branch, and spares most of the mispredicted ones below.
+        # branch, and spares most of the mispredicted ones in the last loop. A step may be empty.
+        hull[0] = 0
         for i in range(1, n - 1):
-            hull[n_corners] = i
-            n_corners += (tp[i] > tp[i - 1]) & (fp[i + 1] > fp[i])
-        hull[n_corners] = n - 1
-        for i in range(1, n_corners + 1):
-            c = hull[i]
-            while top > 0:
-                a, b = hull[top - 1], hull[top]
-                if (tp[b] - tp[a]) * (fp[c] - fp[a]) > (tp[c] - tp[a]) * (fp[b] - fp[a]):
-                    break
+            hull[last] = i
+            last += (tp[i] > tp[i - 1]) & ((fp[i + 1] > fp[i]) | (tp[i + 1] == tp[i]))
+        hull[last] = n - 1
+        for i in range(SIEVES):
+            last = sieve(tp, fp, hull, last)
+        for i in range(1, last + 1):
+            while top and not is_above_chord(tp, fp, hull[top - 1], hull[top], hull[i]):
                 top -= 1
             top += 1
-            hull[top] = c
+            hull[top] = hull[i]
     return places[:top + 1]

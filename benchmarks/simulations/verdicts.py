@@ -1,5 +1,6 @@
 """Whole verdicts of `evaluate`: their false claims, their power, and chosen thresholds."""
 
+from dataclasses import astuple
 from functools import partial
 
 import numpy as np
@@ -124,7 +125,7 @@ def one_of_many(n_models, metric, lead, shared, rng):
         result, truths = report(rng, y, scores, metrics=metric), ndtr(shifts / 2**0.5)
     else:
         result, truths = report(rng, y, scores > 0, "predictions", metrics=metric), ndtr(shifts / 2)
-    model, _, low, high = result.leader
+    model, _, low, high = astuple(result.leader)
     outcome = {"coverage": low <= truths[int(model[1:])] <= high, "width": high - low}
     if not lead:
         return outcome | {"false claims": makes_a_claim(result)}

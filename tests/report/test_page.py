@@ -15,10 +15,9 @@ from matplotlib.figure import Figure
 
 from evaluation_data import predictions
 from watermelon import average_precision_score, evaluate, roc_auc_score
-from watermelon.inference.intervals import Outputs
 from watermelon.report.inputs.request import Task
 from watermelon.report.inputs.sample import Sample
-from watermelon.report.page.binned import binned
+from watermelon.report.page.figures import binned
 from watermelon.report.page.segments import BETTER, CHANCE, WORSE
 
 MARKUP = '<script>document.title="x"</script><img src=x>{{ 7 * 7 }}'
@@ -94,6 +93,31 @@ def test_in_a_browser(chromium, folder, result, width):
     }
     for words in (result.verdict, "梯度提升", "华东", MARKUP, "</td><b>\\x1b[31m", "Seed 7"):
         assert words in text
+
+
+NOTEBOOK = """<meta charset="utf-8"><style>
+.output h1, .output tbody tr:nth-child(odd) { color: white; background: black }</style>
+<body onload="const style = (of, name) => getComputedStyle(document.querySelector(of))[name];
+document.body.textContent = JSON.stringify([
+  style('h1', 'color'), style('.output h1', 'color'), style('tbody tr', 'backgroundColor'),
+  style('body', 'maxWidth'), document.scripts.length, document.querySelectorAll('section').length,
+])"><h1>The notebook</h1><div class="output">%s</div>"""
+
+
+def test_in_a_notebook_neither_style_reaches_the_other(chromium, folder, result):
+    (folder / "notebook.html").write_text(NOTEBOOK % result._repr_html_(), encoding="utf-8")
+    dom = chromium("--dump-dom", (folder / "notebook.html").as_uri()).stdout
+    seen = json.loads(re.search(r">(\[.*\])</body>", dom)[1])
+    assert seen == ["rgb(0, 0, 0)", "rgb(23, 105, 74)", "rgba(0, 0, 0, 0)", "none", 0, 8]
+
+
+def test_the_flat_dict_has_every_row_of_the_table(result):
+    flat = result.to_dict()
+    for row in result.to_frame().fillna({"segment": ""}).itertuples():
+        name = "/".join(filter(None, [row.model, row.metric, row.segment]))
+        assert (flat[f"{name}/estimate"], flat[f"{name}/low"]) == (row.estimate, row.low)
+    assert flat["梯度提升/threshold"] == result.threshold("梯度提升")
+    assert (flat["verdict"], flat["seed"]) == (result.verdict, 7)
 
 
 def test_in_print(chromium, folder):
@@ -190,7 +214,7 @@ def test_binned_scores_give_the_curves_of_the_rows(n, error):
     r = np.random.default_rng(0)
     y, weights = r.random(n) < 0.1, r.random(n)
     scores = np.append((y[2:] + r.normal(size=n - 2)).round(3), [np.inf, -np.inf])
-    rows = binned(Sample(Task.BINARY, [0, 1], y, {"m": Outputs(scores)}, weights), ["m"])["m"]
+    rows = binned(Sample(Task.BINARY, [0, 1], y, {}, weights), scores)
     for measure in (roc_auc_score, average_precision_score):
         assert measure(rows.truth, rows.scores, sample_weight=rows.weights) == pytest.approx(
             measure(y, scores, sample_weight=weights), abs=error

@@ -1,19 +1,18 @@
 """From a table of labels and models' outputs to an `Evaluation`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from watermelon._base.errors import InputError, warn
 from watermelon._base.options import number_between, switch, whole_number
-from watermelon._base.seeds import as_seed
+from watermelon._base.seeds import Seed, as_seed
 from watermelon.inference.pvalues import as_level
-from watermelon.measures.groups import measured
-from watermelon.measures.measure import Measure
+from watermelon.measures.registry import Metric
 from watermelon.report.analysis.analyse import analyse
-from watermelon.report.analysis.findings import Findings
+from watermelon.report.analysis.estimates import within_groups
 from watermelon.report.inputs.metrics import as_measures, chosen_measures
 from watermelon.report.inputs.request import (
     Request,
@@ -24,40 +23,42 @@ from watermelon.report.inputs.request import (
     column_name,
     column_names,
 )
-from watermelon.report.inputs.sample import Sample, read_sample
+from watermelon.report.inputs.sample import read_sample
 from watermelon.report.inputs.segments import read_segmentations
 from watermelon.report.inputs.sources import read_wide
 from watermelon.report.result import Evaluation
 from watermelon.report.text.notes import undefined_measures
-from watermelon.summaries.groups import read_groups
+
+Column: TypeAlias = str | int | None
+Columns: TypeAlias = Column | Collection[str | int]
 
 
 def evaluate(
     data: Any,
     *,
-    label: Any = None,
-    scores: Any = None,
-    predictions: Any = None,
-    probabilities: Any = None,
-    values: Any = None,
+    label: Column = None,
+    scores: Columns = None,
+    predictions: Columns = None,
+    probabilities: Columns | Mapping[str, Any] = None,
+    values: Columns = None,
     higher_is_better: bool | None = None,
-    model: Any = None,
-    id: Any = None,
+    model: Column = None,
+    id: Columns = None,
     task: Literal["classification", "regression"] | None = None,
-    pos_label: Any = None,
-    weight: Any = None,
-    by: Any = None,
-    cluster: Any = None,
-    within: Any = None,
-    costs: Any = None,
+    pos_label: object = None,
+    weight: Column = None,
+    by: Columns | Sequence[Columns] = None,
+    cluster: Column = None,
+    within: Column = None,
+    costs: Mapping[str, float] | Sequence[float] | None = None,
     threshold: float | Mapping[str, float] | None = None,
-    metrics: Any = None,
-    baseline: Any = None,
+    metrics: Metric | Sequence[Metric] | Mapping[str, Metric] | None = None,
+    baseline: Column = None,
     margin: float | None = None,
     keep_all: bool = False,
     confidence_level: float | None = 0.95,
     n_resamples: int = 2000,
-    rng: Any = None,
+    rng: Seed = None,
     sheet: str | None = None,
     header: bool = True,
     encoding: str | None = None,
@@ -66,44 +67,80 @@ def evaluate(
 
     Parameters
     ----------
-    data : a path, a data frame or a dict of columns; or a list of paths, one for each model
-    label : the column of true classes or values
-    scores : one column or several, each a model's scores for the positive class
-    predictions : one column or several, each a model's predicted classes or values
-    probabilities : {model: columns}, with a column for each class that is named for it. A pattern
-        such as "p_*" may stand for the columns, or {class: column} may name their classes
-    values : one column or several, each a model's own score on each item; these need no label
-    higher_is_better : of the values. Without a direction no model is called the best
-    model : in a long table, the column that names the model of each row
-    id : one column or several that tell the items apart. Rows of one item belong together
-    task : "classification" or "regression", where the table allows both. With the first,
-        class names are taken exactly as they are written
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    weight : the column of sampling weights
-    by : one column or several; each combination of their values is a segment. Lists in a list,
-        as in [["region"], ["month"]], are segmentations side by side
-    cluster : the column that tells which rows belong together, such as one customer's
-    within : the column of groups, such as users or queries. Each measure is taken in every group
-        and averaged over the groups, which are then the units of the intervals
-    costs : of a missed positive and of a false alarm, as {"fn": 5, "fp": 1} or (5, 1).
-        Each column of scores then gets its threshold of least cost
-    threshold : judge the scores at this threshold, in place of a chosen one; or {model: threshold}
-    metrics : names or functions, by default those usual for the task. The first decides
-    baseline : the model from which the differences are taken
-    margin : by how much a model may be worse than the baseline, in the first metric, and pass
-    keep_all : every row is data, even one that looks like the total or the mean of the others
-    confidence_level : None gives the estimates alone, with no intervals or comparisons
-    n_resamples, rng : of the bootstrap; `rng` also draws the folds that judge a threshold
-    sheet, header, encoding : of a file: the sheet of a workbook, whether the columns have names
-        or else are called 1, 2 and so on, and the encoding of text
+    data : path, data frame, dict of columns, or list of paths
+        The table. Several paths are one file for each model.
+    label : str, optional
+        The column of true classes or values.
+    scores : str or list of str, optional
+        Columns with each model's scores for the positive class.
+    predictions : str or list of str, optional
+        Columns with each model's predicted classes or values.
+    probabilities : dict, optional
+        For each model, a column for each class that is named after it. A pattern such as `"p_*"`
+        may stand for the columns, or `{class: column}` may name their classes.
+    values : str or list of str, optional
+        Columns with each model's own score on each item. These need no label.
+    higher_is_better : bool, optional
+        The direction of `values`. Without one, no model is called the best.
+    model : str, optional
+        In a long table, the column that names the model of each row.
+    id : str or list of str, optional
+        The columns that tell the items apart.
+    task : {"classification", "regression"}, optional
+        Needed where the table allows both. With the first, class names count exactly as written.
+    pos_label : object, optional
+        The positive class. It is implied for bools, {0, 1} and {-1, +1}.
+    weight : str, optional
+        The column of sampling weights.
+    by : str or list, optional
+        Each combination of these columns' values is a segment. Lists in a list, as in
+        `[["region"], ["month"]]`, divide the rows in several ways, side by side.
+    cluster : str, optional
+        The column that tells which rows belong together, such as those of one customer.
+    within : str, optional
+        The column of groups, such as users or queries. Each measure is taken in every group and
+        then averaged, and the groups are the units of the intervals.
+    costs : dict or pair, optional
+        Of a missed positive and of a false alarm, as `{"fn": 5, "fp": 1}` or `(5, 1)`. Each column
+        of scores then gets its threshold of least cost.
+    threshold : float or dict, optional
+        Judge the scores at this threshold, or at one for each model, and do not choose one.
+    metrics : str, function or list, optional
+        By default those that are usual for the task. The first one decides.
+    baseline : str, optional
+        The model from which the differences are taken.
+    margin : float, optional
+        By how much a model may be worse than the baseline, in the first metric, and still pass.
+    keep_all : bool, default False
+        Take every row as data, even one that looks like the total or the mean of the others.
+    confidence_level : float or None, default 0.95
+        None gives the estimates alone, with no intervals or comparisons.
+    n_resamples : int, default 2000
+        For measures that need the bootstrap, such as your own functions.
+    rng : int or Generator, optional
+        The seed of the bootstrap, and of the folds that judge a chosen threshold.
+    sheet : str, optional
+        The sheet of a workbook.
+    header : bool, default True
+        Whether a file's columns have names. If not, they are called 1, 2 and so on.
+    encoding : str, optional
+        Of a text file.
 
     Returns
     -------
-    Evaluation : prints as a report, and has `.verdict`, `.best`, `.to_frame()` and `.save(path)`
+    Evaluation
+        It prints as a report, and has `.verdict`, `.best`, `.to_frame()` and `.save(path)`.
 
-    >>> data = {"y": [0, 0, 1, 1], "model": [0.1, 0.4, 0.35, 0.8]}
-    >>> evaluate(data, label="y", scores="model").to_frame()["estimate"][0].item()
-    0.75
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import watermelon as wm
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(1000) < 0.3
+    >>> data = {"y": y, "old": y + rng.normal(size=1000), "new": 2 * y + rng.normal(size=1000)}
+    >>> result = wm.evaluate(data, label="y", scores=["old", "new"])
+    >>> result.verdict
+    'new is the best model. Its AUC is 0.9...'
     """
     if values is None and label is None:
         raise InputError(remedy="name the truth by {label}, or per-item scores by {values}")
@@ -138,35 +175,21 @@ def evaluate(
         seed=as_seed(rng),
     )
     asked, options = as_measures(metrics), {"sheet": sheet, "header": header, "encoding": encoding}
-    findings = _findings(data, options, request.with_task(task, asked), asked)
-    for message in undefined_measures(findings):
-        warn(message)
-    return Evaluation(findings)
-
-
-def _findings(
-    data: Any, options: Mapping[str, Any], request: Request, asked: list[Measure]
-) -> Findings:
-    table, request, sentences, paths = read_wide(data, request, options)
+    table, request, sentences, paths = read_wide(data, request.with_task(task, asked), options)
     sample, reading = read_sample(table, request, asked)
     measures = chosen_measures(request, reading, asked)
     segmentations = read_segmentations(table, request.segmentations)
     del table  # its cells take more memory than the sample
-    findings = analyse(sample, request, measures, segmentations, paths)
-    overview, *remarks = reading.sentences
-    remarks += [] if sample.within is None else _groups_left_out(sample, request, measures)
-    return replace(findings, reading=[overview, *sentences, *remarks])
-
-
-def _groups_left_out(sample: Sample, request: Request, measures: dict[str, Measure]) -> list[str]:
-    """In the first measure, which decides the verdict."""
-    measure, seen = next(iter(measures.values())), sample.as_measures_see_it()
-    groups, _ = read_groups("within", sample.within)
-    values = [
-        measured([measure], seen.truth, output, seen.weights, groups)[0][groups.n_rows > 0]
-        for model in request.judged_by(measure)
-        if (output := seen.output_for(measure, model)) is not None
-    ]
-    is_left_out = np.isnan(values).any(0)
-    counted = f"{np.count_nonzero(is_left_out):,} of {len(values[0]):,} groups"
-    return [f"{counted} have no {measure.title}, and are left out."] * bool(is_left_out.any())
+    findings = analyse(sample, request, measures, segmentations)
+    sentences = [reading.sentences[0], *sentences, *reading.sentences[1:]]
+    if request.within:
+        first = next(iter(measures.values()))
+        kept = within_groups(sample.as_measures_see_it(), first)[2]
+        left_out = f"{np.count_nonzero(~kept):,} of {len(kept):,} groups have no {first.title}"
+        sentences += [] if kept.all() else [f"{left_out}, and are left out."]
+    for message in undefined_measures(findings):
+        warn(message)
+    sample = findings.sample or sample
+    if not paths:  # the page is drawn later, when the frame may have changed
+        sample = sample.mapped(lambda column: column if column.flags.owndata else column.copy())
+    return Evaluation(replace(findings, reading=sentences, sources=paths, sample=sample))

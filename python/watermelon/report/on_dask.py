@@ -4,16 +4,14 @@ The partitions' profiles are added and interpreted as a table's in memory is. Ea
 becomes a `Sample` of its own.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib.util import find_spec
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, silenced
 from watermelon._base.options import number_between
 from watermelon._base.text import listing
@@ -22,18 +20,15 @@ from watermelon.inference.pvalues import as_level
 from watermelon.io.header import header_names, place_of
 from watermelon.io.table import read_table
 from watermelon.measures.measure import Measure
-from watermelon.report.analysis.claims import Difference
+from watermelon.report.analysis.claims import uncorrected
 from watermelon.report.analysis.estimates import Key
-from watermelon.report.analysis.findings import Findings, Scale
+from watermelon.report.analysis.findings import Findings, scales_of
+from watermelon.report.analysis.uncertainty import pairs
 from watermelon.report.inputs.classes import CellError
 from watermelon.report.inputs.metrics import as_measures, chosen_measures
 from watermelon.report.inputs.profile import Profile, profile
 from watermelon.report.inputs.reading import Reading, interpret, may_hold_totals, refuse_totals
-from watermelon.report.inputs.request import (
-    Request,
-    as_threshold,
-    column_names,
-)
+from watermelon.report.inputs.request import Request, as_threshold, column_names
 from watermelon.report.inputs.sample import sample_of
 from watermelon.report.result import Evaluation
 
@@ -108,72 +103,54 @@ def _interpreted(frame: Any, request: Request) -> Reading:
 def _findings(frame: Any, request: Request, asked: list[Measure], reading: Reading) -> Findings:
     import pandas as pd
 
+    from watermelon.distributed.intervals import distributions
     from watermelon.distributed.passes.partitions import partitions
 
     measures = chosen_measures(request, reading, asked)
-    outputs: dict[tuple[str, int], dict[str, Measure]] = {}  # by model, and place in its Outputs
-    for model in request.models:
+    wanted: dict[str, dict[str, Measure]] = {}  # the measures of each column of outputs
+    names, outputs = dict[Key, str](), {}
+    for place, model in enumerate(request.models):
         for metric, measure in measures.items():
             if model in request.judged_by(measure):
-                is_prediction = measure.takes in ("labels", "values")
-                outputs.setdefault((model, int(is_prediction)), {})[metric] = measure
-    names = {f"output {i}": output for i, output in enumerate(outputs)}
+                kind = int(measure.takes in ("labels", "values"))  # its place in the Outputs
+                names[model, metric] = name = f"output {place} {kind}"
+                outputs[name], wanted.setdefault(name, {})[metric] = (model, kind), measure
     used = [*request.answers, *request.scores, *column_names(request.weight)]
     columns = (
         _columns(frame, used)
         .map_partitions(
-            partial(_sample_of_part, request, asked, reading, names),
-            meta=pd.DataFrame(columns=["truth", "weights", *names], dtype=float),
+            partial(_sample_of_part, request, asked, reading, outputs),
+            meta=pd.DataFrame(columns=["truth", "weights", *outputs], dtype=float),
             enforce_metadata=False,
         )
         .clear_divisions()
     )
     weights = columns["weights"] if request.weight else None
-    parts = partitions(columns["truth"], weights, **{name: columns[name] for name in names})
-    wanted = {name: outputs[output] for name, output in names.items()}
-    numbers, methods, differences = _measured(parts, wanted, names, request, next(iter(measures)))
-    return Findings(
+    parts = partitions(columns["truth"], weights, **{name: columns[name] for name in outputs})
+    findings = Findings(
         request=request,
         reading=[f"{reading.sentences[0]}, measured on Dask", *reading.sentences[1:]],
-        scales={metric: Scale.of(metric, measure) for metric, measure in measures.items()},
-        numbers=numbers,
-        methods={metric: sorted(methods[metric]) for metric in measures if metric in methods},
-        uncorrected=differences,
+        scales=scales_of(measures),
+        numbers={key: np.full((3, 1), np.nan) for key in names},
     )
-
-
-def _measured(
-    parts: Any,
-    wanted: dict[str, dict[str, Measure]],
-    outputs: dict[str, tuple[str, int]],
-    request: Request,
-    first_metric: str,
-) -> tuple[dict[Key, Array], dict[str, set[str]], list[Difference]]:
-    from watermelon.distributed.intervals import distributions
-
-    level, models = request.confidence_level, {name: own[0] for name, own in outputs.items()}
-    pairs = [
-        (b, a, metric) if models[a] == request.baseline else (a, b, metric)
-        for metric in dict.fromkeys(metric for own in wanted.values() for metric in own)
-        for a, b in combinations([name for name in wanted if metric in wanted[name]], 2)
-        if level and (request.baseline in (None, models[a], models[b]) or metric == first_metric)
+    level = request.confidence_level
+    tests = [
+        (*ab, m) for m in measures if level for ab in pairs(findings, findings.models_with(m), m)
     ]
     with silenced():
-        known, spreads = distributions(parts, wanted, pairs, only_estimates=not level)
-    numbers, methods = {}, defaultdict(set)
-    for (name, metric), own in known.items():
-        bounds = interval(own, level or 0.95)
-        estimate = own.estimate if own.is_defined else np.nan
-        numbers[models[name], metric] = np.array([[estimate], [bounds.low], [bounds.high]])
-        if not np.isnan(bounds.low):
-            methods[metric].add(bounds.method)
-    differences = [
-        Difference.of(comparison(first, second, spread, level, (models[a], models[b])))
-        for (a, b, metric), spread in zip(pairs, spreads, strict=True)
-        for first, second in [(known[a, metric], known[b, metric])]
-        if level and first.size and second.size
-    ]
-    return numbers, methods, differences
+        paired = [(names[a, metric], names[b, metric], metric) for a, b, metric in tests]
+        known, spreads = distributions(parts, wanted, paired, only_estimates=not level)
+    for (model, metric), name in names.items():
+        if (own := known[name, metric]).is_defined:
+            findings.numbers[model, metric][0] = own.estimate
+            if level:
+                findings.record((model, metric), interval(own, level))
+    for (a, b, metric), spread in zip(tests, spreads, strict=True):
+        first, second = (known[names[model, metric], metric] for model in (a, b))
+        if level and first.size and second.size:
+            test = comparison(first, second, spread, level, (a, b))
+            findings.uncorrected.append(uncorrected(test))
+    return findings
 
 
 def _columns(frame: Any, names: list[str]) -> Any:

@@ -1,26 +1,21 @@
 """The steps from checked rows to `Findings`."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain
-from pathlib import Path
+from itertools import accumulate
 
 import numpy as np
 
-from watermelon._base.errors import InputError, silenced
-from watermelon._base.progress import progress
+from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon.measures.measure import Measure
-from watermelon.report.analysis.choice import at_other_thresholds
-from watermelon.report.analysis.estimates import estimates
-from watermelon.report.analysis.findings import WHOLE, Findings, Scale, Segmentation
+from watermelon.report.analysis.estimates import estimates, keys_of
+from watermelon.report.analysis.findings import Findings, Segmentation, scales_of
 from watermelon.report.analysis.thresholds import decide
 from watermelon.report.analysis.trivial import trivial
 from watermelon.report.analysis.uncertainty import (
-    Uncertainty,
+    add_uncertainty,
     comes_with_interval,
     refuse_too_many,
-    uncertainty,
 )
 from watermelon.report.inputs.request import COST, Request, Task
 from watermelon.report.inputs.sample import Sample
@@ -28,70 +23,37 @@ from watermelon.report.inputs.segments import Segments, sizes_of
 
 
 def analyse(
-    sample: Sample,
-    request: Request,
-    measures: dict[str, Measure],
-    segmentations: Sequence[Segments],
-    sources: Sequence[Path],
+    sample: Sample, request: Request, measures: dict[str, Measure], segmentations: list[Segments]
 ) -> Findings:
     check_gate(request, measures, sample)
     names = [name for own in segmentations for name in own.names]
     if request.confidence_level:
         refuse_too_many(request, measures, len(names))
-    decisions = decide(sample, request, segmentations)
-    sample, thresholds = decisions.sample, decisions.thresholds
+    sample, thresholds, of_halves = decide(sample, request, segmentations)
     groups = [own.groups for own in segmentations]
-    numbers = {
-        (model, metric): np.full((3, 1 + len(names)), np.nan)
-        for model in sample.models
-        for metric, measure in measures.items()
-        if sample.output_for(measure, model) is not None
-    }
-    apart = {k: m for k, m in measures.items() if not comes_with_interval(m, request)}
-    for key, values in estimates(sample.as_measures_see_it(), apart, groups).items():
-        numbers[key][0] = values
-    inferred = Uncertainty({}, [], {})
-    if request.confidence_level:
-        of_labels = {name: m for name, m in measures.items() if m.takes == "labels"}
-        rechosen = at_other_thresholds(decisions, of_labels, groups)
-        with silenced():
-            places = _places(sample, segmentations)
-            inferred = uncertainty(places, request, measures, numbers, thresholds, rechosen)
-    for model in thresholds.keys() & {model for model, metric in numbers if metric == COST}:
-        cost, low, high = numbers[model, COST][:, WHOLE].tolist()
-        thresholds[model] = replace(thresholds[model], cost=cost, low=low, high=high)
-    if not sources:  # the page is drawn later, when the frame may have changed
-        sample = sample.mapped(lambda column: column if column.flags.owndata else column.copy())
     starts = accumulate((len(own.names) for own in segmentations), initial=1)
-    return Findings(
+    findings = Findings(
         request=request,
-        scales={name: Scale.of(name, measure) for name, measure in measures.items()},
-        numbers=numbers,
-        methods=inferred.methods,
-        uncorrected=inferred.differences,
-        warnings=inferred.warnings,
+        scales=scales_of(measures),
+        numbers={key: np.full((3, 1 + len(names)), np.nan) for key in keys_of(sample, measures)},
         thresholds=thresholds,
         segments=names,
         segmentations=[
             Segmentation(own.title, range(start, start + len(own.names)), own.is_ordered)
             for own, start in zip(segmentations, starts, strict=False)
         ],
-        trivial=trivial(sample, request, measures, numbers),
         sizes=sizes_of(sample, groups),
         sample=sample,
-        sources=sources,
     )
-
-
-def _places(
-    sample: Sample, segmentations: Sequence[Segments]
-) -> Iterator[tuple[str | None, Sample]]:
-    """All the rows, and then each segment's name and rows."""
-    with progress("intervals", len(sample) * (1 + len(segmentations))) as advance:
-        of_segments = (zip(own.names, own.samples(sample), strict=True) for own in segmentations)
-        for name, rows in chain([(None, sample)], chain.from_iterable(of_segments)):
-            yield name, rows.as_measures_see_it()
-            advance(len(rows))
+    apart = {k: m for k, m in measures.items() if not comes_with_interval(m, request)}
+    for key, values in estimates(sample.as_measures_see_it(), apart, groups).items():
+        findings.numbers[key][0] = values
+    if request.confidence_level:
+        add_uncertainty(findings, sample, measures, segmentations, of_halves)
+    for model in thresholds.keys() & findings.models_with(COST):
+        cost, low, high = findings.value(model, COST)
+        thresholds[model] = replace(thresholds[model], cost=cost, low=low, high=high)
+    return replace(findings, trivial=trivial(findings, sample, measures))
 
 
 def check_gate(

@@ -7,7 +7,7 @@ passes its level on to the segments (the fallback procedure of Wiens, 2003).
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,40 @@ _BORROWED_ROWS, _MOST_BORROWED = 20, 10
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Difference(Comparison):
-    """A comparison in one `segment`, or in all rows if that is None.
+    """One model's measure minus another's in an evaluation, tested as its verdict needs.
 
-    Its `pvalue` is corrected for `n_comparisons`; its interval and `uncorrected_pvalue` are not.
+    Attributes
+    ----------
+    names : tuple of str
+        The two models.
+    metric : str
+        The measure.
+    segment : str or None
+        Where they are compared; None for all the rows.
+    estimate, low, high, standard_error : float
+        The difference, and its interval and standard error without any correction.
+    pvalue, uncorrected_pvalue : float
+        With and without the correction for `n_comparisons`.
+    n_comparisons : int
+        How many tests share the error rate.
+    warning : str or None
+        Why the interval may be too narrow. With one, the difference is never `significant`.
+    method, statistic, alpha, critical_value, df, n_units, pvalue_is_bound, alternative
+        As in a `Comparison`.
+    margin, higher_is_better, n_resamples, n_undefined, seed
+        As in a `Comparison`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import watermelon as wm
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(1000) < 0.3
+    >>> data = {"y": y, "old": y + rng.normal(size=1000), "new": 2 * y + rng.normal(size=1000)}
+    >>> result = wm.evaluate(data, label="y", scores=["old", "new"])
+    >>> difference = result.compare("new", "old")
+    >>> difference.estimate > 0, difference.significant
+    (True, True)
     """
 
     segment: str | None
@@ -37,23 +68,29 @@ class Difference(Comparison):
         tests = f"{self.n_comparisons:,} tests"
         return f"{super().conclusion} The p-value is corrected for {tests}; the interval is not."
 
-    @classmethod
-    def of(cls, comparison: Comparison, segment: str | None = None) -> Self:
-        """As yet without a correction."""
-        pvalue = comparison.pvalue
-        return cls(**vars(comparison), segment=segment, uncorrected_pvalue=pvalue, n_comparisons=1)
 
-    def starting_with(self, model: str) -> Self:
-        if self.names[0] == model:
-            return self
-        return replace(
-            self,
-            names=self.names[::-1],
-            estimate=0 - self.estimate,
-            low=0 - self.high,
-            high=0 - self.low,
-            statistic=0 - self.statistic,
-        )
+def uncorrected(comparison: Comparison, segment: str | None = None) -> Difference:
+    pvalue = comparison.pvalue
+    return Difference(
+        **vars(comparison), segment=segment, uncorrected_pvalue=pvalue, n_comparisons=1
+    )
+
+
+def gain(difference: Difference) -> float:
+    """By how much the first model is better; higher, if the direction is not known."""
+    return -difference.estimate if difference.higher_is_better is False else difference.estimate
+
+
+def starting_with(model: str, d: Difference) -> Difference:
+    if d.names[0] == model:
+        return d
+    figures = {"estimate": d.estimate, "low": d.high, "high": d.low, "statistic": d.statistic}
+    negated: dict[str, Any] = {name: 0 - x for name, x in figures.items()}
+    return replace(d, names=d.names[::-1], **negated)
+
+
+def better_first(difference: Difference) -> Difference:
+    return starting_with(difference.names[int(gain(difference) < 0)], difference)
 
 
 def with_borrowed_variance(segment: Difference, whole: Difference) -> Difference:
@@ -70,19 +107,17 @@ def with_borrowed_variance(segment: Difference, whole: Difference) -> Difference
     return replace(segment, pvalue=stretched_pvalue(segment.pvalue, stretch))
 
 
-class Claims(NamedTuple):
-    selections: dict[str, Selection[str]]  # by each deciding metric
-    differences: list[Difference]
-
-
 def claims(
     differences: Sequence[Difference],
     estimates: Mapping[str, Mapping[str, float]],
     directions: Mapping[str, bool | None],
     alpha: float,
     margin: float | None,
-) -> Claims:
-    """`estimates` has each model's value in each deciding metric; the first is that of segments."""
+) -> tuple[dict[str, Selection[str]], list[Difference]]:
+    """The choice by each deciding metric, and the differences with their corrections.
+
+    `estimates` has each model's value in each deciding metric; the first is that of segments.
+    """
     families: dict[str | None, list[Difference]] = {metric: [] for metric in (*directions, None)}
     for difference in differences:
         families[difference.metric if difference.segment is None else None].append(difference)
@@ -116,4 +151,4 @@ def claims(
             )
             for difference, pvalue in zip(family, pvalues.tolist(), strict=True)
         ]
-    return Claims(selections, corrected)
+    return selections, corrected

@@ -12,13 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
+from watermelon._base.results import Result
 from watermelon._base.text import printable
+from watermelon.inference.intervals import Interval
 from watermelon.inference.selection import Selection, leader_stretch
 from watermelon.measures.measure import Measure
-from watermelon.report.analysis.claims import SIDE_SHARE, Claims, Difference, claims
+from watermelon.report.analysis.claims import (
+    SIDE_SHARE,
+    Difference,
+    better_first,
+    claims,
+    starting_with,
+)
 from watermelon.report.analysis.estimates import Key
 from watermelon.report.analysis.thresholds import Threshold
-from watermelon.report.analysis.trivial import Trivial
 from watermelon.report.inputs.request import COST, Request
 from watermelon.report.inputs.sample import Sample
 from watermelon.report.inputs.segments import Sizes
@@ -41,20 +48,51 @@ class Scale(NamedTuple):
     range: tuple[float, float]
     undefined: str  # why it may be
 
-    @staticmethod
-    def of(name: str, measure: Measure) -> "Scale":
-        title = printable(measure.title if name in (measure.name, COST) else name)
-        definition = measure.definition
-        return Scale(title, measure.higher_is_better, definition.range, definition.undefined)
+
+def scales_of(measures: dict[str, Measure]) -> dict[str, Scale]:
+    return {
+        name: Scale(title, m.higher_is_better, m.definition.range, m.definition.undefined)
+        for name, m in measures.items()
+        for title in [printable(m.title if name in (m.name, COST) else name)]
+    }
 
 
-class Leader(NamedTuple):
-    """The `model` with the best estimate, and an interval that allows for its being picked so."""
+@dataclass(frozen=True)
+class Leader(Result):
+    """The model with the best estimate.
+
+    Attributes
+    ----------
+    model : str
+        Its name.
+    estimate, low, high : float
+        Its first measure, with an interval that allows for its having been picked as the best.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import watermelon as wm
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(1000) < 0.3
+    >>> data = {"y": y, "old": y + rng.normal(size=1000), "new": 2 * y + rng.normal(size=1000)}
+    >>> result = wm.evaluate(data, label="y", scores=["old", "new"])
+    >>> result.leader.model
+    'new'
+    """
 
     model: str
     estimate: float
     low: float
     high: float
+
+
+class Trivial(NamedTuple):
+    """A model that gives every row the same answer, which any real one should beat."""
+
+    answer: str  # in words
+    values: dict[str, float]  # by metric
+    unbeaten: list[str]  # the models that are not shown to be better in the first metric
+    reversed: list[str]  # those whose scores surely rank the rows worse
 
 
 class Segmentation(NamedTuple):
@@ -67,13 +105,16 @@ class Segmentation(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Findings:
-    """Rows that were measured on a cluster have no `sizes` and no `sample`."""
+    """The analysis fills it in before anything is asked of it.
+
+    Rows that were measured on a cluster have no `sizes` and no `sample`.
+    """
 
     request: Request
     reading: Sequence[str] = ()  # sentences that say what was read; the first is an overview
     scales: dict[str, Scale]  # of each metric, in order
     numbers: dict[Key, Array]  # a `Value` in each column, by place
-    methods: dict[str, list[str]]
+    methods: dict[str, set[str]] = field(default_factory=dict)  # of each metric's intervals
     uncorrected: list[Difference] = field(default_factory=list)
     warnings: dict[Key, str] = field(default_factory=dict)  # of intervals of all the rows
     thresholds: dict[str, Threshold] = field(default_factory=dict)
@@ -83,6 +124,12 @@ class Findings:
     sizes: Sizes | None = None
     sample: Sample | None = None
     sources: Sequence[Path] = ()
+
+    def record(self, key: Key, interval: Interval, place: int = WHOLE) -> None:
+        self.numbers[key][:, place] = interval.estimate, interval.low, interval.high
+        self.methods.setdefault(key[1], set()).add(interval.method)
+        if place == WHOLE and interval.warning:
+            self.warnings[key] = interval.warning
 
     @property
     def metrics(self) -> list[str]:
@@ -125,10 +172,10 @@ class Findings:
     @property
     def differences(self) -> list[Difference]:
         """With their corrections; where there is a baseline, those from it."""
-        return [d for d in self._claims.differences if self.request.baseline in (None, d.names[1])]
+        return [d for d in self._by_pair.values() if self.request.baseline in (None, d.names[1])]
 
     def selection(self, metric: str) -> Selection[str]:
-        return self._claims.selections[metric]
+        return self._claims[0][metric]
 
     @cached_property
     def contenders(self) -> list[str]:
@@ -145,14 +192,12 @@ class Findings:
         if not (contenders := self.selection(metric).contenders):
             return None
         estimate, low, high = self.value(contenders[0], metric)
-        if not math.isnan(low):
-            level = self.request.confidence_level or 0
-            stretch = leader_stretch(len(contenders), self._correlation(metric), level)
-            least, most = self.scales[metric].range
-            if stretch > 1 and self.directions[metric] is False:
-                high = min(estimate + stretch * (high - estimate), most)
-            elif stretch > 1:
-                low = max(estimate + stretch * (low - estimate), least)
+        stretch = self._stretch(metric) if not math.isnan(low) else 1
+        least, most = self.scales[metric].range
+        if stretch > 1 and self.directions[metric] is False:
+            high = min(estimate + stretch * (high - estimate), most)
+        elif stretch > 1:
+            low = max(estimate + stretch * (low - estimate), least)
         return Leader(contenders[0], estimate, low, high)
 
     @cached_property
@@ -166,7 +211,7 @@ class Findings:
         real = (d for d in self.differences if d.segment is not None and d.significant)
         places = {model: place for place, model in enumerate(self.standing)}
         once: dict[tuple[str, str | None], Difference] = {}
-        for d in sorted(map(self.better_first, real), key=lambda d: places[d.names[0]]):
+        for d in sorted(map(better_first, real), key=lambda d: places[d.names[0]]):
             once.setdefault((d.names[1], d.segment), d)
         contenders = set(self.contenders)
         return sorted(once.values(), key=lambda d: (d.names[1] not in contenders, -abs(d.estimate)))
@@ -178,7 +223,7 @@ class Findings:
         # Only one direction makes a claim, so half of a p-value counts.
         return [
             d
-            for d in map(self.better_first, self._claims.differences)
+            for d in map(better_first, self._by_pair.values())
             if d.metric in directed
             and d.names[1] == best
             and d.pvalue / 2 * len(directed) <= SIDE_SHARE * d.alpha
@@ -202,12 +247,7 @@ class Findings:
         self, a: str, b: str, metric: str, segment: str | None = None
     ) -> Difference | None:
         difference = self._by_pair.get((frozenset((a, b)), metric, segment))
-        return None if difference is None else difference.starting_with(a)
-
-    def better_first(self, difference: Difference) -> Difference:
-        is_lower_better = self.directions[difference.metric] is False
-        is_reversed = difference.estimate > 0 if is_lower_better else difference.estimate < 0
-        return difference.starting_with(difference.names[int(is_reversed)])
+        return None if difference is None else starting_with(a, difference)
 
     def segment_places(self, segmentation: Segmentation, most: int | None = None) -> list[int]:
         """In their order, or else by name with 2 before 10.
@@ -240,7 +280,7 @@ class Findings:
         return columns
 
     @cached_property
-    def _claims(self) -> Claims:
+    def _claims(self) -> tuple[dict[str, Selection[str]], list[Difference]]:
         estimates = {
             metric: {m: self.value(m, metric).estimate for m in self.models_with(metric)}
             for metric in self.deciding_metrics
@@ -248,8 +288,8 @@ class Findings:
         alpha = round(1 - (self.request.confidence_level or 1), 15)
         return claims(self.uncorrected, estimates, self.directions, alpha, self.request.margin)
 
-    def _correlation(self, metric: str) -> float:
-        """The mean one of the contenders' estimates, from the widths of the intervals."""
+    def _stretch(self, metric: str) -> float:
+        """Of the leader's interval. The widths of the intervals give the models' correlation."""
         contenders = self.selection(metric).contenders
         widths = {m: self.value(m, metric).high - self.value(m, metric).low for m in contenders}
         correlations = [
@@ -259,11 +299,12 @@ class Findings:
             and widths[a] * widths[b] > 0
             and d.high >= d.low
         ]
-        return sum(correlations) / max(len(correlations), 1)
+        mean = sum(correlations) / max(len(correlations), 1)
+        return leader_stretch(len(contenders), mean, self.request.confidence_level or 0)
 
     @cached_property
     def _by_pair(self) -> dict[Any, Difference]:
-        return {(frozenset(d.names), d.metric, d.segment): d for d in self._claims.differences}
+        return {(frozenset(d.names), d.metric, d.segment): d for d in self._claims[1]}
 
 
 def _natural(name: str) -> list[Any]:

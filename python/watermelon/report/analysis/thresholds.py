@@ -1,42 +1,68 @@
 """The threshold of least cost, and decisions that judge it without optimism."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
 from itertools import combinations
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous
+from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
-from watermelon._base.threads import in_threads
+from watermelon._base.results import Result
+from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals import Outputs
 from watermelon.measures.costs import cost_sensitive_error
 from watermelon.measures.curves import ROUNDING, flagging_nobody
-from watermelon.report.analysis.folds import folds_of
 from watermelon.report.inputs.request import Costs, Request
 from watermelon.report.inputs.sample import Sample
 from watermelon.report.inputs.segments import Segments
 from wmcore.ranking import thresholds_reached
 
+_N_FOLDS = 10
+_MOST_DEALT = 10_000  # of a class in turn. The rest fall at random, which is even enough
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # Knuth's multiplier, which spreads a change over all bits
+_ROWS_PER_PIECE = 1 << 15
 _N_BINS = 4000
 _MOST_HALVES = 28
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Threshold(float):
+class Threshold(Result, float):
     """A number to compare scores with: those at or above it are predicted positive.
 
-    `cost` is the mean cost per row to expect, with its interval from `low` to `high`. It is
-    cross-fitted: each of `n_folds` folds was judged at the threshold chosen without it.
-    `apparent_cost` is the cost on the very rows that chose the threshold, which is optimistic.
-    A threshold that was given, and not chosen, has no folds.
+    Attributes
+    ----------
+    threshold : float
+        The number itself.
+    rounded : float
+        For reading: as few digits as flag the same rows.
+    n_folds : int
+        The folds that judged the choice; 0 if the threshold was given.
+    apparent_cost : float
+        The mean cost per row on the rows that chose the threshold, which is optimistic.
+    cost, low, high : float
+        The mean cost per row to expect, and its interval. Each fold was judged at the threshold
+        chosen without it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import watermelon as wm
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(1000) < 0.3
+    >>> data = {"y": y, "old": y + rng.normal(size=1000), "new": 2 * y + rng.normal(size=1000)}
+    >>> result = wm.evaluate(data, label="y", scores=["old", "new"], costs=(5, 1), rng=0)
+    >>> 0 < result.threshold("new") < 1
+    True
     """
 
     threshold: float
-    rounded: float  # for reading: as few digits as flag the same rows
+    rounded: float
     n_folds: int = 0
     apparent_cost: float = math.nan
     cost: float = math.nan
@@ -55,40 +81,80 @@ class Threshold(float):
         return f"Threshold({', '.join([str(self), *figures])})"
 
 
-class Decisions(NamedTuple):
-    sample: Sample  # with predicted classes for the models that need them
-    thresholds: dict[str, Threshold]
-    of_halves: dict[str, Array]  # the thresholds that halves of the rows would choose
+def decide(
+    sample: Sample, request: Request, segmentations: Sequence[Segments]
+) -> tuple[Sample, dict[str, Threshold], dict[str, Array]]:
+    """The sample with its scores' decisions, their thresholds, and those that halves choose."""
+    if request.threshold is not None or not (request.costs and request.thresholded):
+        given = {name: request.threshold_of(name) for name in request.thresholded}
+        return sample, {name: Threshold(x, x) for name, x in given.items()}, {}
+    costs, folds = request.costs, _folds(sample, segmentations, request.seed)
+    n_folds, models = int(folds.max()) + 1, dict(sample.models)
+    halves = _halves(n_folds) if request.confidence_level and len(models) > 1 else []
+    choosers, of_halves = np.vstack([np.ones(n_folds), 1 - np.eye(n_folds), *halves]), {}
 
-
-def decide(sample: Sample, request: Request, segmentations: Sequence[Segments]) -> Decisions:
-    models, thresholds, of_halves = dict(sample.models), {}, {}
-    if request.threshold is not None:
-        for name in request.thresholded:
-            thresholds[name] = Threshold(given := request.threshold_of(name), given)
-    elif (costs := request.costs) and request.thresholded:
-        folds = folds_of(sample, segmentations, request.seed)
-        n_folds = int(folds.max()) + 1
-        is_compared = bool(request.confidence_level) and len(models) > 1
-        choosers = np.vstack(
-            [np.ones(n_folds), 1 - np.eye(n_folds), *_halves(n_folds) * is_compared]
+    def choose(name: str) -> Threshold:
+        scores = models[name].scores
+        chosen, short = _cheapest(sample, scores, folds, choosers, costs)
+        (best,), of_folds, of_halves[name] = np.split(chosen, [1, 1 + n_folds])
+        apparent = cost_sensitive_error(
+            sample.truth, scores >= best, sample_weight=sample.weights, **costs._asdict()
         )
-        with progress("thresholds", len(request.thresholded)) as advance:
+        models[name] = Outputs(scores, scores >= of_folds.take(folds))
+        advance(1)
+        return Threshold(float(best), short, n_folds, float(apparent))
 
-            def choose(name: str) -> None:
-                scores = models[name].scores
-                chosen, short = _cheapest(sample, scores, folds, choosers, costs)
-                (best,), of_folds, of_halves[name] = np.split(chosen, [1, 1 + n_folds])
-                apparent = cost_sensitive_error(
-                    sample.truth, scores >= best, sample_weight=sample.weights, **costs._asdict()
-                )
-                thresholds[name] = Threshold(float(best), short, n_folds, float(apparent))
-                models[name] = Outputs(scores, scores >= of_folds.take(folds))
-                advance(1)
+    with progress("thresholds", len(names := request.thresholded)) as advance:
+        thresholds = dict(zip(names, in_threads(choose, names), strict=True))
+    return replace(sample, models=models), thresholds, of_halves
 
-            in_threads(choose, request.thresholded)
-    in_order = {name: thresholds[name] for name in request.thresholded}
-    return Decisions(replace(sample, models=models), in_order, of_halves)
+
+def _folds(sample: Sample, segmentations: Sequence[Segments], seed: int | None) -> Array:
+    """Each row's fold. A cluster stays in one, and each class is spread evenly over them.
+
+    The folds follow what the rows hold, and not their order. The segments only tell otherwise
+    equal rows apart.
+    """
+    outputs = (column for _, model in sorted(sample.models.items()) for column in model[:2])
+    keys = _hashed([c for c in (sample.truth, sample.weights, *outputs) if c is not None])
+    for segments in segmentations:
+        tags = [zlib.crc32(ascii(name).encode()) for name in segments.names]
+        keys += segments.by_group(tags, np.uint64).take(segments.groups.numbers())
+    positives, weights, clusters = sample.truth, sample.weights, sample.clusters
+    if clusters is not None:
+        positives, weights = np.bincount(clusters, positives) > 0, np.bincount(clusters, weights)
+        by_row, keys = keys, np.zeros(len(weights), np.uint64)
+        np.add.at(keys, clusters, by_row)
+    kinds = positives.astype(np.uint8)
+    if weights is not None:  # dealt last, so that no fold holds all the weight
+        kinds[weights == 0] = 2
+    if np.count_nonzero(kinds < 2) < 2:
+        unit = "rows" if clusters is None else "clusters"
+        raise InputError(f"choosing a threshold by costs needs at least two {unit}")
+    order = (keys >> np.uint64(2) | kinds.astype(np.uint64) << np.uint64(62)).argsort()
+    rng = np.random.default_rng(seed).spawn(1)[0]  # a stream apart from that of the resamples
+    turns, start = rng.integers(_N_FOLDS, size=len(order), dtype=np.uint8), 0
+    for size in (int(np.count_nonzero(kinds == kind)) for kind in range(3)):
+        dealt = min(size, _MOST_DEALT)
+        turns[start : start + dealt] = (start + rng.permutation(dealt)) % _N_FOLDS
+        start += size
+    folds = np.empty_like(turns)
+    folds[order] = turns
+    return folds if clusters is None else folds[clusters]
+
+
+def _hashed(columns: Sequence[Array]) -> Array:
+    keys = np.zeros(len(columns[0]), np.uint64)
+
+    def mix(rows: slice) -> None:
+        own = keys[rows]
+        for column in columns:
+            own ^= np.add(column[rows], 0.0, dtype=np.float64).view(np.uint64)
+            own ^= own >> np.uint64(32)
+            own *= _ODD
+
+    in_threads(mix, slices(len(keys), _ROWS_PER_PIECE))
+    return keys
 
 
 def _halves(n_folds: int) -> list[Array]:

@@ -3,33 +3,24 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from watermelon._base.arrays import Array
 from watermelon._base.errors import silenced
 from watermelon.inference.intervals import Outputs, compare
 from watermelon.measures.measure import Declared, Measure
-from watermelon.report.analysis.estimates import Key, estimates
-from watermelon.report.inputs.request import Request, Task
+from watermelon.report.analysis.estimates import estimates
+from watermelon.report.analysis.findings import Findings, Trivial
+from watermelon.report.analysis.uncertainty import sampling
+from watermelon.report.inputs.request import Task
 from watermelon.report.inputs.sample import Sample
 
 
-class Trivial(NamedTuple):
-    answer: str  # in words
-    values: dict[str, float]  # by metric
-    unbeaten: list[str]  # the models that are not shown to be better in the first metric
-    reversed: list[str]  # those whose scores surely rank the rows worse
-
-
-def trivial(
-    sample: Sample, request: Request, measures: Mapping[str, Measure], numbers: dict[Key, Array]
-) -> Trivial | None:
+def trivial(findings: Findings, sample: Sample, measures: Mapping[str, Measure]) -> Trivial | None:
     """Of the usual constant answers, the best one in the first measure that tells them apart."""
     # A user's function might not take weights, or not expect a constant.
     declared = {metric: m for metric, m in measures.items() if isinstance(m, Declared)}
-    if not declared or sample.task == Task.ITEMS or request.within:
+    if not declared or sample.task == Task.ITEMS or findings.request.within:
         return None
     rows = _with_constants(sample).as_measures_see_it()
     values: dict[str, dict[str, float]] = {answer: {} for answer in rows.models}
@@ -43,7 +34,7 @@ def trivial(
     answer = max(values, key=merits)
     gains = {
         (model, metric): signs[metric] * (own[:, 0] - values[answer][metric])
-        for (model, metric), own in numbers.items()
+        for (model, metric), own in findings.numbers.items()
         if metric in declared and declared[metric].higher_is_better is not None
     }
     first, measure = next(iter(measures.items()))
@@ -54,17 +45,13 @@ def trivial(
         if not (estimate > 0 and min(bounds) <= 0):
             return not estimate <= 0
         seen, constant = sample.as_measures_see_it(), rows.output_for(measure, answer)[0]
+        outputs = (
+            seen.output_for(measure, model),
+            np.broadcast_to(constant, (len(seen), *np.shape(constant))),
+        )
         with silenced():
             return compare(
-                measure,
-                seen.truth,
-                seen.output_for(measure, model),
-                np.broadcast_to(constant, (len(sample), *np.shape(constant))),
-                confidence_level=request.confidence_level or 0,
-                n_resamples=request.n_resamples,
-                sample_weight=sample.weights,
-                cluster=sample.clusters,
-                rng=request.seed,
+                measure, seen.truth, *outputs, **sampling(seen, findings.request)
             ).significant
 
     unbeaten = [model for model, metric in gains if metric == first and not beats(model)]

@@ -1,38 +1,33 @@
 """Intervals and paired comparisons, in all the rows and in every segment."""
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
-from math import comb
-from typing import Any, NamedTuple
+from itertools import chain, combinations
+from typing import Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import LimitError
+from watermelon._base.errors import LimitError, silenced
+from watermelon._base.progress import progress
 from watermelon.inference.intervals import Comparison, Interval, Outputs, confidence_interval
+from watermelon.inference.pvalues import critical_value, stretched_pvalue
 from watermelon.measures.measure import Declared, Measure
-from watermelon.report.analysis.choice import allowing_for_choice
-from watermelon.report.analysis.claims import Difference, with_borrowed_variance
-from watermelon.report.analysis.estimates import Key, estimates
-from watermelon.report.analysis.findings import WHOLE
-from watermelon.report.analysis.thresholds import Threshold
+from watermelon.report.analysis.claims import Difference, uncorrected, with_borrowed_variance
+from watermelon.report.analysis.estimates import Key, estimates, keys_of
+from watermelon.report.analysis.findings import WHOLE, Findings
 from watermelon.report.inputs.request import Request
 from watermelon.report.inputs.sample import Sample
+from watermelon.report.inputs.segments import Segments
 
 _MOST_INTERVALS = 500_000
 
 
-class Uncertainty(NamedTuple):
-    methods: dict[str, list[str]]  # of each metric's intervals
-    differences: list[Difference]  # without a correction
-    warnings: dict[Key, str]  # of the intervals of all the rows
-
-
 def refuse_too_many(request: Request, measures: dict[str, Measure], n_segments: int) -> None:
     counts = [len(request.judged_by(measure)) for measure in measures.values()]
-    pairs = [comb(n, 2) for n in counts]
-    needed = (1 + n_segments) * sum(counts) + sum(pairs) + n_segments * pairs[0]
+    n_pairs = [math.comb(n, 2) for n in counts]
+    needed = (1 + n_segments) * sum(counts) + sum(n_pairs) + n_segments * n_pairs[0]
     if needed > _MOST_INTERVALS:
         raise LimitError(
             f"{len(request.models):,} models in {n_segments:,} segments would need {needed:,} "
@@ -49,27 +44,30 @@ def comes_with_interval(measure: Measure, request: Request) -> bool:
     return bool(request.confidence_level) and isinstance(measure, Declared) and not request.within
 
 
-def uncertainty(
-    places: Iterable[tuple[str | None, Sample]],
-    request: Request,
+@silenced()
+def add_uncertainty(
+    findings: Findings,
+    sample: Sample,
     measures: dict[str, Measure],
-    numbers: dict[Key, Array],
-    thresholds: dict[str, Threshold],
-    rechosen: dict[Key, Array],
-) -> Uncertainty:
-    """Fills in the `numbers` of each place: all the rows, and then each segment by its name.
+    segmentations: Sequence[Segments],
+    of_halves: dict[str, Array],
+) -> None:
+    """In the segments, models are compared in the first metric only.
 
-    In the segments, models are compared in the first metric only. Every segment has the same
-    seed, so its intervals are those of a file with its rows alone.
+    Every segment has the same seed, so its intervals are those of a file with its rows alone.
     """
-    methods: dict[str, set[str]] = {metric: set() for metric in measures}
-    overall: dict[tuple[str, str, str], Difference] = {}
-    differences, warnings = [], {}
-    chosen = {model: threshold for model, threshold in thresholds.items() if threshold.n_folds}
+    request, numbers, overall = (
+        findings.request,
+        findings.numbers,
+        dict[tuple[str, ...], Difference](),
+    )
     of_labels = {name: measure for name, measure in measures.items() if measure.takes == "labels"}
-    for place, (segment, rows) in enumerate(places):
-        if rows.weights is not None and not rows.weights.any():
-            continue
+    rechosen, groups = dict[Key, Array](), [own.groups for own in segmentations]
+    for model, others in of_halves.items():  # the values at the chosen threshold, then at those
+        thresholds, order = np.unique([findings.thresholds[model], *others], return_inverse=True)
+        each = [estimates(_flagged(sample, model, x), of_labels, groups) for x in thresholds]
+        rechosen |= {key: np.transpose([own[key] for own in each])[:, order] for key in each[0]}
+    for place, segment, rows in _places(sample, segmentations):
         undefined = {metric for (_, metric), own in numbers.items() if np.isnan(own[0, place])}
         usable = {
             metric: measure
@@ -78,65 +76,95 @@ def uncertainty(
         }
         intervals, compared = _examined(rows, request, usable)
         for key, interval in intervals.items():
-            numbers[key][:, place] = interval.estimate, interval.low, interval.high
-            methods[key[1]].add(interval.method)
-            if place == WHOLE and interval.warning:
-                warnings[key] = interval.warning
-        # The folds had thresholds of their own, and the interval must serve the one printed.
-        for model, threshold in chosen.items():
-            flagged = {model: Outputs(None, rows.models[model].scores >= threshold)}
+            findings.record(key, interval, place)
+        for model in of_halves:  # its folds had other thresholds than the one that is printed
+            flagged = _flagged(rows, model, findings.thresholds[model])
             of_flags = {metric: of_labels[metric] for metric in of_labels if metric in usable}
-            for key, own in _examined(replace(rows, models=flagged), request, of_flags)[0].items():
+            for key, own in _examined(flagged, request, of_flags)[0].items():
                 _, low, high = numbers[key][:, place]
                 numbers[key][1:, place] = min(low, own.low), max(high, own.high)
-        for i, metric in enumerate(list(measures)[: None if place == WHOLE else 1]):
+        for metric in findings.metrics[: None if place == WHOLE else 1]:
             defined = [model for model in rows.models if (model, metric) in intervals]
-            for a, b in _pairs(defined, request.baseline, place == WHOLE and i == 0):
+            for a, b in pairs(findings, defined, metric, place):
                 comparison = compared(a, b, metric)
                 if rechosen.keys() & (keys := [(a, metric), (b, metric)]):
                     first, second = (rechosen.get(key, numbers[key][0])[place] for key in keys)
-                    comparison = allowing_for_choice(comparison, first - second)
-                difference = Difference.of(comparison, segment)
+                    comparison = _allowing_for_choice(comparison, first - second)
+                difference = uncorrected(comparison, segment)
                 whole = overall.setdefault((a, b, metric), difference)
-                if np.isinf(measures[metric].definition.range).any():
+                if np.isinf(findings.scales[metric].range).any():
                     difference = with_borrowed_variance(difference, whole)
-                differences.append(difference)
-    differences.sort(key=lambda difference: difference.segment or "")
-    used = {metric: sorted(own) for metric, own in methods.items()}
-    return Uncertainty(used, differences, warnings)
+                findings.uncorrected.append(difference)
+    findings.uncorrected.sort(key=lambda difference: difference.segment or "")
 
 
-def _pairs(models: list[str], baseline: str | None, is_choice: bool) -> Iterator[tuple[str, str]]:
+def pairs(findings: Findings, models: list[str], metric: str, place: int = WHOLE) -> Iterator[Key]:
     """Only the choice of the best model needs the pairs that leave out the baseline."""
+    baseline = findings.request.baseline
     for a, b in combinations(models, 2):
-        if is_choice or baseline in (None, a, b):
+        if baseline in (None, a, b) or (metric, place) == (findings.metrics[0], WHOLE):
             yield (b, a) if a == baseline else (a, b)
+
+
+def sampling(sample: Sample, request: Request) -> dict[str, Any]:
+    """The options of an interval or a comparison on these rows."""
+    design = {"sample_weight": sample.weights, "cluster": sample.clusters, "within": sample.within}
+    level = {"confidence_level": request.confidence_level, "n_resamples": request.n_resamples}
+    return {**design, **level, "rng": request.seed}
+
+
+def _places(
+    sample: Sample, segmentations: Sequence[Segments]
+) -> Iterator[tuple[int, str | None, Sample]]:
+    """All the rows, and then each segment that has weight."""
+    with progress("intervals", len(sample) * (1 + len(segmentations))) as advance:
+        segments = (zip(own.names, own.samples(sample), strict=True) for own in segmentations)
+        for place, (name, rows) in enumerate(
+            chain([(None, sample)], chain.from_iterable(segments))
+        ):
+            if rows.weights is None or rows.weights.any():
+                yield place, name, rows.as_measures_see_it()
+            advance(len(rows))
+
+
+def _flagged(sample: Sample, model: str, threshold: float) -> Sample:
+    return replace(sample, models={model: Outputs(None, sample.models[model].scores >= threshold)})
+
+
+def _allowing_for_choice(comparison: Comparison, differences: Array) -> Comparison:
+    """An allowance of this library's own, as no published method covers a chosen threshold.
+
+    `differences` are at the thresholds that all the rows chose, and then at those of halves.
+    How far the halves stray from the whole stands for the luck of the choice, as in subsampling.
+    Cross-fitting adds noise of its own, which shows as the gap between it and the whole.
+    """
+    estimate, low, high = comparison.estimate, comparison.low, comparison.high
+    strays = np.square(differences[1:] - differences[0])
+    variance = np.nansum(strays) / max(np.isfinite(strays).sum(), 1)
+    variance += (estimate - differences[0]) ** 2 / 2
+    if not (variance > 0 and high > low):
+        return comparison
+    error = (high - low) / (2 * critical_value(comparison.confidence_level))
+    stretch = math.sqrt(1 + variance / error**2)
+    return replace(
+        comparison,
+        low=estimate + stretch * (low - estimate),
+        high=estimate + stretch * (high - estimate),
+        standard_error=stretch * comparison.standard_error,
+        statistic=comparison.statistic / stretch,
+        pvalue=stretched_pvalue(comparison.pvalue, stretch),
+        method=f"{comparison.method}, widened for the chosen thresholds",
+    )
 
 
 def _examined(
     sample: Sample, request: Request, measures: dict[str, Measure]
 ) -> tuple[dict[Key, Interval], Callable[[str, str, str], Comparison]]:
     """The intervals that are defined, and a way to compare two models in a metric."""
-    assert request.confidence_level
-    keys = [
-        (model, metric)
-        for model in sample.models
-        for metric, measure in measures.items()
-        if sample.output_for(measure, model) is not None
-    ]
-    theirs: dict[Key, Any] = {}
-    if keys:
-        joint = confidence_interval(
-            list(measures.values()),
-            sample.truth,
-            sample.models,
-            confidence_level=request.confidence_level,
-            n_resamples=request.n_resamples,
-            sample_weight=sample.weights,
-            cluster=sample.clusters,
-            within=sample.within,
-            rng=request.seed,
-        )
+    theirs = {}
+    if keys := keys_of(sample, measures):
+        options = sampling(sample, request)
+        joint = confidence_interval(list(measures.values()), sample.truth, sample.models, **options)
         theirs = dict(zip(keys, joint, strict=True))
 
     def compared(a: str, b: str, metric: str) -> Comparison:

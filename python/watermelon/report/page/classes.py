@@ -1,6 +1,7 @@
 """Which classes a model gets wrong: a matrix if they are few, and else the worst of them."""
 
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 
@@ -12,23 +13,17 @@ from watermelon.measures.undefined import ratio
 from watermelon.report.analysis.findings import Findings
 from watermelon.report.analysis.thresholds import rounded
 from watermelon.report.inputs.sample import Sample
-from watermelon.report.page.binned import Binned
-from watermelon.report.text.tables import Cell, Grid
-from watermelon.report.text.wording import Notation, number
+from watermelon.report.page.figures import Binned
+from watermelon.report.text.tables import Grid
+from watermelon.report.text.wording import Cell, Notation, number
 
 MOST_CLASSES = 12
 _MOST_ROWS = 10
 _BY_CLASS = "recall", "precision"
 
 
-class Matrix(NamedTuple):
-    model: str
-    remark: str
-    columns: list[str]
-    rows: list[tuple[str, list[tuple[str, float]]]]  # each cell's amount, and its share of the row
-
-
-def matrix(findings: Findings, sample: Sample, model: str, binned: Binned | None) -> Matrix:
+def matrix(findings: Findings, sample: Sample, model: str, binned: Binned | None) -> Any:
+    """Each cell has its amount, and its share of the row."""
     (scores, predictions), remark = sample.models[model], ""
     if (threshold := findings.thresholds.get(model)) is not None:
         how = "Cross-fitted, for the" if threshold.n_folds else "At the"
@@ -50,7 +45,8 @@ def matrix(findings: Findings, sample: Sample, model: str, binned: Binned | None
         (name, list(zip(map(_amount, amounts), own, strict=True)))
         for name, amounts, own in zip(names, table.tolist(), shares.tolist(), strict=False)
     ]
-    return Matrix(printable(model), remark, names[: table.shape[1]], rows)
+    columns = names[: table.shape[1]]
+    return {"model": printable(model), "remark": remark, "columns": columns, "rows": rows}
 
 
 def by_class(findings: Findings, sample: Sample, model: str) -> Grid:
@@ -70,13 +66,10 @@ def by_class(findings: Findings, sample: Sample, model: str) -> Grid:
         shown = np.argsort(table["recall"][2], kind="stable")[:_MOST_ROWS]
         shown = shown[np.argsort(table["recall"][0, shown], kind="stable")]
     write, has_bounds = Notation(".3f"), level and sample.clusters is None  # they take no clusters
-
-    def cell(estimate: float, low: float, high: float) -> Cell:
-        return Cell(write.number(estimate), write.span(low, high) if has_bounds else "")
-
+    figures = np.array([table[m] for m in _BY_CLASS]).transpose(2, 0, 1)
+    figures[..., 1:] = figures[..., 1:] if has_bounds else np.nan
     rows = [
-        [Cell(names[i]), Cell(f"{n_rows[i]:,}"), *(cell(*table[m][:, i]) for m in _BY_CLASS)]
-        for i in shown
+        [Cell(names[i]), Cell(f"{n_rows[i]:,}"), *starmap(write.cell, figures[i])] for i in shown
     ]
     return Grid(caption, ["class", "rows", *_BY_CLASS], rows)
 

@@ -1,13 +1,13 @@
-"""Figures as pictures for the page. Their text stays text, so it needs no font on this machine."""
+"""Pictures and bars for the page. Their text stays text, so it needs no font on this machine."""
 
 import base64
 import io
+import math
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -16,10 +16,12 @@ from matplotlib.figure import Figure
 from watermelon._base.errors import silenced
 from watermelon._base.text import printable
 from watermelon.report.analysis.findings import Findings
+from watermelon.report.text.wording import Notation
 
 # Told apart by colour-blind readers, and by their dashes on a grey print.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#7a5195"
 _DASHES = (), (4, 1.5), (1, 1.2), (4, 1.2, 1, 1.2)
+GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 0.9, "linestyle": ":"}
 _STYLING = threading.Lock()  # Matplotlib's settings are the whole process's
 _STYLE = {
     "font.size": 10,
@@ -52,18 +54,24 @@ class Picture(NamedTuple):
     address: str
 
 
+class Bar(NamedTuple):
+    name: str
+    colour: str
+    values: tuple[float, float, float]  # the estimate and its bounds
+    is_total: bool = False
+
+
 def pens(findings: Findings) -> dict[str, Pen]:
     """For the baseline and the best models, as many as one figure can tell apart."""
     baseline = findings.request.baseline
     drawn = sorted(findings.standing, key=lambda model: model != baseline)[: len(_COLOURS)]
-    styles = zip(
-        [m for m in findings.standing if m in drawn], _COLOURS, cycle(_DASHES), strict=False
-    )
+    styles = zip(sorted(drawn, key=findings.standing.index), _COLOURS, cycle(_DASHES), strict=False)
     return {model: Pen(printable(model), colour, dashes) for model, colour, dashes in styles}
 
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Without warnings, such as of missing glyphs: the browser has the fonts."""
     with _STYLING, matplotlib.style.context(["default", _STYLE]), silenced():
         yield
 
@@ -78,8 +86,27 @@ def picture(ax: Axes, title: str, remark: str) -> Picture:
         legend.remove()
     content, figure = io.BytesIO(), ax.figure
     assert isinstance(figure, Figure)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the browser has the fonts
-        figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
     address = "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
     return Picture(title, remark, address)
+
+
+def bars(title: str, rows: list[Bar], guide: float | None = None, footnote: str = "") -> Any:
+    """Estimates with their intervals on one scale, in percent of its width, for the style sheet."""
+    every = [x for bar in rows for x in bar.values] + ([] if guide is None else [guide])
+    finite = list(filter(math.isfinite, every)) or [0.0]
+    start, stop, write = min(finite), max(finite), Notation.of(bar.values for bar in rows)
+
+    def percent(x: float) -> float:
+        return round(100 * (min(max(x, start), stop) - start) / (stop - start or 1), 2)
+
+    placed = [
+        (
+            bar,
+            write.cell(*bar.values),
+            [percent(bar.values[0] if math.isnan(x) else x) for x in bar.values],
+        )
+        for bar in rows
+    ]
+    line = None if guide is None else percent(guide)
+    return {"title": title, "rows": placed, "guide": line, "footnote": footnote}

@@ -1,7 +1,7 @@
 """The curves of each kind of task."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,13 +12,39 @@ from watermelon.measures.calibration import calibration_curve
 from watermelon.measures.curves import cost_curve, precision_recall_curve, roc_curve
 from watermelon.measures.groups import measured
 from watermelon.measures.registry import as_measure
+from watermelon.measures.thresholds import threshold_sweep
 from watermelon.report.inputs.request import Costs
 from watermelon.report.inputs.sample import Sample
-from watermelon.report.page.binned import Binned
-from watermelon.report.page.drawing import Pen, Picture, new_axes, picture
+from watermelon.report.page.drawing import GUIDE, Pen, Picture, new_axes, picture
 
-GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 0.9, "linestyle": ":"}
 _N_BINS = 20
+_EDGES_PER_CLASS = 1500
+
+
+class Binned(NamedTuple):
+    """Scores in bins that are finer than a picture shows, so that the page sorts no rows.
+
+    Each class in each bin is one weighted row, whose score is the bin's lower edge.
+    """
+
+    truth: Array
+    scores: Array
+    weights: Array
+
+    def break_even(self) -> float:
+        """The threshold that flags about as many rows as there are positives."""
+        flagged = self.weights.reshape(2, -1).sum(0).cumsum()
+        return float(self.scores[np.abs(flagged - self.weights[self.truth].sum()).argmin()])
+
+
+def binned(sample: Sample, scores: Array) -> Binned:
+    """Some rows of each class set the edges. If that is all of a class, the curves are exact."""
+    classes = (np.flatnonzero(rows) for rows in (sample.truth, ~sample.truth))
+    some = np.concatenate([scores[rows[:: 1 + len(rows) // _EDGES_PER_CLASS]] for rows in classes])
+    edges = np.unique(np.concatenate([some, np.nextafter(some, np.inf), [scores.min()]]))[::-1]
+    sweep = threshold_sweep(sample.truth, scores, thresholds=edges, sample_weight=sample.weights)
+    weights = np.diff([sweep.tp, sweep.fp], prepend=0).clip(0).ravel().astype(np.float64)
+    return Binned(np.repeat([True, False], len(edges)), np.tile(edges, 2), weights)
 
 
 def of_scores(

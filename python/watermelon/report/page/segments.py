@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from watermelon._base.text import printable
-from watermelon.report.analysis.claims import Difference
+from watermelon.report.analysis.claims import Difference, gain
 from watermelon.report.analysis.findings import WHOLE, Findings, Segmentation
-from watermelon.report.page.bars import Bar, Bars, laid_out
-from watermelon.report.page.drawing import Pen, Picture, new_axes, picture
-from watermelon.report.page.figures import GUIDE
+from watermelon.report.page.drawing import GUIDE, Bar, Pen, Picture, bars, new_axes, picture
 from watermelon.report.text.tables import segment_name
 from watermelon.report.text.wording import counted
 
@@ -23,17 +21,12 @@ _MOST_POINTS = 400
 _LONGEST_TICK = 19
 
 
-class Panel(NamedTuple):
-    title: str
-    pictures: list[Picture]
-    differences: list[Bars]
-
-
-def panel(findings: Findings, segmentation: Segmentation, drawn: dict[str, Pen]) -> Panel:
+def panel(findings: Findings, segmentation: Segmentation, drawn: dict[str, Pen]) -> tuple[Any, ...]:
+    """Its heading, its pictures and its bars."""
     metric, pairs = findings.metrics[0], _pairs(findings, segmentation)
     heading = f"{findings.title(metric)} by {printable(segmentation.title)}"
     if not segmentation.is_ordered or len(segmentation.places) < 3:
-        return Panel(heading, [], [_bars(findings, segmentation, *pair) for pair in pairs])
+        return heading, [], [_bars(findings, segmentation, *pair) for pair in pairs]
     places = findings.segment_places(segmentation, _MOST_POINTS)
     names = [segment_name(findings, segmentation, place) for place in places]
     ax = _timeline(names)
@@ -43,7 +36,7 @@ def panel(findings: Findings, segmentation: Segmentation, drawn: dict[str, Pen])
     rest = len(segmentation.places) - len(places)
     remark = f"Without {counted(rest, 'smaller segment')}." if rest else "In order."
     lines = [_difference_line(findings, _timeline(names), places, *pair) for pair in pairs]
-    return Panel(heading, [picture(ax, "Each model", remark), *lines], [])
+    return heading, [picture(ax, "Each model", remark), *lines], []
 
 
 def _pairs(findings: Findings, segmentation: Segmentation) -> list[tuple[str, str]]:
@@ -62,49 +55,40 @@ def _pairs(findings: Findings, segmentation: Segmentation) -> list[tuple[str, st
 def _differences(
     findings: Findings, places: Sequence[int], a: str, b: str
 ) -> dict[int, Difference]:
-    names = [None, *findings.segments]
-    every = {
-        place: findings.difference(a, b, findings.metrics[0], names[place]) for place in places
-    }
+    names, metric = [None, *findings.segments], findings.metrics[0]
+    every = {place: findings.difference(a, b, metric, names[place]) for place in places}
     return {place: d for place, d in every.items() if d is not None and math.isfinite(d.estimate)}
 
 
-def _gain(findings: Findings, difference: Difference) -> float:
-    is_lower_better = findings.directions[difference.metric] is False
-    return -difference.estimate if is_lower_better else difference.estimate
-
-
-def _colour(findings: Findings, difference: Difference) -> str:
-    if not difference.significant:
+def _colour(d: Difference) -> str:
+    if not d.significant:
         return CHANCE
-    if findings.directions[difference.metric] is None:
-        return "#1c2622"
-    return BETTER if _gain(findings, difference) > 0 else WORSE
+    return "#1c2622" if d.higher_is_better is None else BETTER if gain(d) > 0 else WORSE
 
 
-def _bars(findings: Findings, segmentation: Segmentation, a: str, b: str) -> Bars:
+def _bars(findings: Findings, segmentation: Segmentation, a: str, b: str) -> Any:
     """The real losses, the real gains, and then the rest from the worst to the best."""
     differences = _differences(findings, segmentation.places, a, b)
 
     def urgency(place: int) -> tuple[bool, bool, float]:
-        gain = _gain(findings, d := differences[place])
-        return not d.significant, bool(d.warning) or gain > 0, -abs(gain) if d.significant else gain
+        lead = gain(d := differences[place])
+        return not d.significant, bool(d.warning) or lead > 0, -abs(lead) if d.significant else lead
 
     n_real = sum(d.significant for d in differences.values())
     shown = sorted(differences, key=urgency)[: min(max(n_real, _FEWEST_BARS), _MOST_BARS)]
     rest = len(differences) - len(shown)
     differences |= (whole := _differences(findings, [WHOLE], a, b))
-    bars = [
+    rows = [
         Bar(
             segment_name(findings, segmentation, place) if place else "all rows",
-            _colour(findings, d := differences[place]),
+            _colour(d := differences[place]),
             (d.estimate, d.low, d.high),
             is_total=place == WHOLE,
         )
         for place in (*shown, *whole)
     ]
     footnote = f"Not drawn: {counted(rest, 'more segment')}." * bool(rest)
-    return laid_out(printable(f"{a} - {b}"), bars, guide=0.0, footnote=footnote)
+    return bars(printable(f"{a} - {b}"), rows, guide=0.0, footnote=footnote)
 
 
 def _difference_line(findings: Findings, ax: Axes, places: list[int], a: str, b: str) -> Picture:
@@ -114,12 +98,11 @@ def _difference_line(findings: Findings, ax: Axes, places: list[int], a: str, b:
         if (d := differences.get(place)) is not None:
             values[:, x] = d.estimate, d.low, d.high
             if d.significant:
-                ax.plot(x, d.estimate, "o", color=_colour(findings, d), markersize=5, zorder=3)
+                ax.plot(x, d.estimate, "o", color=_colour(d), markersize=5, zorder=3)
     ax.axhline(0, **GUIDE)
     _line(ax, values, CHANCE)
-    return picture(
-        ax, printable(f"{a} - {b}"), "A dot marks a difference that is more than chance."
-    )
+    remark = "A dot marks a difference that is more than chance."
+    return picture(ax, printable(f"{a} - {b}"), remark)
 
 
 def _timeline(names: list[str]) -> Axes:

@@ -3,10 +3,17 @@
 import numpy as np
 
 from watermelon._base.text import printable
-from watermelon.report.analysis.estimates import Key
 from watermelon.report.analysis.findings import WHOLE, Findings
 from watermelon.report.inputs.segments import FEWEST_OF_A_CLASS, FEWEST_ROWS
-from watermelon.report.text.wording import counted, joined, level, number
+from watermelon.report.text.wording import (
+    counted,
+    grouped,
+    joined,
+    level,
+    number,
+    the_segments,
+    they_are,
+)
 
 _METHODS = {
     "wilson": "Wilson's method",
@@ -18,13 +25,8 @@ _METHODS = {
 
 
 def notes(findings: Findings) -> list[str]:
-    sentences = [
-        *_small(findings),
-        *_doubtful(findings),
-        *_against_trivial(findings),
-        *undefined_measures(findings),
-    ]
-    return [printable(note) for note in sentences]
+    kinds = _small, _doubtful, _against_trivial, undefined_measures
+    return [printable(note) for kind in kinds for note in kind(findings)]
 
 
 def undefined_measures(findings: Findings) -> list[str]:
@@ -38,8 +40,7 @@ def undefined_measures(findings: Findings) -> list[str]:
         places = np.flatnonzero(undefined.any(0))
         where = f" for {joined(some)}" * (some != models)
         if places[0] != WHOLE:
-            names = sorted(findings.segments[place - 1] for place in places)
-            where += f" in the segment{'s' * (len(names) > 1)} {joined(names)}"
+            where += f" in {the_segments(sorted(findings.segments[p - 1] for p in places))}"
         causes = list(filter(None, [findings.scales[metric].undefined]))
         if findings.request.weight is not None and places[0] != WHOLE:
             causes += ["no row has weight"]
@@ -63,30 +64,29 @@ def _small(findings: Findings) -> list[str]:
 
 
 def _doubtful(findings: Findings) -> list[str]:
-    by_reason: dict[str, list[Key]] = {}
-    for key, reason in findings.warnings.items():
-        by_reason.setdefault(reason, []).append(key)
     return [
         f"The intervals of {joined([*dict.fromkeys(findings.title(m) for _, m in keys)])} for "
         f"{joined([*dict.fromkeys(model for model, _ in keys)])} may be too narrow: {reason}."
-        for reason, keys in by_reason.items()
+        for reason, keys in grouped((why, key) for key, why in findings.warnings.items()).items()
     ]
 
 
 def _against_trivial(findings: Findings) -> list[str]:
     if not (trivial := findings.trivial):
         return []
-    sentences, metric = [], findings.metrics[0]
+    metric = findings.metrics[0]
     sign, value = 1 if findings.directions[metric] else -1, trivial.values.get(metric, np.nan)
-    by_verb: dict[str, list[str]] = {}
-    for model in trivial.unbeaten:
+
+    def verb(model: str) -> str:
         estimate, *bounds = (sign * (x - value) for x in findings.value(model, metric))
-        verb = "worse than" if max(bounds) < 0 else "not clearly better than"
-        by_verb.setdefault("no better than" if estimate == 0 else verb, []).append(model)
-    sentences += [
-        f"{joined(models)} {'are' if models[1:] else 'is'} {verb} a trivial model that always "
-        f"gives {trivial.answer}, with the {findings.title(metric)} {number(value)}."
-        for verb, models in by_verb.items()
+        return (
+            "no better" if estimate == 0 else "worse" if max(bounds) < 0 else "not clearly better"
+        )
+
+    sentences = [
+        f"{they_are(models)} {worse} than a trivial model that always gives {trivial.answer}, "
+        f"with the {findings.title(metric)} {number(value)}."
+        for worse, models in grouped((verb(model), model) for model in trivial.unbeaten).items()
     ]
     if trivial.reversed:
         sentences += [
@@ -98,10 +98,12 @@ def _against_trivial(findings: Findings) -> list[str]:
 
 def methods(findings: Findings) -> list[str]:
     request = findings.request
-    by_method: dict[str, list[str]] = {}
-    for metric, used in findings.methods.items():
-        for method in used:
-            by_method.setdefault(_METHODS.get(method, method), []).append(findings.title(metric))
+    used = (
+        (how, metric)
+        for metric in findings.metrics
+        for how in sorted(findings.methods.get(metric, ()))
+    )
+    by_method = grouped((_METHODS.get(how, how), findings.title(metric)) for how, metric in used)
     phrases = [f"{method} for {joined(names, 50)}" for method, names in by_method.items()]
     sentences = [
         f"{level(findings)} intervals: {'; '.join(phrases)}." if phrases else "No intervals."

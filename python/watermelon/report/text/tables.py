@@ -5,16 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from watermelon._base.text import printable
-from watermelon.report.analysis.findings import WHOLE, Findings, Segmentation
-from watermelon.report.analysis.trivial import Trivial
-from watermelon.report.text.wording import Notation, counted, pvalue
-
-
-class Cell(NamedTuple):
-    text: str
-    interval: str = ""
-    stands_out: bool = False
-    remark: str = ""
+from watermelon.report.analysis.findings import WHOLE, Findings, Segmentation, Trivial
+from watermelon.report.text.wording import Cell, Notation, counted, pvalue
 
 
 class Grid(NamedTuple):
@@ -28,14 +20,15 @@ class Grid(NamedTuple):
 
 
 def measures(findings: Findings, trivial: Trivial | None = None) -> Grid:
-    models = findings.standing
-    columns = [
-        _measured(findings, metric, models, [WHOLE], trivial)[0] for metric in findings.metrics
-    ]
-    names = [*models, "(trivial)"] if trivial else models
-    footnote = printable(f"The trivial model always gives {trivial.answer}.") if trivial else ""
+    models, footnote = findings.standing, ""
+    columns = [_measured(findings, m, models, [WHOLE], trivial)[0] for m in findings.metrics]
+    if trivial:
+        models, footnote = (
+            [*models, "(trivial)"],
+            f"The trivial model always gives {trivial.answer}.",
+        )
     header = ["model", *map(findings.title, findings.metrics)]
-    return Grid("", header, _rows(_names(names), *columns), 1, footnote)
+    return Grid("", header, _rows(_names(models), *columns), 1, printable(footnote))
 
 
 def comparisons(findings: Findings, metrics: list[str], most: int) -> Grid:
@@ -46,41 +39,31 @@ def comparisons(findings: Findings, metrics: list[str], most: int) -> Grid:
         pairs = {(a, b) if places[a] < places[b] else (b, a) for a, b in pairs}
     shown = sorted(pairs, key=lambda pair: (places[pair[0]], places[pair[1]]))[:most]
 
-    def column(metric: str) -> list[Cell]:
-        differences = [findings.difference(a, b, metric) for a, b in shown]
-        write = Notation.of((d.estimate, d.low, d.high) for d in differences if d is not None)
-        return [
-            Cell("")
-            if d is None
-            else Cell(
-                write.number(d.estimate),
-                write.span(d.low, d.high),
-                d.significant,
-                pvalue(d.pvalue) + " ?" * bool(d.warning),
-            )
-            for d in differences
-        ]
-
-    tests = (findings.difference(*pair, metric) for pair in shown for metric in metrics)
-    doubts = sorted({d.warning for d in tests if d is not None and d.warning})
-    footnote = f"? makes no claim, as {' or '.join(doubts)}. " * bool(doubts)
+    columns, doubts = [_names(f"{a} - {b}" for a, b in shown)], set[str]()
+    for metric in metrics:
+        tests = {pair: d for pair in shown if (d := findings.difference(*pair, metric)) is not None}
+        write = Notation.of((d.estimate, d.low, d.high) for d in tests.values())
+        cells = {
+            pair: write.cell(d.estimate, d.low, d.high, d.significant, remark)
+            for pair, d in tests.items()
+            for remark in [pvalue(d.pvalue) + " ?" * bool(d.warning)]
+        }
+        columns.append([cells.get(pair, Cell("")) for pair in shown])
+        doubts |= {d.warning for d in tests.values() if d.warning}
+    footnote = f"? makes no claim, as {' or '.join(sorted(doubts))}. " * bool(doubts)
     footnote = (footnote + _rest(len(pairs) - most, "pair")).strip()
-    rows = _rows(_names(f"{a} - {b}" for a, b in shown), *map(column, metrics))
-    return Grid("", ["difference", *map(findings.title, metrics)], rows, 1, footnote)
+    return Grid("", ["difference", *map(findings.title, metrics)], _rows(*columns), 1, footnote)
 
 
 def thresholds(findings: Findings) -> Grid:
-    chosen = {
-        model: threshold
-        for model in findings.standing
-        if (threshold := findings.thresholds.get(model)) is not None and threshold.n_folds
-    }
+    every = ((model, findings.thresholds.get(model)) for model in findings.standing)
+    chosen = {model: t for model, t in every if t is not None and t.n_folds}
     write = Notation.of((t.cost, t.high) for t in chosen.values())
     rows = [
         [
             Cell(printable(model)),
             Cell("none" if math.isnan(t) else repr(t.rounded)),
-            Cell(write.number(t.cost), write.span(t.low, t.high)),
+            write.cell(t.cost, t.low, t.high),
             Cell(write.number(t.apparent_cost)),
         ]
         for model, t in chosen.items()
@@ -93,12 +76,8 @@ def segments(findings: Findings, segmentation: Segmentation, metric: str, most: 
     assert sizes
     models = [model for model in findings.standing if (model, metric) in findings.numbers]
     rows = [
-        [
-            Cell(segment_name(findings, segmentation, place)),
-            Cell(f"{sizes.n_rows[place]:,}"),
-            *cells,
-        ]
-        for place, cells in zip(places, _measured(findings, metric, models, places), strict=True)
+        [Cell(segment_name(findings, segmentation, p)), Cell(f"{sizes.n_rows[p]:,}"), *cells]
+        for p, cells in zip(places, _measured(findings, metric, models, places), strict=True)
     ]
     header = [printable(name) for name in (segmentation.title, "rows", *models)]
     rest = _rest(len(segmentation.places) - most, "smaller segment")
@@ -128,10 +107,7 @@ def _measured(
         estimates = {v.estimate for v in values.values() if not math.isnan(v.estimate)}
         is_marked = direction is not None and len(estimates) > 1
         best = (max if direction else min)(estimates) if is_marked else math.nan
-        cells = {
-            model: Cell(write.number(estimate), write.span(low, high), estimate == best)
-            for model, (estimate, low, high) in values.items()
-        }
+        cells = {model: write.cell(*v, v.estimate == best) for model, v in values.items()}
         rows.append([cells.get(model, Cell("")) for model in models])
     if trivial:
         rows[0] += [Cell(write.number(trivial.values[metric]) if metric in trivial.values else "")]

@@ -8,9 +8,9 @@ from watermelon._base.text import text_table
 from watermelon.report.analysis.findings import Findings
 from watermelon.report.text import tables
 from watermelon.report.text.notes import notes
-from watermelon.report.text.tables import Cell, Grid
+from watermelon.report.text.tables import Grid
 from watermelon.report.text.verdict import verdict
-from watermelon.report.text.wording import level
+from watermelon.report.text.wording import Cell, level
 
 _WIDTH = 100
 _MOST_ROWS = 12
@@ -57,13 +57,8 @@ def _laid_out(grid: Grid) -> str:
 
 
 def _aligned(cells: tuple[Cell, ...]) -> list[str]:
-    intervals = _padded([c.interval and f" [{c.interval.replace(' to ', ', ')}]" for c in cells])
-    remarks = _padded([c.remark and f"  {c.remark}" for c in cells])
-    return [
-        "".join(parts) for parts in zip((c.text for c in cells), intervals, remarks, strict=True)
-    ]
-
-
-def _padded(texts: list[str]) -> list[str]:
-    width = max(map(len, texts))
-    return [text.ljust(width) for text in texts]
+    intervals = [c.interval and f" [{c.interval.replace(' to ', ', ')}]" for c in cells]
+    remarks = [c.remark and f"  {c.remark}" for c in cells]
+    first, second = max(map(len, intervals)), max(map(len, remarks))
+    rows = zip(cells, intervals, remarks, strict=True)
+    return [cell.text + span.ljust(first) + remark.ljust(second) for cell, span, remark in rows]

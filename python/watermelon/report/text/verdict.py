@@ -4,11 +4,20 @@ import math
 from collections.abc import Iterable
 
 from watermelon._base.text import printable
-from watermelon.report.analysis.claims import Difference
+from watermelon.report.analysis.claims import Difference, gain, starting_with
 from watermelon.report.analysis.findings import Findings
 from watermelon.report.inputs.request import COST
 from watermelon.report.inputs.segments import FEWEST_ROWS
-from watermelon.report.text.wording import Notation, joined, number, pvalue, with_interval
+from watermelon.report.text.wording import (
+    Notation,
+    grouped,
+    joined,
+    number,
+    pvalue,
+    the_segments,
+    they_are,
+    with_interval,
+)
 
 _MOST_PAIRS = 6  # that get a sentence of their own
 _MOST_SEGMENTS = 20
@@ -38,12 +47,11 @@ def _gate(findings: Findings) -> list[str]:
     name = findings.title(findings.metrics[0])
     failed = [model for model, d in findings.gate.items() if d is None or not d.no_worse]
     models = failed or list(findings.gate)
-    subject = f"{joined(models)} {'are' if models[1:] else 'is'}"
     by = f"than {baseline}{f' by more than {margin:g}' * bool(margin)} in {name}"
     if not failed:
-        sentences = [f"Passed: {subject} {'no worse' if margin else 'better'} {by}."]
+        sentences = [f"Passed: {they_are(models)} {'no worse' if margin else 'better'} {by}."]
     elif len(failed) == 1 and _is_past_margin(findings.gate[failed[0]], margin):
-        sentences = [f"Not passed: {subject} worse {by}."]
+        sentences = [f"Not passed: {they_are(models)} worse {by}."]
     else:
         doubt = f"may be {'worse' if margin else 'no better'}"
         sentences = [f"Not passed: {joined(failed)} {doubt} {by}."]
@@ -58,7 +66,7 @@ def _gate(findings: Findings) -> list[str]:
             if failed and len(models) == 1:
                 sentences += _rows_to_pass(findings, d, margin)
     if all(d is not None and d.equivalent for d in findings.gate.values()):
-        sentences += [f"Within that margin, {subject} also equivalent to {baseline}."]
+        sentences += [f"Within that margin, {they_are(models)} also equivalent to {baseline}."]
     return sentences
 
 
@@ -72,10 +80,11 @@ def _standing(findings: Findings, metric: str, ranked: list[str]) -> list[str]:
     (leader, *rivals), name, direction = ranked, findings.title(metric), findings.directions[metric]
     selection, picked = findings.selection(metric), findings.leader(metric)
     assert picked
-    figure = with_interval(findings, *picked[1:])
+    bounded = picked.estimate, picked.low, picked.high
+    figure = with_interval(findings, *bounded)
     if not rivals:
         return [f"The {name} of {leader} is {figure}."]
-    if picked[2:] != findings.value(leader, metric)[1:] and not math.isnan(picked.low):
+    if bounded != findings.value(leader, metric) and not math.isnan(picked.low):
         figure = f"{figure[:-1]}, allowing for the choice among {len(selection.contenders):,})"
     top, better = ("lowest", "lower") if direction is False else ("highest", "higher")
     tied = [m for m in ranked if findings.value(m, metric).estimate == picked.estimate]
@@ -111,14 +120,13 @@ def _close_call(findings: Findings, difference: Difference, n_close: int) -> lis
         return [f"That may be chance ({_evidence([difference])})."]
     gap = f"the difference{f' from {difference.names[1]}' * (n_close > 1)}"
     if (baseline := findings.request.baseline) is not None:
-        difference = difference.starting_with(difference.names[difference.names[0] == baseline])
+        difference = starting_with(difference.names[difference.names[0] == baseline], difference)
         gap = " minus ".join(difference.names)
-    estimate, low, high = difference.estimate, difference.low, difference.high
-    notation = Notation.of([[estimate, low, high]])
-    gap += f" is {notation.number(estimate)}"
-    if interval := notation.span(low, high):
-        gap += f", with the interval {interval}"
-    sentences = [f"That may be chance: {gap} ({_evidence([difference])}).", *_doubt(difference)]
+    figures = estimate, _, _ = difference.estimate, difference.low, difference.high
+    size, interval, *_ = Notation.of([figures]).cell(*figures)
+    gap += f" is {size}" + f", with the interval {interval}" * bool(interval)
+    sentences = [f"That may be chance: {gap} ({_evidence([difference])})."]
+    sentences += [f"No claim rests on that, as {difference.warning}."] * bool(difference.warning)
     # A gate asks another question, and has said how many rows that takes.
     if findings.gate or not _has_power(difference):
         return sentences
@@ -132,7 +140,7 @@ def _close_call(findings: Findings, difference: Difference, n_close: int) -> lis
 
 
 def _rows_to_pass(findings: Findings, difference: Difference, margin: float) -> list[str]:
-    room = margin + (difference.estimate if difference.higher_is_better else -difference.estimate)
+    room = margin + gain(difference)
     if room <= 0 or not _has_power(difference):
         return []
     needed = f"{_rough(difference.rows_needed(room))} {_units(findings)}"
@@ -157,10 +165,6 @@ def _rough(value: float) -> str:
     return f"{float(f'{value:.2g}'):,.12g}"
 
 
-def _doubt(difference: Difference) -> list[str]:
-    return [f"No claim rests on that, as {difference.warning}."] if difference.warning else []
-
-
 def _evidence(differences: list[Difference], is_corrected: bool = True) -> str:
     largest, n = max(d.pvalue for d in differences), differences[0].n_comparisons
     if math.isnan(largest):
@@ -170,21 +174,18 @@ def _evidence(differences: list[Difference], is_corrected: bool = True) -> str:
 
 
 def _reversals(findings: Findings) -> list[str]:
-    if (best := findings.best) is None:
-        return []
+    lost = [] if (best := findings.best) is None else findings.reversals(best)
     return [
-        f"In {joined([findings.title(d.metric) for d in own])}, however, {winner} is better "
-        f"than {best}."
-        for (winner, _), own in _by_pair(findings.reversals(best)).items()
+        f"In {joined(titles)}, however, {winner} is better than {best}."
+        for winner, titles in grouped((d.names[0], findings.title(d.metric)) for d in lost).items()
     ][:_MOST_PAIRS]
 
 
 def _losses(findings: Findings) -> list[str]:
-    pairs = list(_by_pair(findings.losses).items())
+    pairs = list(grouped((d.names, d) for d in findings.losses).items())
 
     def where(losses: Iterable[Difference]) -> str:
-        names = list(dict.fromkeys(d.segment for d in losses))
-        return f"the segment{'s' * (len(names) > 1)} {joined(names, _MOST_SEGMENTS)}"
+        return the_segments(list(dict.fromkeys(d.segment for d in losses)), _MOST_SEGMENTS)
 
     sentences = [f"In {where(own)}, {a} is better than {b}." for (a, b), own in pairs[:_MOST_PAIRS]]
     if pairs:
@@ -195,13 +196,6 @@ def _losses(findings: Findings) -> list[str]:
         losers = joined(list(dict.fromkeys(d.names[1] for d in rest)))
         sentences += [f"There are more losses, of {losers}, in {where(rest)}."]
     return sentences
-
-
-def _by_pair(differences: list[Difference]) -> dict[tuple[str, str], list[Difference]]:
-    groups: dict[tuple[str, str], list[Difference]] = {}
-    for difference in differences:
-        groups.setdefault(difference.names, []).append(difference)
-    return groups
 
 
 def _threshold(findings: Findings, model: str) -> list[str]:

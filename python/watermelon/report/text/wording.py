@@ -2,10 +2,20 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from watermelon._base.text import printable
 from watermelon.report.analysis.findings import Findings
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+    stands_out: bool = False
+    remark: str = ""
 
 
 class Notation(NamedTuple):
@@ -28,15 +38,17 @@ class Notation(NamedTuple):
         """An interval, or nothing if there is none."""
         return "" if math.isnan(low) else f"{self.number(low)} to {self.number(high)}"
 
+    def cell(self, estimate: float, low: float, high: float, *marks: Any) -> Cell:
+        return Cell(self.number(estimate), self.span(low, high), *marks)
+
 
 def number(value: float) -> str:
     return Notation.of([[value]]).number(value)
 
 
 def with_interval(findings: Findings, estimate: float, low: float, high: float) -> str:
-    notation = Notation.of([[estimate, low, high]])
-    span = notation.span(low, high)
-    return notation.number(estimate) + f" ({level(findings)} interval {span})" * bool(span)
+    text, span, *_ = Notation.of([[estimate, low, high]]).cell(estimate, low, high)
+    return text + f" ({level(findings)} interval {span})" * bool(span)
 
 
 def level(findings: Findings) -> str:
@@ -50,10 +62,24 @@ def pvalue(value: float) -> str:
 def joined(items: Sequence[object], most: int = 5) -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
     words = [printable(item) for item in items[:most]]
-    if len(items) > most:
-        words.append(f"{len(items) - most:,} more")
+    words += [f"{len(items) - most:,} more"] * (len(items) > most)
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(n: int, thing: str) -> str:
     return f"{n:,} {thing}{'s' * (n != 1)}"
+
+
+def they_are(models: Sequence[str]) -> str:
+    return f"{joined(models)} {'are' if models[1:] else 'is'}"
+
+
+def the_segments(names: Sequence[object], most: int = 5) -> str:
+    return f"the segment{'s' * (len(names) > 1)} {joined(names, most)}"
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    groups: dict[K, list[V]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

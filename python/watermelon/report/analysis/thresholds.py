@@ -133,13 +133,13 @@ def _folds(sample: Sample, segmentations: Sequence[Segments], seed: int | None) 
         raise InputError(f"choosing a threshold by costs needs at least two {unit}")
     order = (keys >> np.uint64(2) | kinds.astype(np.uint64) << np.uint64(62)).argsort()
     rng = np.random.default_rng(seed).spawn(1)[0]  # a stream apart from that of the resamples
-    turns, start = rng.integers(_N_FOLDS, size=len(order), dtype=np.uint8), 0
+    turns, start = [], 0
     for size in (int(np.count_nonzero(kinds == kind)) for kind in range(3)):
-        dealt = min(size, _MOST_DEALT)
-        turns[start : start + dealt] = (start + rng.permutation(dealt)) % _N_FOLDS
+        turns += [(start + rng.permutation(dealt := min(size, _MOST_DEALT))) % _N_FOLDS]
+        turns += [rng.integers(_N_FOLDS, size=size - dealt, dtype=np.uint8)]
         start += size
-    folds = np.empty_like(turns)
-    folds[order] = turns
+    folds = np.empty(len(order), np.uint8)
+    folds[order] = np.concatenate(turns, dtype=np.uint8, casting="unsafe")
     return folds if clusters is None else folds[clusters]
 
 

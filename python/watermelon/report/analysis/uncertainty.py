@@ -12,6 +12,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import LimitError, silenced
 from watermelon._base.progress import progress
 from watermelon.inference.intervals import Comparison, Interval, Outputs, confidence_interval
+from watermelon.inference.intervals.results import method_text
 from watermelon.inference.pvalues import critical_value, stretched_pvalue
 from watermelon.measures.measure import Declared, Measure
 from watermelon.report.analysis.claims import Difference, uncorrected, with_borrowed_variance
@@ -153,7 +154,7 @@ def _allowing_for_choice(comparison: Comparison, differences: Array) -> Comparis
         standard_error=stretch * comparison.standard_error,
         statistic=comparison.statistic / stretch,
         pvalue=stretched_pvalue(comparison.pvalue, stretch),
-        method=f"{comparison.method}, widened for the chosen thresholds",
+        method=f"{method_text(comparison.method)}, widened for the chosen thresholds",
     )
 
 

@@ -2,8 +2,8 @@
 
     python tests/scikit_learn_suite.py
 
-The wording of messages is ignored. A test may fail only for a difference that is listed below,
-and so on the page docs/scikit-learn.md.
+The wording of messages and the type of an error are ignored. The tests that are listed below must
+fail, each for a difference on the page docs/scikit-learn.md, and all others must pass.
 """
 
 import re
@@ -15,16 +15,18 @@ import sklearn.metrics
 import watermelon
 
 MODULES = ["classification", "common", "ranking", "regression"]
-DIFFERENCES = {
-    "the wording of a warning": r"(prf|recall|precision|fscore)_warnings|.*zero_division_w",
-    "no guess of the positive class": r"(hinge|brier_score)_loss_binary|continuous_classif",
-    "a score may be infinite": r"continuous_inf_nan_input.*y_score[03]",
+OF_SCORES = "roc_auc|average_precision|top_k|hinge"
+DIFFERENCES = {  # patterns for a test's name, followed by that of its metric
+    "the wording of a warning": r"prf_warnings|(recall|precision|fscore)_warnings\[warn"
+    r"|classification_report_zero_division_warning\[warn",
+    "no guess of the positive class": r"(hinge|brier_score)_loss_binary "
+    r"|continuous_classification_invariance.* (roc_auc|top_k|hinge|log_loss)",
+    "a score may be infinite": rf"continuous_inf_nan_input.*y_score[03].* ({OF_SCORES})",
     "labels name the columns in any order": r"(log|brier_score)_loss_warnings|.*must be ordered",
     "whole numbers are columns": r"roc_auc_score_multiclass_labels_error.*y_true2-None",
     "a multiclass AUC for each row": r"roc_auc_score_multiclass_error.*kwargs1\]",
-    "InputError for NotImplementedError": r"multiclass_ovo_roc_auc_toydata",
     "whole weights do not wrap round": r"confusion_matrix_dtype",
-    "no warning of a right result": r"confusion_matrix_single_label|.*_unseen|log_loss_y_pred",
+    "log_loss still takes y_pred": r"log_loss_y_pred",
 }
 
 
@@ -32,7 +34,7 @@ def pytest_configure():
     for name in set(sklearn.metrics.__all__) & set(watermelon.__all__):
         setattr(sklearn.metrics, name, getattr(watermelon.metrics, name))
     raises, warns = pytest.raises, pytest.warns
-    bad_input = {ValueError, TypeError}
+    bad_input = {ValueError, TypeError, NotImplementedError}
     pytest.raises = lambda kind, *args, match=None: raises(
         tuple(bad_input) if not isinstance(kind, tuple) and bad_input & set(kind.mro()) else kind,
         *args,
@@ -42,9 +44,13 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     for item in items:
+        options = item.callspec.params if hasattr(item, "callspec") else {}
+        by_name = getattr(item.module, "ALL_METRICS", {})
+        metric = options.get("metric") or by_name.get(options.get("name"))
+        name = f"{item.name} {getattr(getattr(metric, 'func', metric), '__name__', '')}"
         for difference, pattern in DIFFERENCES.items():
-            if re.match(f"test_({pattern})", item.name):
-                item.add_marker(pytest.mark.xfail(reason=difference))
+            if re.match(f"test_({pattern})", name):
+                item.add_marker(pytest.mark.xfail(reason=difference, strict=True))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import numpy as np
 
 import watermelon
 from watermelon._base.arrays import Array
+from watermelon._base.errors import warn
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -44,10 +45,16 @@ def _giving(
     return wrapper
 
 
+def _table(matrix: "watermelon.ConfusionMatrix") -> Array:
+    if len(matrix.labels) == 1:
+        warn("there is only one label, so the matrix is 1 x 1; list all by labels=", UserWarning)
+    return np.asarray(matrix)
+
+
 _array: Callable[[Any], Array] = np.asarray
 _arrays: Callable[[Any], tuple[Array, ...]] = tuple
 
-confusion_matrix = _giving(_array, watermelon.confusion_matrix)
+confusion_matrix = _giving(_table, watermelon.confusion_matrix)
 multilabel_confusion_matrix = _giving(_array, watermelon.multilabel_confusion_matrix)
 roc_curve = _giving(_arrays, watermelon.roc_curve)
 precision_recall_curve = _giving(_arrays, watermelon.precision_recall_curve)

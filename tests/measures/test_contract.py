@@ -4,9 +4,13 @@ The roads that stand for a measure's function give that function's value. Those 
 NaN where the measure is undefined, even if scikit-learn's function has a number for it.
 """
 
+import inspect
 import pickle
+import sys
+import types
 import warnings
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import dask
@@ -18,7 +22,8 @@ from scipy.special import softmax
 import watermelon as wm
 import watermelon.distributed as wmd
 from watermelon.distributed import summaries
-from watermelon.measures.declaring import FAMILIES, MEASURES, member
+from watermelon.measures import declaring, regression
+from watermelon.measures.declaring import BY_FUNCTION, FAMILIES, MEASURES, member
 from watermelon.measures.registry import as_measure
 
 
@@ -189,3 +194,37 @@ def test_one_value(name, road):
             assert road(measure, *data, w) == pytest.approx(
                 expected, rel=1e-12, abs=1e-14, nan_ok=True
             ), (case, w is None)
+
+
+def test_the_measure_in_the_manual_needs_only_its_definition(monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/own-measures.md").read_text(encoding="utf-8")
+    module = types.ModuleType("a_new_family")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    vars(module).update(vars(regression) | {"__name__": module.__name__})
+    with patch.dict(MEASURES), patch.dict(BY_FUNCTION):
+        exec(page.partition("```py\n")[2].partition("```")[0], vars(module))
+        measure = as_measure("smape")
+        y, output = data_for(measure, "usual")
+        w = np.linspace(1, 2, N_ROWS)
+        expected = np.average(2 * abs(y - output) / (abs(y) + abs(output)), weights=w)
+        values = [road(measure, y, output, w) for road in AS_THE_FUNCTION + REPORTS]
+        values.append(module.symmetric_percentage_error(y, output, sample_weight=w))
+    np.testing.assert_allclose(values, expected, rtol=1e-12)
+
+
+def test_every_option_has_a_type_for_calls_that_give_arrays():
+    signatures = [inspect.signature(getattr(wm, name)).parameters for name in BY_FUNCTION]
+    options = {name for own in signatures if "axis" in own for name in list(own)[2:]}
+    assert options == {*declaring._Options.__annotations__, "axis", "average", "multioutput"}
+
+
+def test_a_function_takes_its_rows_by_name_and_refuses_what_it_does_not_know():
+    assert wm.fbeta_score(y_pred=[1, 1], y_true=[0, 1], beta=0, sample_weight=[3, 1]) == 0.25
+    with pytest.raises(TypeError, match="averge"):
+        wm.f1_score([0, 1], [0, 1], averge="macro")
+    with pytest.raises(TypeError, match="beta"):
+        wm.fbeta_score([0, 1], [0, 1])
+    with pytest.raises(TypeError, match="sample_weight"):
+        wm.max_error([0, 1], [0, 1], sample_weight=[1, 1])
+    with pytest.raises(TypeError, match="positional"):
+        wm.accuracy_score([0, 1], [0, 1], False)

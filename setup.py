@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -14,7 +16,8 @@ from setuptools.command.build_ext import build_ext
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
 LEVEL_FLAGS = {"baseline": [], "avx2": AVX2, "avx512": AVX512}
-IS_X86 = sysconfig.get_platform().endswith("x86_64")
+PLATFORM = sysconfig.get_platform()  # of the wheel, which need not be this machine's
+IS_X86 = PLATFORM.endswith(("x86_64", "amd64"))
 SANITIZED_LEVEL = os.environ.get("WATERMELON_SANITIZE")  # set by .ci/sanitize
 
 # The levels that a module gains from. Every module also has a baseline build.
@@ -34,7 +37,7 @@ FASTER_LEVELS = {
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi"]
 if SANITIZED_LEVEL:
     FLAGS.append("-O1")  # far quicker to compile, and the sanitizers keep loops from vectorising
-MACROS = [("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"), ("WM_X86_LEVELS", str(int(IS_X86)))]
+MACROS = ["-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION", f"-DWM_X86_LEVELS={IS_X86:d}"]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": bool(SANITIZED_LEVEL),
@@ -66,8 +69,7 @@ def builds_of(translated):
             f"wmcore._{level}.{name}",
             [str(copy)],
             include_dirs=["wmcore", np.get_include()],
-            define_macros=MACROS,
-            extra_compile_args=FLAGS + LEVEL_FLAGS[level],
+            extra_compile_args=FLAGS + MACROS + LEVEL_FLAGS[level],
             depends=[str(header) for header in Path("wmcore").rglob("*.h")],
         )
 
@@ -78,6 +80,29 @@ class BuildLevels(build_ext):
         for extension in self.extensions:  # an in-place build copies to these folders
             Path(*extension.name.split(".")).parent.mkdir(parents=True, exist_ok=True)
         super().run()
+
+    def build_extension(self, extension):
+        if PLATFORM.startswith("win"):
+            self.build_with_zig(extension)
+        else:
+            super().build_extension(extension)
+
+    def build_with_zig(self, extension):
+        """Microsoft's compiler lacks the vector types of gcc and clang. Zig's clang is on PyPI."""
+        module = Path(self.get_ext_fullpath(extension.name))
+        module.parent.mkdir(parents=True, exist_ok=True)
+        command = [
+            *(sys.executable, "-m", "ziglang", "cc", "-shared", "-s", "-fwrapv", "-DMS_WIN64"),
+            f"--target={'x86_64' if IS_X86 else 'aarch64'}-windows-gnu",  # else it is this CPU
+            *extension.extra_compile_args,
+            *(f"-I{folder}" for folder in self.include_dirs + extension.include_dirs),
+            *(f"-L{folder}" for folder in self.library_dirs if os.path.isdir(folder)),
+            *extension.sources,
+            f"-lpython{sysconfig.get_config_var('py_version_nodot')}",
+            f"-Wl,--out-implib,{extension.sources[0]}.lib",  # or it would be put in the wheel
+            f"-o{module}",
+        ]
+        subprocess.run(command, check=True)
 
 
 modules = cythonize("wmcore/*.pyx", build_dir="build/cython", compiler_directives=DIRECTIVES)

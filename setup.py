@@ -22,7 +22,7 @@ SANITIZED_LEVEL = os.environ.get("WATERMELON_SANITIZE")  # set by .ci/sanitize
 
 # The levels that a module gains from. Every module also has a baseline build.
 FASTER_LEVELS = {
-    "census": ["avx2", "avx512"],
+    "census": ["avx2"],
     "columns": ["avx2", "avx512"],
     "friedman": ["avx2"],
     "numbering": ["avx2", "avx512"],
@@ -30,13 +30,13 @@ FASTER_LEVELS = {
     "resampling": ["avx2", "avx512"],
     "rules": ["avx2"],
     "sums": ["avx2", "avx512"],
-    "versions": ["avx2"],
 }
 
 # Fused multiply-adds would round differently from one level to the next.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi"]
 if SANITIZED_LEVEL:
     FLAGS.append("-O1")  # far quicker to compile, and the sanitizers keep loops from vectorising
+MODULE_FLAGS = {"ranking": ["-funroll-loops"]}  # an AUC takes a tenth less time
 MACROS = ["-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION", f"-DWM_X86_LEVELS={IS_X86:d}"]
 DIRECTIVES = {
     "language_level": 3,
@@ -69,7 +69,7 @@ def builds_of(translated):
             f"wmcore._{level}.{name}",
             [str(copy)],
             include_dirs=["wmcore", np.get_include()],
-            extra_compile_args=FLAGS + MACROS + LEVEL_FLAGS[level],
+            extra_compile_args=FLAGS + MACROS + LEVEL_FLAGS[level] + MODULE_FLAGS.get(name, []),
             depends=[str(header) for header in Path("wmcore").rglob("*.h")],
         )
 

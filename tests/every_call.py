@@ -180,6 +180,23 @@ CALLS = [
     Call(wm.evaluate, {"y": Y, "a": A}, label="y", scores="a", metrics="roc_auc", **FEW),
 ]
 
+_Y, _S = _rng.random(300_000) < 0.3, _rng.random(300_000)
+_CLASSES = _rng.integers(9, size=(2, 1_200_000))
+# Large enough to be shared among threads.
+LARGE_CALLS = [
+    Call(wm.roc_auc_score, _Y, _S),
+    Call(wm.roc_auc_score, _Y, _S, sample_weight=_S),
+    Call(wm.break_even_point, _Y, _S),
+    Call(wm.threshold_sweep, _Y, _S, thresholds=_S[:99]),
+    Call(wm.confusion_matrix, *_CLASSES),
+    Call(wm.r2_score, *_CLASSES),
+    Call(wm.confidence_interval, "average_precision", _Y[:20_000], _S[:20_000], rng=0),
+    Call(wm.confidence_interval, "roc_auc", _Y[:5_000], _S[:5_000], method="bca", **FEW),
+    Call(wm.dnf_census, [3, 3, 3]),
+    Call(wm.count_dnf, [3, 3, 3, 3], 2),
+    Call(wm.version_space, _CLASSES.reshape(-1, 8), _Y),
+]
+
 
 def misaligned(array):
     raw = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)

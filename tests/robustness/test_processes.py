@@ -12,24 +12,9 @@ import numpy as np
 import pytest
 
 import watermelon as wm
-from every_call import CALLS, Call
+from every_call import CALLS, LARGE_CALLS, A, Y
 
-_rng = np.random.default_rng(0)
-Y, S = _rng.random(300_000) < 0.3, _rng.random(300_000)
-CLASSES = _rng.integers(9, size=(2, 1_200_000))
-# Large enough to be shared among threads.
-SHARED = [
-    Call(wm.roc_auc_score, Y, S, sample_weight=S),
-    Call(wm.break_even_point, Y, S),
-    Call(wm.threshold_sweep, Y, S, thresholds=S[:99]),
-    Call(wm.confusion_matrix, *CLASSES),
-    Call(wm.r2_score, *CLASSES),
-    Call(wm.confidence_interval, "average_precision", Y[:20_000], S[:20_000], rng=0),
-    Call(wm.dnf_census, [3, 3, 3]),
-    Call(wm.count_dnf, [3, 3, 3, 3], 2),
-    Call(wm.version_space, CLASSES.reshape(-1, 8), Y),
-]
-EVERY = CALLS + SHARED
+EVERY = CALLS + LARGE_CALLS
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +83,7 @@ def ctrl_c_after(seconds):
         signal.signal(signal.SIGALRM, previous)
 
 
-@pytest.mark.parametrize("call", SHARED, ids=lambda call: call.name)
+@pytest.mark.parametrize("call", LARGE_CALLS, ids=lambda call: call.name)
 @pytest.mark.parametrize("seconds", [0.0002, 0.001, 0.005])
 def test_ctrl_c_gets_through_and_leaves_nothing_broken(call, seconds, expected):
     def keep_calling():
@@ -122,12 +107,12 @@ def test_a_silenced_call_hides_no_warning_of_another_thread():
 
     filters = list(warnings.filters)
     with ThreadPoolExecutor(1) as pool:
-        interval = pool.submit(wm.confidence_interval, metric, Y[:50], S[:50], rng=0)
+        interval = pool.submit(wm.confidence_interval, metric, Y, A, rng=0)
         inside.wait(60)
         try:
             with pytest.raises(wm.UndefinedMeasureWarning):  # warnings are errors in these tests
                 wm.roc_auc_score([1, 1], [0.1, 0.2])
         finally:
             done.set()
-        assert interval.result().estimate == S[:50].mean()
+        assert interval.result().estimate == A.mean()
     assert warnings.filters == filters

@@ -5,7 +5,7 @@ cdef extern from *:
     /* On x86 the builtin only fetches a line for reading, and the write would then have to wait
        until the other cores give it up. Every processor with AVX2 accepts this instruction. */
     #ifdef __AVX2__
-    #define prefetch_to_write(at) __asm__ volatile("prefetchw %a0" : : "p"(at))
+    #define prefetch_to_write(at) __asm__ volatile("prefetchw (%0)" : : "r"(at))
     #else
     #define prefetch_to_write(at) __builtin_prefetch(at, 1)
     #endif

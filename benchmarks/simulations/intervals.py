@@ -26,6 +26,8 @@ class Data(NamedTuple):
     gain: float = 0.3  # of model c, in standard deviations
     spreads: tuple = (1, 1)  # of the positives' scores, in a and in the others
     likeness: float = 0.5  # the correlation of the models' noise
+    sharpness: tuple = (0.5, 0.5, 0.5)  # each model's factor on the log odds; 1 is calibrated
+    offsets: tuple = (0, 0, 0)  # what each adds to them
     is_tied: bool = False
     sigma: float = 0  # of log-normal weights
     negative_weight: float = 1  # the negatives are as much rarer in the sample
@@ -47,7 +49,8 @@ def binary(data, noise, rng):
     scores, shift = scores.round() if data.is_tied else scores, shifts[0, 0]
     odds = shift * (scores - shift / 2) + special.logit(data.share)
     threshold = data.threshold or shift / 2 + 1 - 2 * data.share
-    return y, map(Outputs, special.expit(odds / 2), scores > threshold)
+    odds = np.c_[list(data.sharpness)] * odds + np.c_[list(data.offsets)]
+    return y, map(Outputs, special.expit(odds), scores > threshold)
 
 
 def classes(data, noise, rng):

@@ -41,17 +41,29 @@ WITH_SUMMARIES = [
 
 @pytest.mark.parametrize(("metric", "is_sampled"), list(zip(WITH_SUMMARIES, cycle([False, True]))))
 def test_on_many_rows_the_default_agrees_with_the_bootstrap(metric, is_sampled):
-    (y, *scores), rng = scored(4000), np.random.default_rng(1)
     measure = as_measure(metric)
-    models = {i: s > 0.4 if measure.takes == "labels" else s for i, s in enumerate(scores)}
-    options = {"sample_weight": rng.lognormal(0, 0.5, 4000), "cluster": np.argsort(scores[0]) // 4}
-    call = partial(confidence_interval, metric, y, models, **options if is_sampled else {})
-    ours, theirs = call(), call(method="percentile", n_resamples=640, rng=0)
-    assert (ours[0].n_resamples, ours[0].seed) == (0, None)
-    slack = 0.4 if measure.definition.is_biased else 0.15
-    for mine, resampled in [(ours[0], theirs[0]), (ours.compare(0, 1), theirs.compare(0, 1))]:
-        assert mine.low < mine.estimate < mine.high
-        assert mine.high - mine.low == pytest.approx(resampled.high - resampled.low, rel=slack)
+
+    def widths(seed):
+        (y, *scores), rng = scored(4000, seed), np.random.default_rng(1)
+        models = {i: s > 0.4 if measure.takes == "labels" else s for i, s in enumerate(scores)}
+        options = {
+            "sample_weight": rng.lognormal(0, 0.5, 4000),
+            "cluster": scores[0].argsort() // 4,
+        }
+        call = partial(confidence_interval, metric, y, models, **options if is_sampled else {})
+        ours, theirs = call(), call(method="percentile", n_resamples=640, rng=0)
+        assert (ours[0].n_resamples, ours[0].seed) == (0, None)
+        results = ours[0], ours.compare(0, 1), theirs[0], theirs.compare(0, 1)
+        assert all(own.low < own.estimate < own.high for own in results[:2])
+        return [own.high - own.low for own in results]
+
+    # At a quantile, the bootstrap's own width is a tenth off from sample to sample.
+    is_quantile = measure.definition.is_stepped
+    ours, theirs = np.mean([widths(seed) for seed in range(4 if is_quantile else 1)], 0).reshape(
+        2, 2
+    )
+    slack = 0.4 if measure.definition.is_biased and not is_quantile else 0.15
+    assert ours == pytest.approx(theirs, rel=slack)
 
 
 @pytest.mark.parametrize("name", sorted(MEASURES.keys() - {"gauc", "dcg", "ndcg"}))
@@ -93,20 +105,16 @@ def test_tango_is_the_score_interval_of_the_constrained_likelihood(only_a, only_
     assert result.high == 1 or score(result.high) == pytest.approx(-1.959964, rel=1e-4)
 
 
-@pytest.mark.parametrize(("only_a", "only_b"), [(4, 0), (3, 3), (11, 3), (260, 40)])
-def test_a_difference_of_accuracy_has_one_pvalue(only_a, only_b):
-    y, a, b = discordant(only_a, only_b, 1000)
-    expected = pytest.approx(wm.mcnemar_test(y, a, b, method="midp").pvalue, rel=1e-6, abs=0)
-    classes = np.arange(1000) % 300
-    as_classes = classes, *(np.where(right, classes, classes + 1) for right in (a, b))
-    for result in (
-        compare("accuracy", y, a, b),
-        compare("error_rate", *as_classes, sample_weight=np.full(1000, 0.1)),
-        compare("recall", np.append(y, ~y), np.append(a, a), np.append(b, y)),
-        compare("mean", None, a, b),
-    ):
-        assert result.pvalue == expected
-        assert result.significant == (result.low > 0 or result.high < 0)
+@pytest.mark.parametrize("n", [5, 10, 20, 30, 50, 100, 1000])
+def test_a_proportion_is_covered_whatever_its_true_value(n):
+    counts = np.arange(min(n, 60) + 1)
+    each = [confidence_interval("accuracy", np.ones(n, bool), np.arange(n) < k) for k in counts]
+    low, high = np.transpose([(own.low, own.high) for own in each])
+    # Coverage is lowest just outside a bound.
+    shares = np.concatenate([low - 1e-9, high + 1e-9])[:, None]
+    shares = shares[(shares[:, 0] > 0) & (shares[:, 0] < min(0.5, 30 / n))]
+    coverage = (stats.binom.pmf(counts, n, shares) * ((low <= shares) & (shares <= high))).sum(1)
+    assert coverage.min() >= (0.93 if n > 30 else 0.925)
 
 
 def test_a_mean_of_symmetric_differences_gets_students_test():
@@ -137,7 +145,7 @@ def test_clusters_of_a_mean_get_the_jackknife():
     )
 
 
-def test_the_auc_has_delongs_variance_and_on_many_rows_his_pvalue():
+def test_the_auc_has_delongs_variance_even_of_nearly_the_same_ranking():
     y, a, b = scored(600)
     delong = confidence_interval("roc_auc", y, a, method="delong")
     assert confidence_interval("roc_auc", y, a).standard_error == pytest.approx(

@@ -102,7 +102,9 @@ def test_proportions_match_scipy(metric, hits, size, method):
     y, predicted = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [7, 3, 2, 10], axis=1)
     found = confidence_interval(metric, y, predicted, method=method, confidence_level=0.9)
     assert ends(found) == pytest.approx(stats.binomtest(hits, size).proportion_ci(0.9, method))
-    assert confidence_interval(metric, y, predicted).method == "wilson"
+    many = confidence_interval(metric, y.repeat(20), predicted.repeat(20))
+    expected = stats.binomtest(20 * hits, 20 * size).proportion_ci(method="wilson")
+    assert (many.method, ends(many)) == ("wilson", pytest.approx(expected))
 
 
 @pytest.mark.parametrize("method", ["percentile", "bca"])

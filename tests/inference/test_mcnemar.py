@@ -47,7 +47,7 @@ def test_mcnemar_matches_statsmodels(only_a, only_b):
     assert ours.estimate == pytest.approx(data[1].mean() - data[2].mean())
     coin, fewer = stats.binom(only_a + only_b, 0.5), min(only_a, only_b)
     midp = 2 * coin.cdf(fewer) - coin.pmf(fewer)
-    assert mcnemar_test(*data, method="midp").pvalue == pytest.approx(midp)
+    assert mcnemar_test(*data).pvalue == pytest.approx(midp)
     assert cochran_q_test(*data).pvalue == mcnemar_test(*data).pvalue
 
 

@@ -18,6 +18,8 @@ from wmcore.ranking import ranked_rows
 from wmcore.resampling import (
     BATCH,
     add_influence,
+    cell_sums,
+    curve_cells,
     curve_sums,
     draw_counts,
     heights,
@@ -130,6 +132,29 @@ def test_influences_add_as_in_numpy(dtype):
     np.testing.assert_allclose(power_sums(by_row, 3), expected)
 
 
+@pytest.mark.kernel
+@pytest.mark.parametrize("n_knots", [0, 1, 9, 2000])
+@pytest.mark.parametrize("shape", ["normal", "near 0", "near 1", "tied", "infinite", "huge"])
+def test_cells_of_a_curve_and_their_sums(shape, n_knots):
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=5003), rng.random(5003) < 0.3, rng.integers(3, size=5003) / 2
+    scores = {
+        "normal": x,
+        "near 0": np.exp(30 * x - 200),
+        "near 1": 1 - np.exp(9 * x - 40),
+        "tied": x.round(1),
+        "infinite": np.where(abs(x) > 2, np.copysign(np.inf, x), x),
+        "huge": np.tanh(x) * 1.7e308,
+    }[shape]
+    knots, cells = np.unique(scores[:n_knots]), np.empty(5003, np.uint16)
+    curve_cells(scores, y, knots, cells)
+    expected = (knots > scores[:, None]).sum(1) + (len(knots) + 1) * ~y
+    np.testing.assert_array_equal(cells, expected)
+    size = 2 * len(knots) + 2
+    sums = [np.bincount(cells, own, size) for own in (x * weights, (x * weights) ** 2, weights > 0)]
+    np.testing.assert_allclose(cell_sums(cells, size, x, weights), sums)
+
+
 def test_kernels_refuse_bad_arguments():
     counts, units, borders = drawn([0, 5]), np.arange(5, dtype=np.uint32), np.array([0, 2, 5])
     y = np.array([True, False, True])
@@ -150,6 +175,8 @@ def test_kernels_refuse_bad_arguments():
         lambda: add_influence(np.zeros(6), None, np.ones(1), units, None, None),
         lambda: add_influence(np.zeros(5), None, np.ones(0), units, None, None),
         lambda: add_influence(np.zeros(5), units, np.ones(1), None, np.ones(4), None),
+        lambda: curve_cells(np.ones(3), y, np.ones(1), np.empty(2, np.uint16)),
+        lambda: cell_sums(np.zeros(5, np.uint16), 1, None, np.ones(4)),
         lambda: step_runs(rows + 1, points, y),
         lambda: step_runs(rows, points * 2, y),
         lambda: step_runs(rows, points * np.nan, y),

@@ -1,12 +1,17 @@
 # Each row's influence on a measure, from which the default intervals follow without resampling.
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+import numpy as np
 
 from wmcore.arrays cimport readable, writable
 from wmcore.loops cimport fold_lanes
 
 cdef enum:
     ABREAST = 16  # sums that do not wait for each other
+    SEARCHES = 32  # likewise
+    SLOTS = 16384  # of the table that tells a search where to begin
 
 ctypedef fused any_code:
     uint8_t
@@ -52,6 +57,84 @@ def add_influence(totals, units, slopes, codes, amounts, weights):
             add_slopes(out, n_units, at, table, n_slopes, <const uint16_t*>code, x, w, n)
         else:
             add_slopes(out, n_units, at, table, n_slopes, <const uint32_t*>code, x, w, n)
+
+
+def cell_sums(codes, Py_ssize_t n_cells, amounts, weights):
+    """Of the rows in each cell: the sums of `amounts * weights`, of its square, and of weights > 0.
+
+    `codes` are uint16, and a missing factor is 1.
+    """
+    cdef Py_ssize_t i, n = len(codes)
+    sums = np.zeros((max(n_cells, 1), 3))
+    cdef double* out = <double*>writable(sums, cnp.NPY_FLOAT64, 3)
+    cdef const uint16_t* code = <const uint16_t*>readable(codes, cnp.NPY_UINT16, n)
+    cdef const double* x = <const double*>optional(amounts, cnp.NPY_FLOAT64, n)
+    cdef const double* w = <const double*>optional(weights, cnp.NPY_FLOAT64, n)
+    cdef double* cell
+    cdef double value
+    cdef size_t last = len(sums) - 1
+    with nogil:
+        for i in range(n):
+            cell = out + 3 * min(<size_t>code[i], last)
+            value = (x[i] if x else 1) * (w[i] if w else 1)
+            cell[0] += value
+            cell[1] += value * value
+            cell[2] += <int>(not w or w[i] > 0)
+    return sums.T
+
+
+cdef inline uint64_t height(double score, double low, double high, double step) noexcept nogil:
+    """It grows with the score: evenly for one `step` above `low`, and then as a logarithm."""
+    cdef uint64_t bits
+    score = (score if score < high else high) - low
+    score = (score if score > 0 else 0) + step
+    memcpy(&bits, &score, 8)
+    return bits
+
+
+def curve_cells(scores, positive, knots, cells):
+    """Writes how many of the rising `knots` lie above each score, and 1 + their number more for
+    a negative row. A table of slots leaves each search a step or two, unless the knots are piled.
+    """
+    cdef Py_ssize_t i, lane, width, slot, block, n = len(scores), count = len(knots)
+    if count >= 1 << 15:
+        raise ValueError(f"expected fewer than 32768 knots, not {count}")
+    padded = np.concatenate([knots, np.full(count + 1, np.nan)])  # which no score reaches
+    cdef const double* edges = <const double*>readable(padded, cnp.NPY_FLOAT64, 1)
+    cdef const double* x = <const double*>readable(scores, cnp.NPY_FLOAT64, n)
+    cdef const uint8_t* y = <const uint8_t*>readable(positive, cnp.NPY_BOOL, n)
+    cdef uint16_t* out = <uint16_t*>writable(cells, cnp.NPY_UINT16, n)
+    cdef double low = edges[0], high = edges[max(count - 1, 0)], step = edges[count // 8] - low
+    if not 0 < step <= high - low < 1e300:
+        low, high, step = 0, 0, 1
+    cdef uint64_t base = height(low, low, high, step), span = height(high, low, high, step) - base
+    cdef int shift = 0, jump, most
+    cdef uint16_t[SLOTS + 1] before  # the number of knots in the lower slots
+    cdef int[SEARCHES] reached
+    with nogil:
+        while span >> shift >= <uint64_t>min(n + 1, <Py_ssize_t>SLOTS):
+            shift += 1
+        slot = 0
+        for i in range(count + 1):
+            block = ((height(edges[i], low, high, step) - base) >> shift) + (i == count)
+            while slot <= block:
+                before[slot] = i
+                slot += 1
+        for block in range((n + SEARCHES - 1) // SEARCHES):
+            i, width, most = block * SEARCHES, min(<Py_ssize_t>SEARCHES, n - block * SEARCHES), 0
+            for lane in range(width):
+                slot = (height(x[i + lane], low, high, step) - base) >> shift
+                reached[lane] = before[slot]
+                most |= before[slot + 1] - before[slot]
+            jump = 1
+            while 2 * jump <= most:
+                jump *= 2
+            while jump:
+                for lane in range(width):
+                    reached[lane] += jump * (x[i + lane] >= edges[reached[lane] + jump - 1])
+                jump >>= 1
+            for lane in range(width):
+                out[i + lane] = count - reached[lane] + (count + 1) * (y[i + lane] == 0)
 
 
 def power_sums(values, double scale):

@@ -1,4 +1,4 @@
-"""The binomial test of one error rate (formulas 2.26 and 2.27), and the sign test."""
+"""The binomial test of one error rate (formulas 2.26 and 2.27), and other exact binomial sums."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from watermelon._base.errors import InputError, LimitError
 from watermelon._base.options import number_between, whole_number
 from watermelon.inference.figures import draw_binomial
 from watermelon.inference.results import TestResult, as_alpha
+from watermelon.measures.rates import wilson_bounds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +63,7 @@ def binomial_test(errors: int, n: int, error_rate: float, *, alpha: float = 0.05
     )
 
 
-def at_least(count: int, n: int, rate: float) -> float:
+def at_least(count: float, n: float, rate: float) -> float:
     """The chance of `count` or more events in `n` trials."""
     from scipy.special import betainc
 
@@ -74,6 +75,39 @@ def at_least(count: int, n: int, rate: float) -> float:
 def sign_test(wins: int, losses: int) -> float:
     """The exact two-sided p-value of wins and losses being equally likely."""
     return 1.0 if abs(wins - losses) < 2 else 2 * at_least(max(wins, losses), wins + losses, 0.5)
+
+
+def mid_pvalue(wins: float, losses: float) -> float:
+    """As `sign_test`, but the outcome that was seen counts by half."""
+    more, n = max(wins, losses), wins + losses
+    if wins == losses:
+        return 1.0
+    from scipy.special import betainc
+
+    return min(at_least(more, n, 0.5) + float(n - more and betainc(more + 1.0, n - more, 0.5)), 1)
+
+
+def exact_bounds(share: float, size: float, level: float) -> tuple[float, float]:
+    """Clopper and Pearson's (1934) interval of a proportion."""
+    from scipy.special import betaincinv
+
+    def low(hits: float) -> float:
+        return float(betaincinv(hits, size - hits + 1, (1 - level) / 2)) if hits > 0 else 0.0
+
+    return low(share * size), 1 - low(size - share * size)
+
+
+def guarded_wilson_bounds(share: float, size: float, level: float) -> tuple[float, float]:
+    """Wilson's interval, in which one bound alone may use up four fifths of the error rate.
+
+    On a count of a few, Wilson's bound misses far more often: 16% of the time for a count of one.
+    Brown, Cai and DasGupta (2001) put a one-sided Poisson bound in its place up to a count of 3.
+    """
+    low, high = wilson_bounds(share, size, level)
+    if min(share, 1 - share) * size > 1000:  # the exact bounds then lie well inside
+        return low, high
+    exact = exact_bounds(share, size, 1 - 1.6 * (1 - level))
+    return min(low, exact[0]), max(high, exact[1])
 
 
 def _critical_count(n: int, rate: float, alpha: float) -> int:

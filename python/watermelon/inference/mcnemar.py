@@ -13,7 +13,7 @@ from watermelon._base.arrays import Array, as_column, refuse_length, same_index
 from watermelon._base.errors import InputError
 from watermelon._base.labels import code_labels
 from watermelon._base.options import one_of
-from watermelon.inference.binomial import at_least, sign_test
+from watermelon.inference.binomial import mid_pvalue, sign_test
 from watermelon.inference.figures import draw_contingency_table
 from watermelon.inference.results import PairedResult, TestResult, as_alpha
 
@@ -53,7 +53,7 @@ def mcnemar_test(
     a: ArrayLike,
     b: ArrayLike,
     *,
-    method: Literal["exact", "midp", "chi2"] = "exact",
+    method: Literal["midp", "exact", "chi2"] = "midp",
     alpha: float = 0.05,
 ) -> McNemarResult:
     """Test whether two models' predicted labels, on the same rows, differ in accuracy.
@@ -74,9 +74,7 @@ def mcnemar_test(
         statistic = max(more - fewer - 1, 0) ** 2 / max(more + fewer, 1)
         pvalue = float(chdtrc(1, statistic))
     else:
-        statistic, pvalue = fewer, sign_test(fewer, more)
-        if method == "midp" and fewer < more:
-            pvalue = pvalue / 2 + at_least(more + 1, more + fewer, 0.5)
+        statistic, pvalue = fewer, (mid_pvalue if method == "midp" else sign_test)(fewer, more)
     return McNemarResult(
         method=name,
         statistic=statistic,
@@ -93,7 +91,7 @@ def mcnemar_test(
 def cochran_q_test(y_true: ArrayLike, *predictions: ArrayLike, alpha: float = 0.05) -> TestResult:
     """Test whether several models' predicted labels, on the same rows, differ in accuracy.
 
-    The p-value is from the chi-square distribution; with two models it is McNemar's exact one.
+    The p-value is from the chi-square distribution; with two models it is that of `mcnemar_test`.
     """
     from scipy.special import chdtrc
 
@@ -111,7 +109,7 @@ def cochran_q_test(y_true: ArrayLike, *predictions: ArrayLike, alpha: float = 0.
     statistic = (k - 1) * (k * sum(count**2 for count in right) - total**2) / max(split, 1)
     if k == 2:
         wins = (split + right[0] - right[1]) // 2
-        pvalue = sign_test(wins, split - wins)
+        pvalue = mid_pvalue(wins, split - wins)
     else:
         pvalue = float(chdtrc(k - 1, statistic))
     return TestResult(method="Cochran Q test", statistic=statistic, pvalue=pvalue, alpha=alpha)

@@ -16,14 +16,13 @@ from watermelon._base.frames import data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of
 from watermelon._base.positive import one_label
-from watermelon.inference.intervals.curves import CurveFeatures, fold_each
+from watermelon.inference.intervals.curves import CurveFeatures, fold_each, with_rates_at_bounds
 from watermelon.inference.intervals.delong import WHOLE_AUC
 from watermelon.inference.intervals.design import Options, count_rows, read_design
 from watermelon.inference.intervals.influence import RESAMPLED_GAIN
 from watermelon.inference.intervals.resampling import Resampler, by_unit
 from watermelon.inference.intervals.results import resampling_text
 from watermelon.inference.intervals.samples import Sample
-from watermelon.measures.rates import wilson_bounds
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.curves import Ranking
 from watermelon.summaries.folds import Hull
@@ -121,7 +120,7 @@ def confidence_band(
     values = values[:, :n_resamples].compress(~np.isnan(values[0, :n_resamples]), 1)
     points = sample.summary.points[0].points[:2]
     estimate = heights_of(points[None])[0]
-    bounds = [estimate, *_wilson_heights(curve, points, *sizes, level)]
+    bounds = [estimate, *_wilson_heights(curve, points, np.array(sizes), level)]
     if not values.size:
         bounds.append(np.nan * _GRID)
     else:
@@ -143,18 +142,11 @@ def _without_optimism(values: Array, estimate: Array) -> Array:
     return np.asarray(growth * (values.T - mean + estimate)).T
 
 
-def _wilson_heights(
-    curve: str, points: Array, n_positive: float, n_negative: float, level: float
-) -> list[Array]:
+def _wilson_heights(curve: str, points: Array, sizes: Array, level: float) -> list[Array]:
     """The curve with either rate at either bound of its Wilson interval."""
     if curve == "cost":
         points = Hull(_lowest_costs).part(points[[0, 1, 1]])[:2]
-    tpr, fpr = points / points[:, -1:]
-    moved = [(bound, fpr) for bound in wilson_bounds(tpr, n_positive, level)]
-    moved += [(tpr, bound) for bound in wilson_bounds(fpr, n_negative, level)]
-    # Flagging nobody and flagging everybody have rates that need no estimate.
-    whole = (np.hstack([[[0], [0]], rates, [[1], [1]]]) * points[:, -1:] for rates in moved)
-    return [_CURVES[curve][0](np.maximum.accumulate(own, 1)[None])[0] for own in whole]
+    return [*_CURVES[curve][0](with_rates_at_bounds(points, sizes, level))]
 
 
 def _heights(points: Array, is_roc: bool) -> Array:

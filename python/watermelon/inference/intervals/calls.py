@@ -14,7 +14,7 @@ from watermelon._base.options import number_between, one_of
 from watermelon._base.positive import one_label
 from watermelon.inference.intervals.delong import DELONG
 from watermelon.inference.intervals.design import Options, count_rows, read_column, read_design
-from watermelon.inference.intervals.estimates import BOOTSTRAP, PROPORTION, Estimate
+from watermelon.inference.intervals.estimates import BOOTSTRAP, Estimate
 from watermelon.inference.intervals.joint import (
     Intervals,
     Key,
@@ -23,6 +23,7 @@ from watermelon.inference.intervals.joint import (
     gather_within,
     named,
 )
+from watermelon.inference.intervals.methods import PROPORTION
 from watermelon.inference.intervals.results import COLUMNS, Alternative, Comparison, Interval
 from watermelon.inference.results import as_alpha
 from watermelon.measures.declaring import Data

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -17,19 +17,20 @@ from watermelon.inference.intervals.features import (
     unseen_weights,
     usual_weights,
 )
+from watermelon.inference.intervals.methods import Kind
 from watermelon.measures.measure import Definition
+from watermelon.measures.rates import wilson_bounds
 from watermelon.summaries.curves import Ranking, Totals
 from watermelon.summaries.folds import Area, Fold, Hull, Steps, Stepwise
 from watermelon.summaries.scores import Points, Scored, ScoreTable, Sum
 from watermelon.summaries.sort_keys import as_edges
-from wmcore.ranking import thresholds_reached
-from wmcore.resampling import running_totals
+from wmcore.resampling import curve_cells, running_totals
 
 # Shares of a class, 0.2% apart in the middle and ever closer towards both ends. Up to about 500
 # rows of a class, every row passes one.
 _MARKS = 1 / (1 + np.exp(-np.sinh(np.linspace(-3.7, 3.7, 1024))))
-_STEP = 1e-8
-_WIDE_STEPS = 0.2, 0.7  # the least and the most, as shares of the rows that change
+_MOST_MOVED = 100  # rows beyond a point count as no more, so that their interval spans many knots
+_RESIZE = 0.2  # of a class, to find the slope of its size
 
 
 def knots_of(points: Array, n_positive: float, n_negative: float) -> Array:
@@ -69,19 +70,21 @@ class CurveFeatures:
     def size(self) -> int:
         return self.offsets[-1]
 
+    def kind(self, definition: Definition) -> Kind:
+        is_sum = getattr(self.ranking.fold, "combine", None) is np.add
+        return "top" if is_sum else "quantile" if definition.is_stepped else "ranks"
+
     def parts(self, rows: Scored | ScoreTable) -> list[Part]:
         def part(problem: Scored, knots: Array, start: int) -> Part:
-            cells, n = np.empty(len(problem.scores), np.uint16), np.uint16(len(knots) + 1)
-            rising = as_contiguous(as_edges(problem.scale, knots[::-1]))
+            cells = np.empty(len(problem.scores), np.uint16)
+            rising = as_edges(problem.scale, knots[::-1])
 
             def fill(rows: slice) -> None:
-                scores, own = as_contiguous(problem.scores[rows], np.float64), cells[rows]
-                np.subtract(2 * n - 1, n * problem.positive[rows], out=own)
-                if len(knots) and (reached := thresholds_reached(scores, rising)) is not None:
-                    np.subtract(own, reached, out=own, casting="unsafe")
+                scores = as_contiguous(problem.scores[rows], np.float64)
+                curve_cells(scores, as_contiguous(problem.positive[rows]), rising, cells[rows])
 
-            in_threads(fill, slices(len(cells), ROWS_PER_PIECE))
-            return Part(start, 2 * int(n), cells, None, problem.rows)
+            in_threads(fill, slices(len(cells), 2 * ROWS_PER_PIECE))
+            return Part(start, 2 * len(knots) + 2, cells, None, problem.rows)
 
         return list(map(part, self.ranking.problems(rows), self.knots, self.offsets))
 
@@ -113,6 +116,7 @@ class CurveFeatures:
         scales = np.where(inputs, inputs * np.repeat([-1, 1, 1], n_problems), 1)
         outer = gradient(formula, inputs, scales).reshape(3, -1)
         slopes, exposures, moves = np.zeros(self.size), np.zeros(self.size), [0.0]
+        lopsided = np.zeros(2)
         for start, stop, chain in zip(self.offsets, self.offsets[1:], outer.T, strict=False):
             cells, own_squares, own_rows, own_slopes, own_exposures = (
                 line[start:stop].reshape(2, -1)
@@ -123,10 +127,15 @@ class CurveFeatures:
                 continue  # a mean over classes leaves this one out
             usual = usual_weights(sizes, own_squares.sum(1))
             fold = self.ranking.fold
-            if definition.is_stepped and isinstance(fold, Stepwise):
-                inner = _wide_slopes(fold, points, usual)
+            if isinstance(fold, Stepwise):
+                inner, excess = _point_slopes(
+                    fold, points, own_squares, self.kind(definition) != "ranks"
+                )
+                lopsided += np.nan_to_num(chain[0] ** 2 * excess)
+            elif isinstance(fold, Hull):
+                inner = _hull_slopes(fold, points)
             else:
-                inner = _fold_slopes(fold, points, max(sizes[0] / usual[0], 1))
+                inner = _area_slopes(fold, points, max(sizes[0] / usual[0], 1))
             own_slopes[:] = np.nan_to_num(chain[0] * inner + chain[1:, None], posinf=0, neginf=0)
             own_exposures[:] = np.where(sizes, usual / sizes**2, 0)[:, None]
             # The new row is one that the model takes for a random row of the other class.
@@ -137,7 +146,10 @@ class CurveFeatures:
             moves.extend(np.nan_to_num(unseen * (own_slopes * cells[::-1]).sum(1) / sizes[::-1]))
             n = np.maximum(sizes / usual, 2)  # Bessel's correction, as in DeLong's variance
             own_slopes *= np.sqrt(n / (n - 1))[:, None]
-        return Slopes(slopes, exposures, (-min(moves), max(moves)), max(map(abs, moves)))
+        sides = np.sqrt(np.maximum(1 + lopsided / ((slopes**2 * squares).sum() or np.inf), 0))
+        return Slopes(
+            slopes, exposures, (-min(moves), max(moves)), max(map(abs, moves)), (*sides.tolist(),)
+        )
 
 
 def fold_each(fold: Fold, points: Array) -> Array:
@@ -146,15 +158,6 @@ def fold_each(fold: Fold, points: Array) -> Array:
     lines[:2] = points.swapaxes(0, 1)
     offsets = np.arange(len(points) + 1) * points.shape[2]
     return np.asarray(fold.of(Points(lines.reshape(3, -1), offsets)))
-
-
-def _fold_slopes(fold: Fold, points: Array, n_positive: float) -> Array:
-    """How the fold of one curve moves with the positives and the negatives of each cell."""
-    if isinstance(fold, Hull):
-        return _hull_slopes(fold, points)
-    if isinstance(fold, Stepwise):
-        return _stepwise_slopes(fold, points, n_positive)
-    return _area_slopes(fold, points, n_positive)
 
 
 def _area_slopes(area: Area, points: Array, n_positive: float) -> Array:
@@ -177,41 +180,58 @@ def _area_slopes(area: Area, points: Array, n_positive: float) -> Array:
     return np.array([inside * (1 - precision) + area.share * precision, -inside * precision])
 
 
-def _stepwise_slopes(fold: Stepwise, points: Array, n_positive: float) -> Array:
-    if fold.combine is np.add:  # one step's own slope is noise, where the sum stops in it
-        flagged = points.sum(0)
-        hits = np.diff(flagged) * _local_precision(points, flagged[1:], n_positive)
-        hits = np.append(0, hits.cumsum() * points[0, -1] / hits.sum())
-        points = np.array([hits, flagged - hits])
-    steps = [*points[:, :-1], *points[:, 1:], *points[:, -1]]
-    shifts = _STEP * np.diag(np.tile(points[:, -1], 3))[..., None]
-    above, below = (fold.term(Steps(*map(move, steps, shifts))) for move in (np.add, np.subtract))
-    partials = np.nan_to_num((above - below) / (2 * shifts.sum(0)))
-    if fold.combine is not np.add:
-        terms = fold.term(Steps(*steps))
-        partials *= np.arange(len(terms)) == np.argmax(terms == fold.combine.reduce(terms))
-    before, after, whole = np.split(partials, 3)
-    return np.asarray(_from_end(before + after) - before + whole.sum(1, keepdims=True))
+def _point_slopes(
+    fold: Stepwise, points: Array, squares: Array, jumps: bool
+) -> tuple[Array, Array]:
+    """Of a fold that rests on one point of the curve, by Woodruff's (1952) method for quantiles.
 
-
-def _wide_slopes(fold: Stepwise, points: Array, usual: Array) -> Array:
-    """A fold that picks one point jumps from step to step, so only a wide change shows its slope.
-
-    The rows of a class that lie on the same side of that point have the same one.
+    If the fold `jumps`, its slope shows only when a class's rate goes to the ends of its interval.
+    Also gives what the variance lacks, or has too much, downwards and upwards.
     """
-    cells, slopes = np.diff(points), np.zeros((2, points.shape[1] - 1))
-    stop = np.argmax(
-        np.nan_to_num(fold.term(Steps(*points[:, :-1], *points[:, 1:], *points[:, -1])))
+    whole = points[:, -1:]
+    rates, squares = points / whole, squares / whole**2
+    # Past a class's last row, that row stands for the doubt.
+    stops = np.clip(_place_of(fold, points), (rates <= 0).sum(1), (rates < 1).sum(1) - 1)[:, None]
+    before, rate, after = np.take_along_axis(rates, stops + np.arange(-1, 2), 1).T
+    residuals = (np.arange(squares.shape[1]) < stops) - rate[:, None]
+    variance, row = (squares * residuals**2).sum(1), squares.sum(1)
+    n_rows = (rate * (1 - rate) + row) / (variance + row**2)  # with one more of a usual weight
+    trials = np.fmin(n_rows, _MOST_MOVED / (rate * (1 - rate)))
+    # How far tied scores make the whole move one jump.
+    jump = np.fmin(
+        np.maximum(rate - before, after - rate) ** 2 / (4 * rate * (1 - rate) / trials), 1
     )
-    for own, side in product(range(2), (slice(stop + 1), slice(stop + 1, None))):
-        if weight := cells[own, side].sum():
-            change = np.clip(np.sqrt(usual[own] / weight), *_WIDE_STEPS)
-            both = np.zeros((2, *points.shape))
-            both[..., 1:] = cells
-            both[:, own, 1:][:, side] *= [[1 + change], [1 - change]]
-            more, fewer = fold_each(fold, both.cumsum(-1))
-            slopes[own, side] = (more - fewer) / (2 * change * weight)
-    return slopes
+    trials = trials * (n_rows / trials) ** jump if jumps else np.full(2, 1e12)
+    resized = points * (1 + _RESIZE * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])[..., None])
+    value, *sized = fold_each(fold, np.array([points, *resized]))
+    moves = fold_each(fold, with_rates_at_bounds(points, trials, 0.95)).reshape(2, 2) - value
+    shrink = np.sqrt(trials / n_rows)
+    errors = np.abs([moves.min(1, initial=0), moves.max(1, initial=0)]) * shrink / 1.96
+    error = errors.mean(0)
+    errors = error + (errors - error) * shrink * (1 + 2 * jump * (errors > error))
+    by_rate = np.nan_to_num(
+        np.copysign(error, moves[:, 1] - moves[:, 0]) / variance**0.5, posinf=0, neginf=0
+    )
+    by_size = np.subtract(sized[::2], sized[1::2]) / (2 * _RESIZE)
+    slopes = (by_rate[:, None] * residuals + by_size[:, None]) / whole
+    return slopes, (errors**2 - by_rate**2 * variance).sum(1) * jumps
+
+
+def _place_of(fold: Stepwise, points: Array) -> int:
+    """The point with the largest term; or of a sum, the last at which a positive row counts."""
+    if fold.combine is np.add:
+        points = points.sum(0) * [[1], [0]]
+    terms = np.nan_to_num(fold.term(Steps(*points[:, :-1], *points[:, 1:], *points[:, -1])))
+    return 1 + int(fold.combine.accumulate(terms).argmax())
+
+
+def with_rates_at_bounds(points: Array, trials: Array, level: float) -> Array:
+    """Four curves: with either class's rate at either end of its Wilson interval."""
+    curves = np.empty((2, 2, 2, points.shape[1] + 2))
+    curves[:] = np.hstack([points[:, :1], points, points[:, -1:]])
+    for own, (line, n) in enumerate(zip(points, trials, strict=True)):
+        curves[own, :, own, 1:-1] = np.multiply(wilson_bounds(line / line[-1], n, level), line[-1])
+    return np.maximum.accumulate(curves.reshape(4, 2, -1), -1)
 
 
 def _hull_slopes(hull: Hull, points: Array) -> Array:

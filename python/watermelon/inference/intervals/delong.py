@@ -7,7 +7,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon.inference.intervals.design import effective_size
-from watermelon.inference.intervals.methods import ROUNDING, boundary_bounds
+from watermelon.inference.intervals.methods import ROUNDING, Distribution, boundary_bounds
 from watermelon.inference.intervals.resampling import ordering
 from watermelon.inference.intervals.results import Interval
 from watermelon.inference.intervals.samples import Sample
@@ -57,7 +57,7 @@ def delong_error(influences: Array) -> float:
 
 
 def delong_interval(
-    metric: str, auc: float, error: float, size: float, level: float, method: str
+    metric: str, auc: float, error: float, size: float, level: float, method: str | None
 ) -> Interval:
     """`size` is that of the smaller class, in equal and independent rows."""
     if math.isnan(auc):
@@ -69,12 +69,6 @@ def delong_interval(
     else:
         shrink = math.exp(-margin / (auc * (1 - auc)))
         low, high = auc * shrink / (auc * shrink + 1 - auc), auc / (auc + (1 - auc) * shrink)
-    return Interval(
-        metric=metric,
-        estimate=auc,
-        low=low,
-        high=high,
-        standard_error=error,
-        method=method,
-        confidence_level=level,
+    return Distribution(metric, auc, SHARE).within(
+        (low, high), str(method), level, standard_error=error
     )

@@ -15,32 +15,29 @@ from watermelon.inference.intervals.methods import (
     Distribution,
     Spread,
     comparison,
-    exact_bounds,
     interval,
 )
 from watermelon.inference.intervals.resampling import Replicates
 from watermelon.inference.intervals.results import Comparison, Interval
-from watermelon.inference.pvalues import critical_value, two_sided_pvalue
-from watermelon.measures.rates import wilson_bounds
+from watermelon.inference.pvalues import critical_value
 
 BOOTSTRAP = ("bca", "percentile")
-PROPORTION = {"wilson": wilson_bounds, "exact": exact_bounds}
 Names: TypeAlias = tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """As it stands, one that is undefined."""
+    """As it stands, one that cannot be compared. `method` is None for the default."""
 
     known: Distribution
+    method: str | None
 
     def interval(self, level: float) -> Interval:
-        return interval(self.known, level)
+        return interval(self.known, level, self.method)
 
     def against(self, other: "Estimate", level: float, names: Names) -> Comparison:
-        if type(other) is not type(self):
-            return comparison(self.known, other.known, Spread(math.nan), level, names)
-        return self._against(other, level, names)
+        compared = type(self) if type(other) is type(self) else Estimate
+        return compared._against(self, other, level, names)
 
     def _against(self, other: Self, level: float, names: Names) -> Comparison:
         return comparison(self.known, other.known, Spread(math.nan), level, names)
@@ -48,29 +45,9 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class ByInfluence(Estimate):
-    """`trials` are those of a proportion of equal, independent rows, which needs no `influence`."""
-
-    influence: Influence | None
-    trials: float = 0.0
-    method: str = "wilson"
-
-    def interval(self, level: float) -> Interval:
-        if not (size := self.trials):
-            return super().interval(level)
-        share, bounds = self.known.estimate, PROPORTION[self.method]
-        low, high = bounds(share, size, level)
-        return Interval(
-            metric=self.known.metric,
-            estimate=share,
-            low=low,
-            high=high,
-            method=self.method,
-            confidence_level=level,
-            standard_error=math.sqrt(share * (1 - share) / size),
-        )
+    influence: Influence
 
     def _against(self, other: Self, level: float, names: Names) -> Comparison:
-        assert self.influence
         first, second = self.known, other.known
         powers = influence_powers(first.common_scale(second), self.influence, other.influence)
         return comparison(first, second, first.spread_between(second, powers), level, names)
@@ -79,32 +56,14 @@ class ByInfluence(Estimate):
 @dataclass(frozen=True, eq=False)
 class ByDeLong(Estimate):
     influences: Array
-    method: str
 
     def interval(self, level: float) -> Interval:
         known, error = self.known, delong_error(self.influences)
         return delong_interval(known.metric, known.estimate, error, known.size, level, self.method)
 
     def _against(self, other: Self, level: float, names: Names) -> Comparison:
-        estimate = self.known.estimate - other.known.estimate
-        if not (error := delong_error(self.influences - other.influences)) > 0:
-            return comparison(self.known, other.known, Spread(error), level, names)
-        margin = critical_value(level) * error
-        return Comparison(
-            metric=self.known.metric,
-            names=names,
-            method="delong",
-            estimate=estimate,
-            low=max(estimate - margin, -1.0),
-            high=min(estimate + margin, 1.0),
-            statistic=estimate / error,
-            pvalue=two_sided_pvalue(estimate / error),
-            alpha=round(1 - level, 15),
-            standard_error=error,
-            critical_value=critical_value(level),
-            df=(math.inf,),
-            n_units=self.known.n_units,
-        )
+        spread = Spread(delong_error(self.influences - other.influences))
+        return comparison(self.known, other.known, spread, level, names, is_delong=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +71,6 @@ class ByResampling(Estimate):
     """Without a `method` it is the default: of a user's function, or by the jackknife alone."""
 
     replicates: Replicates
-    method: str | None
     seed: int
 
     def interval(self, level: float) -> Interval:

@@ -7,6 +7,7 @@ measure's formula moves with each total, which tells every row's influence.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,11 +15,13 @@ import numpy as np
 from watermelon._base.arrays import Array, as_contiguous
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals.design import Design
+from watermelon.inference.intervals.methods import Kind, Pair
 from watermelon.measures.measure import Definition
 from watermelon.summaries.counts import ClassCounts, Counts
 from watermelon.summaries.groups import Groups
 from watermelon.summaries.pairs import Pairs
 from watermelon.summaries.sums import Sums, Term, Terms
+from wmcore.resampling import cell_sums
 
 ROWS_PER_PIECE = 1 << 16  # so that the passes over a piece stay in the cache
 _NUMBERS_PER_BATCH = 1 << 17
@@ -42,13 +45,16 @@ class Slopes(NamedTuple):
 
     slopes: Array
     exposures: Array  # how much a row's class lets it weigh in the variance
-    steps: tuple[float, float] = (0.0, 0.0)  # the most that the new row moves it down, and up
+    steps: Pair = (0.0, 0.0)  # the most that the new row moves it down, and up
     gap: float = 0.0  # the most that the new row's prediction matters
+    sides: Pair = (1.0, 1.0)  # the standard error's factors downwards and upwards
 
 
 class Features(Protocol):
     @property
     def size(self) -> int: ...
+
+    def kind(self, definition: Definition) -> Kind: ...
 
     def parts(self, rows: Any) -> list[Part]: ...
 
@@ -62,22 +68,30 @@ class Features(Protocol):
 
 def tally(parts: Sequence[Part], size: int, design: Design) -> Array:
     """The totals, the sums of the squares of what the rows add, and the cells' numbers of rows."""
+
+    def of_piece(part: Part, piece: slice) -> Array:
+        codes = as_contiguous(np.asarray(part.codes)[piece], np.uint16)
+        amounts = None if part.amounts is None else part.amounts[piece]
+        weights = design.weights_of(piece if part.rows is None else part.rows[piece])
+        return cell_sums(codes, part.size, amounts, weights)
+
     sums = np.zeros((3, size))
-    for start, n, codes, amounts, rows in parts:
-        if (weights := design.weights_of(rows)) is not None:
-            amounts = weights if amounts is None else amounts * weights
-        own = sums[:2, start : start + n]
-        if codes is not None and not len(codes):
-            continue
-        if codes is not None:
-            cells = Groups(codes, 0, n)
-            own[:] = cells.sums(amounts), cells.sums(None if amounts is None else amounts**2)
-            counted = None if weights is None or weights.all() else np.sign(weights)
-            sums[2, start : start + n] = cells.sums(counted)
-        elif amounts is None:
-            own[:] = design.n_rows
+    for part in parts:
+        own = sums[:, part.start : part.start + part.size]
+        if part.codes is None:
+            factors = [line for line in (part.amounts, design.weights) if line is not None]
+            values = math.prod(factors[1:], start=factors[0]) if factors else None
+            own[:2] = (
+                design.n_rows
+                if values is None
+                else [[values.sum()], [np.einsum("i,i->", values, values)]]
+            )
+        elif part.amounts is None and design.weights is None and len(part.codes):
+            own[:] = Groups(part.codes, 0, part.size).n_rows
         else:
-            own[:, 0] = amounts.sum(), np.einsum("i,i->", amounts, amounts)
+            own += sum(
+                in_threads(partial(of_piece, part), slices(len(part.codes), 4 * ROWS_PER_PIECE))
+            )
     return sums
 
 
@@ -131,6 +145,9 @@ class SumFeatures:
     @property
     def size(self) -> int:
         return 1 + len(self.sums.totals)
+
+    def kind(self, definition: Definition) -> Kind:
+        return "values"
 
     def parts(self, rows: Terms) -> list[Part]:
         n_rows, n_bins = rows.output.shape[-1], rows.n_bins or 1
@@ -190,6 +207,9 @@ class CountFeatures:
     def size(self) -> int:
         n = len(self.counts.classes)
         return n * (4 if self.counts.is_multilabel else 3 if self.has_margins else n)
+
+    def kind(self, definition: Definition) -> Kind:
+        return "counts"
 
     def parts(self, rows: Pairs) -> list[Part]:
         n = len(self.counts.classes)

@@ -7,23 +7,22 @@ cluster's leverage, which for a mean is the jackknife that leaves out one cluste
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import silenced
 from watermelon._base.threads import in_threads, slices
-from watermelon.inference.intervals.curves import CurveFeatures
 from watermelon.inference.intervals.design import Design, effective_size
 from watermelon.inference.intervals.features import (
     ROWS_PER_PIECE,
-    CountFeatures,
     Features,
     Part,
     Slopes,
 )
-from watermelon.inference.intervals.methods import Distribution, Kind, rounded
+from watermelon.inference.intervals.methods import Distribution, rounded
 from watermelon.measures.measure import SHARE, Definition
 from watermelon.measures.undefined import mean_of_defined
 from wmcore.resampling import add_influence, power_sums
@@ -43,14 +42,13 @@ class Influence:
     slopes: Slopes
     design: Design
 
-    @cached_property
+    @property
     def leverages(self) -> Array:
-        exposures = self._summed(self.slopes.exposures, None)
-        return np.asarray(exposures / (exposures.sum() or 1))
+        return self._by_unit[1]
 
     def of_units(self, piece: slice | None) -> Array:
         """Of a `piece` of the rows, or of all the units."""
-        return self._of_all if piece is None else self._summed(self.slopes.slopes, piece)
+        return self._by_unit[0] if piece is None else self._summed(self.slopes.slopes, piece)
 
     @property
     def pieces(self) -> Sequence[slice | None]:
@@ -59,14 +57,18 @@ class Influence:
         return [None]
 
     @cached_property
-    def _of_all(self) -> Array:
-        values, strata = self._summed(self.slopes.slopes, None), self.design.strata
-        if len(strata) > 2:
+    def _by_unit(self) -> list[Array]:
+        """The influences, and of clusters also the leverages."""
+        design, tables = self.design, self.slopes[: 1 + self.design.is_clustered]
+        run: Any = in_threads if design.n_rows > ROWS_PER_PIECE else map
+        values, *exposures = run(partial(self._summed, piece=None), tables)
+        if len(strata := design.strata) > 2:
             sizes = np.diff(strata)
             values -= (np.add.reduceat(values, strata[:-1]) / sizes).repeat(sizes)
-        if self.design.is_clustered:
-            values /= 1 - np.minimum(self.leverages, _MOST_LEVERAGE)
-        return values
+        for leverages in exposures:
+            leverages /= leverages.sum() or 1
+            values /= 1 - np.minimum(leverages, _MOST_LEVERAGE)
+        return [values, *exposures]
 
     def _summed(self, slopes: Array, piece: slice | None) -> Array:
         design = self.design
@@ -89,14 +91,15 @@ def influence_powers(scale: float, first: Influence, second: Influence | None = 
     return np.asarray(np.sum(in_threads(of_piece, first.pieces), 0))
 
 
-def own_powers(scale: float, influence: Influence, totals: Array) -> Array:
-    """As `influence_powers`. Where equal rows fall in one cell each, their counts are enough."""
+def own_powers(scale: float, influence: Influence, squares: Array) -> Array:
+    """As `influence_powers`, or only the first of them where each row falls in one cell.
+
+    Those are measures of labels and of ranking, whose own intervals need no more.
+    """
     (first, *others), design = influence.parts, influence.design
-    if others or first.rows is not None or design.units is not None or design.weights is not None:
+    if others or first.rows is not None or design.units is not None:
         return influence_powers(scale, influence)
-    slopes = influence.slopes.slopes / scale
-    second = totals * slopes * slopes
-    return np.array([second.sum(), (second * slopes).sum(), (second * slopes * slopes).sum()])
+    return np.array([(squares * (influence.slopes.slopes / scale) ** 2).sum(), 0, 0])
 
 
 def weight_powers(design: Design, scale: float) -> Array:
@@ -133,18 +136,19 @@ def distribution_of(
     n_rows = size = math.fsum(exposures * totals) ** 2 / (math.fsum(exposures**2 * squares) or 1)
     if leverages is not None:
         size = min(effective_size(leverages), n_rows) * (known.n_units > 1)
-    kind: Kind = "ranks" if isinstance(features, CurveFeatures) else "values"
-    if isinstance(features, CountFeatures):
-        kind = "counts"
-    elif only_counts and definition.is_row_mean and known.range in (SHARE, (-math.inf, math.inf)):
-        kind, known = "counts", known._replace(range=SHARE, is_proportion=True)
+    kind = features.kind(definition)
+    if only_counts and definition.is_row_mean and known.range in (SHARE, (-math.inf, math.inf)):
+        trials = known.n_units * (not (known.is_weighted or known.is_clustered))
+        kind, known = "counts", known._replace(range=SHARE, is_proportion=True, trials=trials)
     if kind == "values" and leverages is None:
         # Bell and McCaffrey's degrees of freedom: the variance rests on the squared weights.
         size = of_weights[0] ** 2 / of_weights[2]
         size += 1 - size / known.n_units
     known = known._replace(kind=kind, size=rounded(size), n_rows=rounded(n_rows), gap=slopes.gap)
-    known = known._replace(spread=known.spread_of(powers, known.scale), steps=slopes.steps)
-    if not definition.is_biased:
+    known = known._replace(
+        spread=known.spread_of(powers, known.scale), steps=slopes.steps, sides=slopes.sides
+    )
+    if not definition.is_biased or kind == "quantile":  # Woodruff's interval needs no help
         return known
     design_effect = known.spread.error**2 / ((slopes.slopes**2 * squares).sum() or math.inf)
     gain = _gain_from_noise(definition, features, totals, squares) / RESAMPLED_GAIN

@@ -17,7 +17,6 @@ from watermelon.inference.intervals.delong import DELONG, delong_influences, ref
 from watermelon.inference.intervals.design import Design, Options
 from watermelon.inference.intervals.estimates import (
     BOOTSTRAP,
-    PROPORTION,
     ByDeLong,
     ByInfluence,
     ByResampling,
@@ -31,7 +30,7 @@ from watermelon.inference.intervals.influence import (
     slopes_of,
     weight_powers,
 )
-from watermelon.inference.intervals.methods import Distribution
+from watermelon.inference.intervals.methods import PROPORTION, Distribution
 from watermelon.inference.intervals.resampling import replicate
 from watermelon.inference.intervals.results import COLUMNS, Comparison, Interval, resampling_text
 from watermelon.inference.intervals.samples import (
@@ -209,7 +208,7 @@ def gather(
             known = known._replace(size=min(known.size, len(own.left_out))) if is_wide else known
             if not own.vary(known.scale):
                 known = _without_variation(known, y_true, sample)
-            estimates[key] = ByResampling(known, own, method, options.seed)
+            estimates[key] = ByResampling(known, method, own, options.seed)
     return estimates
 
 
@@ -281,23 +280,20 @@ def _examined(
     if not method:
         sample.sort_once()
     known = _of_design(estimated(name, definition, sample.summary), design)
-    is_binomial = known.is_proportion and design.is_iid
     if not known.is_defined:
-        return Estimate(known), None
-    if method in PROPORTION and not is_binomial:
+        return Estimate(known, None), None
+    known = with_rare_classes(known, definition, sample.summary, design.usual_weight)
+    if method in PROPORTION and not known.trials:
         raise InputError(
             f"method={method!r} is for proportions, such as accuracy or recall, "
             "of rows without weights or clusters; leave method= out"
         )
-    trials = float(definition.trials(sample.summary)[0]) if definition.trials and is_binomial else 0
-    trials = round(trials / design.usual_weight) if trials else 0
-    if trials and not paired and method not in BOOTSTRAP:
-        return ByInfluence(known, None, trials, method or "wilson"), None
-    if not method:
-        known = with_rare_classes(known, definition, sample.summary, design.usual_weight)
+    if known.trials and not paired and method not in BOOTSTRAP:
+        return Estimate(known, method), None
     sample = sample.suited_to(definition)
     if method in BOOTSTRAP or sample.features is None:
-        return Estimate(known._replace(size=trials or design.size_of())), sample
+        known = known._replace(size=known.trials or design.size_of(), trials=0)
+        return Estimate(known, method), sample
     features = features_for(sample.features, definition)
     influence = Influence(sample.parts, slopes_of(definition, features, sample.tallies), design)
     known = distribution_of(
@@ -306,12 +302,12 @@ def _examined(
         features,
         sample.tallies,
         influence.slopes,
-        own_powers(known.scale, influence, sample.tallies[0]),
+        own_powers(known.scale, influence, sample.tallies[1]),
         has_only_counts(sample.parts),
         weight_powers(design, design.usual_weight),
         influence.leverages if design.is_clustered else None,
     )
-    return ByInfluence(known, influence if paired else None, trials, method or "wilson"), None
+    return ByInfluence(known, method, influence) if paired else Estimate(known, method), None
 
 
 def _by_delong(name: str, definition: Definition, sample: Sample, method: str) -> Estimate:
@@ -319,7 +315,7 @@ def _by_delong(name: str, definition: Definition, sample: Sample, method: str) -
     totals, influences, size = delong_influences(sample)
     known = _of_design(estimated(name, definition, Folding(totals)), sample.design)
     known = known._replace(kind="ranks", size=size, gap=0.5 / (size or 1))
-    return ByDeLong(known, influences, method)
+    return ByDeLong(known, method, influences)
 
 
 def _of_design(known: Distribution, design: Design) -> Distribution:

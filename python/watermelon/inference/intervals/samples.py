@@ -140,6 +140,8 @@ def estimated(name: str, definition: Definition, summary: Any) -> Distribution:
 def with_rare_classes(
     known: Distribution, definition: Definition, summary: Any, usual_weight: float
 ) -> Distribution:
+    if definition.trials and known.is_proportion and not (known.is_weighted or known.is_clustered):
+        return known._replace(trials=round(float(definition.trials(summary)[0]) / usual_weight))
     if known.is_proportion or not isinstance(summary, ClassCounts):
         return known
     with silenced():

@@ -1,0 +1,88 @@
+"""The same question gets the same uncorrected p-value from every call."""
+
+import dask.array as da
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+import watermelon as wm
+from watermelon import distributed
+
+
+class Column(ClassifierMixin, BaseEstimator):
+    """Its scores are a column of X, so that an experiment compares stored outputs."""
+
+    def __init__(self, column=0):
+        self.column = column
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def decision_function(self, X):
+        return X[:, self.column]
+
+    def predict(self, X):
+        return X[:, self.column] > 0
+
+
+def pvalues(metric, y, scores):
+    a, b = outputs = scores > 0 if metric == "accuracy" else scores
+    kind = "predictions" if metric == "accuracy" else "scores"
+    table = {"y": y, "a": a, "b": b}
+    report = wm.evaluate(table, label="y", metrics=[metric], **{kind: ["a", "b"]})
+    one_split = [(np.arange(len(y)), len(y) + np.arange(len(y)))]
+    X, learners = np.tile(scores, 2).T, {"a": Column(0), "b": Column(1)}
+    experiment = wm.benchmark(learners, {"data": (X, np.tile(y, 2))}, cv=one_split, metric=metric)
+    lazy = [da.from_array(column, chunks=len(y) // 3) for column in (y, *outputs)]
+    same = {"sample_weight": np.full(len(y), 0.1), "cluster": np.arange(len(y))}
+    return {
+        "compare": wm.compare(metric, y, a, b).pvalue,
+        "equal weights": wm.compare(metric, y, a, b, **same).pvalue,
+        "dict of models": wm.confidence_interval(metric, y, {0: a, 1: b}).compare(0, 1).pvalue,
+        "evaluate": report.compare("a", "b").uncorrected_pvalue,
+        "benchmark": experiment.compare("a", "b").pvalue,
+        "Dask": distributed.compare(metric, *lazy).pvalue,
+    }
+
+
+@pytest.mark.parametrize("n", [60, 400, 20_000])
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
+def test_every_call_gives_one_pvalue(metric, n):
+    rng, y = np.random.default_rng(n), np.arange(n) % 5 < 2
+    scores = np.c_[[1 + 8 / n**0.5, 1]] * (y - 0.5) + rng.normal(size=(2, n))
+    found = pvalues(metric, y, scores)
+    expected = found["compare"]
+    assert 0 < expected < 0.2
+    if metric == "accuracy":
+        a, b = scores > 0
+        found["McNemar"] = wm.mcnemar_test(y, a, b).pvalue
+        found["Cochran"] = wm.cochran_q_test(y, a, b).pvalue
+        found["error rate"] = wm.compare("error_rate", y, a, b).pvalue
+        found["mean of hits"] = wm.compare("mean", None, a == y, b == y).pvalue
+    else:
+        # The published test needs 100 rows of each class. A long curve is cut at 2,000 thresholds.
+        published = wm.delong_test(y, *scores).pvalue
+        assert published == wm.compare(metric, y, *scores, method="delong").pvalue
+        if n == 60:
+            assert published < expected
+        else:
+            assert published == pytest.approx(expected, rel=1e-6 if n == 400 else 1e-3)
+    assert found == pytest.approx(dict.fromkeys(found, expected), rel=1e-6, abs=0)
+
+
+def test_other_proportions_get_mcnemars_pvalue():
+    rows, classes = np.arange(1000), np.arange(1000) % 300
+    y, a, b = rows >= 0, (rows < 260) | (rows >= 300), rows >= 260
+    as_classes = classes, *(np.where(right, classes, classes + 1) for right in (a, b))
+    expected = pytest.approx(wm.mcnemar_test(y, a, b).pvalue, rel=1e-6, abs=0)
+    assert wm.compare("error_rate", *as_classes).pvalue == expected
+    assert wm.compare("recall", np.r_[y, ~y], np.r_[a, a], np.r_[b, y]).pvalue == expected
+
+
+@pytest.mark.parametrize(("only_a", "only_b"), [(4, 0), (5, 0), (3, 3), (11, 3), (3, 10)])
+def test_the_interval_agrees_with_the_pvalue(only_a, only_b):
+    rows = np.arange(200)
+    a, b = (rows < only_a) | (rows >= only_a + only_b), rows >= only_a
+    result = wm.compare("accuracy", rows >= 0, a, b)
+    assert result.significant == (result.low > 0 or result.high < 0)

@@ -74,7 +74,7 @@ def test_ctrl_c_leaves_the_remaining_pieces(three_threads):
 
     def piece(i):
         if i == 5:
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
         done.append(time.sleep(0.001))
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
@@ -85,7 +85,7 @@ def test_ctrl_c_leaves_the_remaining_pieces(three_threads):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("while_waiting", [False, True])
+@pytest.mark.parametrize("while_waiting", [False, pytest.param(True, marks=pytest.mark.posix)])
 def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, while_waiting):
     both, stopped = threading.Barrier(2), []
 
@@ -111,6 +111,7 @@ def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, wh
     stop_if_ended()  # the caller's own thread goes on
 
 
+@pytest.mark.posix
 def test_helpers_outlive_ctrl_c_at_any_moment():
     code = """
 import signal, threading
@@ -132,6 +133,7 @@ in_threads(lambda _: both.wait(), range(2))
     subprocess.run([sys.executable, "-c", code], env=environment, check=True, timeout=60)
 
 
+@pytest.mark.posix
 def test_a_forked_child_gets_threads_of_its_own(three_threads):
     expected, fork = auc(), multiprocessing.get_context("fork")
 

@@ -97,6 +97,7 @@ def test_a_closed_pipe():
     assert done.stderr == b"watermelon: error: the output was closed before its end\n"
 
 
+@pytest.mark.posix
 def test_ctrl_c():
     with subprocess.Popen(
         [*WATERMELON, "rank", "-", "--lower-is-better"],

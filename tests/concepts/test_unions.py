@@ -195,6 +195,7 @@ def test_with_little_memory_listing_takes_the_method_that_fits(monkeypatch):
         lambda: deque(HypothesisSpace([3] * 30), maxlen=0),
     ],
 )
+@pytest.mark.posix
 def test_ctrl_c_stops_long_work(call):
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:

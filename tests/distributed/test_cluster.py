@@ -1,5 +1,4 @@
 import os
-import signal
 
 import dask.dataframe as dd
 import numpy as np
@@ -58,7 +57,7 @@ def test_a_killed_worker_changes_nothing(client, table, tmp_path, fatal_read):
         with open(tmp_path / "reads", "ab", buffering=0) as log:
             log.write(b".")
             if log.tell() == fatal_read and armed.exists():
-                os.kill(os.getpid(), signal.SIGKILL)
+                os._exit(1)
         return table[start : start + 500]
 
     def measured():

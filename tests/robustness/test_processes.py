@@ -1,10 +1,12 @@
 """Every public call from many threads at once, after a fork, and after Ctrl-C."""
 
+import _thread
 import contextlib
 import multiprocessing
 import signal
 import sys
 import threading
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,6 +47,7 @@ def status_in_a_fork(check):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.posix
 def test_after_a_fork(expected):
     def check():
         for call in EVERY:
@@ -54,6 +57,7 @@ def test_after_a_fork(expected):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.posix
 def test_after_a_fork_arrays_are_evaluated_and_a_file_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("y,a\n0,0.1\n1,0.2\n")
     tables = tmp_path / "a.csv", {"y": ["0", "1"], "a": [1, 2]}, {"y": [0, 1], "a": ["1", "2"]}
@@ -74,13 +78,21 @@ def test_after_a_fork_arrays_are_evaluated_and_a_file_is_refused(tmp_path):
 
 @contextlib.contextmanager
 def ctrl_c_after(seconds):
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    """Not by the alarm clock, which Windows lacks and the tests' time limit needs."""
+
+    def press():
+        time.sleep(seconds)
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGINT)
+        else:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
     try:
+        _thread.start_new_thread(press, ())  # `Thread.start` waits, and Ctrl-C could break that
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        signal.signal(signal.SIGINT, previous)
 
 
 @pytest.mark.parametrize("call", LARGE_CALLS, ids=lambda call: call.name)

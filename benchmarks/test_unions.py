@@ -9,8 +9,7 @@ import pytest
 
 from watermelon.concepts.space import HypothesisSpace
 from watermelon.concepts.unions.census import count_dnf, dnf_census, enumerate_dnf
-from watermelon.concepts.unions.multiplicity import union_counts
-from watermelon.concepts.unions.walk import iter_unions
+from watermelon.concepts.unions.walk import iter_unions, union_counts
 
 DATA_SET_2_0 = [3, 3, 3, 3, 3, 2]
 

@@ -19,8 +19,8 @@ from .concepts.unions.census import Census as Census
 from .concepts.unions.census import count_dnf as count_dnf
 from .concepts.unions.census import dnf_census as dnf_census
 from .concepts.unions.census import enumerate_dnf as enumerate_dnf
-from .concepts.unions.multiplicity import union_counts as union_counts
 from .concepts.unions.walk import iter_unions as iter_unions
+from .concepts.unions.walk import union_counts as union_counts
 from .concepts.versions.steps import Step as Step
 from .concepts.versions.steps import Steps as Steps
 from .concepts.versions.version_space import VersionSpace as VersionSpace

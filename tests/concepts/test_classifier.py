@@ -16,8 +16,8 @@ from watermelon.concepts.rules import rule_sets, sample
 from watermelon.concepts.rules.attributes import examples_of
 from watermelon.concepts.rules.classifier import ConceptClassifier
 from watermelon.concepts.rules.clock import running_clock
-from watermelon.concepts.rules.exact_fit import meets_lower_bound
 from watermelon.concepts.rules.language import candidates
+from watermelon.concepts.rules.rule_sets import meets_lower_bound
 from watermelon.datasets import load_table_1_1
 
 

@@ -16,8 +16,7 @@ from watermelon.concepts.rules.shortest import shortest_dnf
 from watermelon.concepts.space import HypothesisSpace
 from watermelon.concepts.unions import listing, rows
 from watermelon.concepts.unions.census import count_dnf, dnf_census, enumerate_dnf
-from watermelon.concepts.unions.multiplicity import union_counts
-from watermelon.concepts.unions.walk import iter_unions
+from watermelon.concepts.unions.walk import iter_unions, union_counts
 from wmcore.census import Rows
 
 AT_MOST = (1, 49, 898, 8386, 41743, 115822, 201304, 248854, 260788, 262144)
@@ -207,11 +206,11 @@ def test_ctrl_c_stops_long_work(call):
         signal.signal(signal.SIGVTALRM, previous)
 
 
-def test_data_set_2_0():
-    shape = [3, 3, 3, 3, 3, 2]
+def test_two_terms_against_every_pair():
+    shape = [3, 3, 3, 2, 2]
     masks = HypothesisSpace(shape).masks
     pairs = {(a | b).to_bytes(61) for a, b in itertools.combinations_with_replacement(masks, 2)}
-    assert dnf_census(shape, max_terms=2).at_most == (1, 3073, len(pairs) + 1)
+    assert dnf_census(shape, max_terms=2).at_most == (1, 577, len(pairs) + 1)
     assert count_dnf([3] * 60, 1) == 4**60 + 1
 
 

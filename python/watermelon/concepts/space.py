@@ -83,9 +83,11 @@ class HypothesisSpace:
         if not names:
             raise InputError("a hypothesis space needs at least one attribute")
         shape = tuple(map(len, values))
-        size = _product([count + 1 for count in shape if count > 1]) + 1
-        self.__dict__.update(
-            names=names, values=values, shape=shape, n_instances=_product(shape), size=size
+        alike = Counter(shape).items()  # powers are far quicker than one factor at a time
+        n_instances = math.prod(count**times for count, times in alike)
+        size = math.prod((count + 1) ** times for count, times in alike if count > 1) + 1
+        vars(self).update(
+            names=names, values=values, shape=shape, n_instances=n_instances, size=size
         )
 
     @cached_property
@@ -419,12 +421,6 @@ def _repeated(masks: list[int], width: int, times: int) -> list[int]:
     return masks
 
 
-def _product(factors: Sequence[int]) -> int:
-    """By halves, as one factor at a time takes quadratic time."""
-    half = len(factors) // 2
-    return _product(factors[:half]) * _product(factors[half:]) if half > 64 else math.prod(factors)
-
-
 def _combined(choices: list[range]) -> Iterator[tuple[int, ...]]:
     """`itertools.product` would list every value before its first result."""
     cut = max((j + 1 for j, codes in enumerate(choices) if len(codes) > _MOST_LISTED), default=0)
@@ -484,8 +480,5 @@ def _checked_values(name: Hashable, values: Any) -> Sequence[Any]:
         raise InputError(f"attribute {name!r} lists {listing(repeated)} more than once")
     if any(isinstance(value, float) and math.isnan(value) for value in listed):
         raise InputError(f"attribute {name!r} has NaN among its values")
-    return range(len(listed)) if _counts_from_zero(listed) else listed
-
-
-def _counts_from_zero(values: Sequence[Any]) -> bool:
-    return all(type(value) is int and value == i for i, value in enumerate(values))
+    counts_from_zero = all(type(value) is int and value == i for i, value in enumerate(listed))
+    return range(len(listed)) if counts_from_zero else listed

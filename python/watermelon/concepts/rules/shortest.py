@@ -11,8 +11,8 @@ from watermelon.concepts.examples.table import all_instances, mask_flags, requir
 from watermelon.concepts.formula import Formula, formula_of
 from watermelon.concepts.rules.attributes import Attribute, Examples
 from watermelon.concepts.rules.clock import running_clock
-from watermelon.concepts.rules.exact_fit import exact_fit
 from watermelon.concepts.rules.language import candidates
+from watermelon.concepts.rules.rule_sets import exact_fit
 from watermelon.concepts.rules.sample import Sample
 from watermelon.concepts.space import ANY, Hypothesis, SpaceLike, as_space
 

@@ -118,8 +118,8 @@ cdef double list_gain(
     Entry* top,
 ) noexcept nogil:
     """The least of the maxima of k parts is a floor below which no score is in the top."""
-    cdef double[FEW_ITEMS + 1] high, high_gains
-    cdef Py_ssize_t i, j, n_high = 0, n_tied = 0, n_above
+    cdef double[FEW_ITEMS + 1] high, high_gains, own
+    cdef Py_ssize_t i, j, n_high = 0, n_relevant = 0, n_tied = 0, n_above
     cdef double floor, total = 0
     if not 0 < k <= FEW_ITEMS // 2:
         return heap_gain(scores, gains, n, reached, k, top)
@@ -142,13 +142,18 @@ cdef double list_gain(
             n_tied += scores[i] == floor
             total += gains[i] * (scores[i] == floor)
         total *= shared_discount(reached, k, n_high, n_tied)
+    # Whole vectors and no test of each gain: mispredicted branches would take most of the time.
     for i in range(n_high):
-        if high_gains[i]:
-            n_above = n_tied = 0
-            for j in range(n_high):
-                n_above += high[j] > high[i]
-                n_tied += high[j] == high[i]
-            total += high_gains[i] * shared_discount(reached, k, n_above, n_tied)
+        own[n_relevant], high_gains[n_relevant] = high[i], high_gains[i]
+        n_relevant += high_gains[i] != 0
+    for i in range(n_high, FEW_ITEMS):
+        high[i] = floor
+    for i in range(n_relevant):
+        n_above = n_tied = 0
+        for j in range((n_high + 15) // 16 * 16):
+            n_above += high[j] > own[i]
+            n_tied += high[j] == own[i]
+        total += high_gains[i] * shared_discount(reached, k, n_above, n_tied)
     return total
 
 

@@ -173,8 +173,5 @@ def _filled(name: str, rate: Rate, values: Array, undefined: Array, kind: str, f
         outcome = "it counts as 0, which zero_division= changes" if fill else "means leave them out"
         where = f" for the {kind} {listing(undefined)}"
         warn_undefined(name, rate.undefined, fallback=outcome, where=where)
-    return (
-        values
-        if fill is None
-        else np.where(np.isnan(values), 0 if fill == "warn" else fill, values)
-    )
+    fill = {"warn": 0, None: np.nan}.get(fill, fill)
+    return np.where(np.isnan(values), fill, values)

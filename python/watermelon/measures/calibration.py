@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,12 +10,11 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, relocated
-from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import number_between, one_of
 from watermelon._base.results import Result
 from watermelon._base.threads import in_threads, slices
-from watermelon.measures import plots
+from watermelon.measures.curves import Chart, Curve
 from watermelon.measures.declaring import MEASURES, Data, Floats, Label
 from watermelon.measures.docstrings import documented
 from watermelon.measures.probabilities import bins_of, equal_edges
@@ -29,11 +27,11 @@ from wmcore.sums import count_pairs
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ROWS_PER_PIECE = 1 << 16
+_ROWS_PER_PIECE = 1 << 17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CalibrationCurve(Result):
+class CalibrationCurve(Curve):
     """The result of `calibration_curve`. It unpacks as `prob_true, prob_pred`.
 
     Attributes
@@ -64,15 +62,8 @@ class CalibrationCurve(Result):
     high: Floats
     n_rows: Array
     ece: float
-
-    def __iter__(self) -> Iterator[Floats]:
-        return iter((self.prob_true, self.prob_pred))
-
-    def __getitem__(self, index: Any) -> Floats:
-        return tuple(self)[index]  # type: ignore[no-any-return]
-
-    def __len__(self) -> int:
-        return 2
+    _n_unpacked = 2
+    _chart = Chart("Predicted probability", "Observed share of positives", "upper left")
 
     def __repr__(self) -> str:
         return f"CalibrationCurve({len(self.n_rows)} bins, ece={self.ece:.4f})"
@@ -87,29 +78,12 @@ class CalibrationCurve(Result):
         """
         return data_frame({name: own for name, own in vars(self).items() if name != "ece"})
 
-    def plot(self, ax: Axes | None = None, *, label: object = None) -> Axes:
-        """Draw the curve with its band. To compare models, draw them on the same `ax`.
+    def _caption(self) -> str:
+        return f"ECE {self.ece:.3f}"
 
-        Parameters
-        ----------
-        ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
-        label : str, optional
-            The model's name in the legend.
-
-        Returns
-        -------
-        matplotlib.axes.Axes
-            The axes with the drawing; `.figure.savefig(...)` saves it.
-        """
-        name = "" if label is None else f"{figure_text(label)}: "
-        with drawing(ax, (5, 4.8)) as ax:
-            plots.frame(ax, "Predicted probability", "Observed share of positives", [0, 1], [0, 1])
-            x = self.prob_pred
-            (line,) = ax.plot(x, self.prob_true, "o-", ms=4, label=f"{name}ECE {self.ece:.3f}")
-            ax.fill_between(x, self.low, self.high, color=line.get_color(), alpha=0.15, lw=0)
-            ax.legend(loc="upper left")
-        return ax
+    def _draw(self, ax: Axes, label: str) -> None:
+        (line,) = ax.plot(self.prob_pred, self.prob_true, "o-", ms=4, label=label)
+        ax.fill_between(self.prob_pred, self.low, self.high, fc=line.get_color(), alpha=0.15, lw=0)
 
 
 @documented("probabilities")
@@ -152,14 +126,9 @@ def calibration_curve(
     parts = in_threads(partial(_bin_sums, rows, edges), slices(len(rows.truth), _ROWS_PER_PIECE))
     sums = np.sum(parts, 0)
     n_rows, weights, positives, probabilities, squares = sums[:, sums[1] > 0]
-    shares = positives / weights
-    return CalibrationCurve(
-        shares,
-        probabilities / weights,
-        *wilson_bounds(shares, weights**2 / squares, level),
-        n_rows.astype(np.int64),
-        float(np.abs(positives - probabilities).sum() / weights.sum()),
-    )
+    shares, ece = positives / weights, float(abs(positives - probabilities).sum() / weights.sum())
+    low, high = wilson_bounds(shares, weights**2 / squares, level)
+    return CalibrationCurve(shares, probabilities / weights, low, high, n_rows.astype(int), ece)
 
 
 @dataclass(frozen=True)
@@ -250,6 +219,5 @@ def _bin_sums(rows: Terms, edges: Array, piece: slice) -> Array:
     if rows.weights is not None:
         weights = rows.weights[piece]
         sums, squares, probabilities = table(weights), table(weights**2), probabilities * weights
-    return np.array(
-        [counts.sum(1), sums.sum(1), sums[:, 1], table(probabilities).sum(1), squares.sum(1)]
-    )
+    sums = sums.sum(1), sums[:, 1], table(probabilities).sum(1), squares.sum(1)
+    return np.array([counts.sum(1), *sums])

@@ -37,9 +37,8 @@ def count_cells(pairs: Pairs) -> tuple[MatrixCells, Array]:
     if classes.dtype != np.bool_ and np.count_nonzero(tables[0].diagonal()) < n_classes:
         present = np.asarray(tables.any((0, 1)) | tables.any((0, 2)))
         if not present.all():
-            present = (
-                present if pairs.weights is None else pairs.coded.present()
-            )  # rows may have no weight
+            if pairs.weights is not None:  # rows may have no weight
+                present = pairs.coded.present()
             tables, classes = tables[:, present][:, :, present], classes[present]
     return tables.reshape(pairs.shape + tables.shape[1:]), classes
 
@@ -58,9 +57,8 @@ def per_class(cells: MatrixCells) -> Counts:
     if isinstance(cells, CellList):
         rows, columns, amounts, n_classes = cells
         pairs = Pairs(rows, columns[None], amounts.astype(float), 0, np.arange(n_classes), ())
-        return Counts(
-            *(count[:, 0].astype(amounts.dtype) for count in Confusion().reduce(pairs).counts)
-        )
+        counts = Confusion().reduce(pairs).counts
+        return Counts(*(count[:, 0].astype(amounts.dtype) for count in counts))
     counts = Counts.of_tables(np.ascontiguousarray(cells).reshape(-1, *cells.shape[-2:]))
     return Counts(*(count.reshape(-1, *cells.shape[:-2]) for count in counts))
 

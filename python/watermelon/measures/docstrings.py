@@ -90,7 +90,9 @@ def documented(takes: str) -> Callable[[Function], Function]:
         summary, *parts = re.split(r"\n\n([\w ]+)\n-{3,}\n", text)
         own = dict(zip(parts[::2], parts[1::2], strict=True))
         known = _OF_ALL + _BY_OUTPUT[takes] + own.pop("Parameters", "")
-        entries = {entry.split()[0]: entry for entry in re.split(r"\n(?=\w)", known.strip())}
+        entries = {
+            entry.split()[0]: entry.strip() for entry in re.split(r"\n(?=\w)", known.strip())
+        }
         names = inspect.signature(function).parameters
         arrays = [line for name, line in _GIVE_ARRAYS.items() if name in names]
         returns = ["float or ndarray" if arrays else "float", "The measure, as one float.", *arrays]

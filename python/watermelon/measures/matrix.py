@@ -13,6 +13,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from watermelon._base.arrays import Array, as_array, read_only
 from watermelon._base.errors import InputError
+from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import Frame, data_frame
 from watermelon._base.labels import label_array, listed_labels, sorted_labels
 from watermelon._base.machine import require_memory
@@ -33,7 +34,6 @@ from watermelon.measures.cells import (
 )
 from watermelon.measures.declaring import Data, Label, Value
 from watermelon.measures.docstrings import documented
-from watermelon.measures.plots import plot_matrix
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.counts import Counts
 from watermelon.summaries.pairs import packed_table, read_pairs
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 Normalize: TypeAlias = Literal["true", "pred", "all"] | None
 _SUMMED_AXES: dict[Normalize, Any] = {"true": -1, "pred": -2, "all": (-2, -1), None: ()}
-_MOST_PRINTED = 20
+_MOST_NUMBERED, _MOST_PRINTED, _MOST_NAMED = 15, 20, 50  # classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,12 +158,10 @@ class ConfusionMatrix(CountMeasures[float | Array, Value], NDArrayOperatorsMixin
         if len(named) > 1:
             raise InputError(f"the matrices have different positive classes: {listing(named)}")
         ours, theirs = self.labels.tolist(), other.labels.tolist()
-        labels = (
-            ours if set(theirs) <= set(ours) else sorted_labels({"one": ours, "the other": theirs})
-        )
-        cells = added(
-            relabelled(self._cells, ours, labels), relabelled(other._cells, theirs, labels)
-        )
+        labels = ours
+        if not set(theirs) <= set(ours):
+            labels = sorted_labels({"one": ours, "the other": theirs})
+        cells = added(*(relabelled(m._cells, m.labels.tolist(), labels) for m in (self, other)))
         return ConfusionMatrix(cells, label_array(labels), next(iter(named), None))
 
     __radd__ = __iadd__ = __add__
@@ -171,11 +169,9 @@ class ConfusionMatrix(CountMeasures[float | Array, Value], NDArrayOperatorsMixin
     def __repr__(self) -> str:
         if len(self.shape) > 2 or len(self.labels) > _MOST_PRINTED:
             return f"ConfusionMatrix(shape={self.shape}, labels=[{listing(self.labels)}])"
-        rows = [[_amount(cell) for cell in row] for row in self._table.tolist()]
-        labels = self.labels.tolist()
-        return text_table(
-            ["true \\ predicted", *labels], ([a, *b] for a, b in zip(labels, rows, strict=True))
-        )
+        labels, table = self.labels.tolist(), self._table.tolist()
+        rows = ([label, *map(_amount, row)] for label, row in zip(labels, table, strict=True))
+        return text_table(["true \\ predicted", *labels], rows)
 
     def to_frame(self) -> Frame:
         """One row for each cell: the columns true, predicted and count, and for a batch model.
@@ -204,7 +200,32 @@ class ConfusionMatrix(CountMeasures[float | Array, Value], NDArrayOperatorsMixin
         matplotlib.axes.Axes
             The axes with the drawing; `.figure.savefig(...)` saves it.
         """
-        return plot_matrix(ax, self._table, self.labels.tolist(), _amount)
+        table, labels = self._table, self.labels.tolist()
+        if table.ndim > 2:
+            raise InputError("a batch of matrices has no one figure; count each model on its own")
+        side = min(max(3.5, 1.5 + 0.55 * len(labels)), 10)
+        with drawing(ax, (side, side)) as ax:
+            image = ax.imshow(table, cmap="Blues", vmin=0)
+            ax.set(xlabel="Predicted", ylabel="True")
+            ax.spines[:].set_visible(False)
+            if len(labels) <= _MOST_NAMED:
+                names = [figure_text(label) for label in labels]
+                ax.set_xticks(range(len(labels)), names)
+                ax.set_yticks(range(len(labels)), names)
+                if len(labels) > _MOST_NUMBERED:
+                    ax.tick_params(labelsize="x-small")
+                    ax.tick_params("x", labelrotation=90)
+                elif max(map(len, names)) > 6:
+                    for name in ax.get_xticklabels():
+                        name.set(rotation=45, ha="right", rotation_mode="anchor")
+                ax.tick_params(length=0)
+            if len(labels) > _MOST_NUMBERED:
+                ax.figure.colorbar(image, ax=ax, shrink=0.7)
+                return ax
+            for (row, column), cell in np.ndenumerate(table):
+                ink = "white" if cell > 0.55 * table.max() else "black"
+                ax.text(column, row, _amount(cell.item()), ha="center", va="center", color=ink)
+        return ax
 
     def _facts(self) -> dict[Any, Any]:
         facts, labels = super()._facts(), self.labels.tolist()
@@ -232,14 +253,10 @@ def in_whole_numbers(matrix: ConfusionMatrix) -> ConfusionMatrix:
     return replace(matrix, _cells=cells.astype(np.int64))
 
 
-def _are_counts(weights: Array) -> bool:
-    return weights.dtype.kind in "biu" and bool(weights.sum(dtype=float) < 2**53)
-
-
 def _amount(cell: float) -> str:
-    return (
-        f"{cell:,}" if isinstance(cell, int) else f"{cell:,.0f}" if cell >= 1000 else f"{cell:.3g}"
-    )
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    return f"{cell:,.0f}" if cell >= 1000 else f"{cell:.3g}"
 
 
 @documented("labels")
@@ -288,8 +305,11 @@ def confusion_matrix(
     if pos_label is not None:
         pos_label = positive_label(classes.tolist(), pos_label)
     matrix = ConfusionMatrix(cells, classes, pos_label, normalize)
-    is_counted = sample_weight is not None and _are_counts(as_array("sample_weight", sample_weight))
-    return in_whole_numbers(matrix) if is_counted else matrix
+    if sample_weight is None:
+        return matrix
+    weights = as_array("sample_weight", sample_weight)
+    are_counts = weights.dtype.kind in "biu" and weights.sum(dtype=float) < 2**53
+    return in_whole_numbers(matrix) if are_counts else matrix
 
 
 def _cells_and_classes(

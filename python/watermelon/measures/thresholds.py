@@ -222,7 +222,7 @@ class ThresholdSweep(CountMeasures[Array, Floats]):
             raise InputError("a batch of sweeps has no one figure; sweep each model on its own")
         order = np.argsort(thresholds := self.thresholds.astype(float))
         order = order[np.isfinite(thresholds[order])]
-        order = order[:: len(order) // _MOST_DRAWN + 1]
+        order = order[np.linspace(0, len(order) - 1, min(len(order), _MOST_DRAWN), dtype=int)]
         with drawing(ax, (6, 4)) as ax, silenced():
             for name in [measures] if isinstance(measures, str) else measures:
                 values = getattr(self, one_of("measures", name, [*rates.BY_NAME, *OF_ALL_CLASSES]))

@@ -88,8 +88,6 @@ class Hull(NamedTuple):
 
     @staticmethod
     def corners(points: Array) -> Array:
-        if not (is_step := (points[:2, 1:] != points[:2, :-1]).any(0)).all():
-            points = points.compress(np.append(True, is_step), axis=1)  # as the kernel needs
         return points[:, convex_hull(as_contiguous(points))] if points.shape[1] > 2 else points
 
     def part(self, points: Array, *totals: float) -> Array:

@@ -32,7 +32,7 @@ def file_of(tmp_path_factory):
 
 
 def checked(path):
-    table = read_table(path, numbers=SCORES, labels=["y"])
+    table = read_table(path, numbers=["y", *SCORES])
     return [table.labels("y").codes, *map(table.numbers, SCORES)]
 
 

@@ -63,7 +63,7 @@ def test_it_begins_with_what_was_read(command, tmp_path):
     options = "--higher-is-better", "--no-header", "--encoding", "big5"
     assert command("rank", tmp_path / "a.csv", *options)[1].splitlines()[0] == (
         "Read 2 rows (encoding big5; left out 1 empty row): "
-        "2 learners (the columns) on 2 data sets ('1')."
+        "2 learners (the columns '2', '3') on 2 data sets ('1')."
     )
 
 

@@ -207,6 +207,40 @@ def test_a_dummy_whose_r2_is_just_under_zero_is_a_learner():
     assert mean_ranks(CLEAN.assign(dummy=-np.geomspace(0.001, 0.03, 6))) == {**FOREST, "dummy": 3}
 
 
+def test_a_share_that_is_no_score_is_never_ranked_in_silence():
+    table, shares = CLEAN.assign(knn=CLEAN.tree + 0.004), [0.33, 0.12, 0.45, 0.5, 0.21, 0.38]
+    for name in "minority_frac", "缺失率":
+        with pytest.raises(wm.InputError, match=f"'{name}' does not rise and fall.*keep="):
+            mean_ranks(table.assign(**{name: shares}))
+    reading = wm.rank(table.assign(x=shares), higher_is_better=True).reading
+    assert "(the columns 'tree', 'forest', 'knn', 'x')" in reading
+    assert "'x' does not rise and fall" in reading
+    assert "rise" not in wm.rank(table.assign(x=shares), higher_is_better=True, keep="x").reading
+    assert next(iter(mean_ranks(table.assign(noise_robust=CLEAN.tree - 0.01)))) == "forest"
+
+
+def outcome(table):
+    """Whether it stops, or else what is remarked."""
+    try:
+        return wm.rank(table, higher_is_better=True).reading.partition(". ")[2]
+    except wm.InputError as error:
+        return str(error)
+
+
+def test_the_order_of_the_rows_never_decides_whether_a_run_stops():
+    rng, seen = np.random.default_rng(0), set()
+    for _ in range(40):
+        n, k = rng.integers(5, 12), rng.integers(2, 9)
+        scores = rng.uniform(0.6, 0.9, (n, 1)) + rng.normal(0, 0.02, (n, k))
+        wide = pd.DataFrame(np.vstack([scores, scores.mean(0)]).round(2)).add_prefix("m")
+        wide["dataset"] = [*(f"d{i}" for i in range(n)), "x"]
+        long = wide.melt("dataset", var_name="model", value_name="score")
+        seen.add(expected := outcome(wide))
+        assert outcome(wide[::-1]) == outcome(long.sample(frac=1, random_state=rng)) == expected
+    assert {"", "'x' looks like a summary of the other data sets, but counts as one."} < seen
+    assert any("ignore=" in text for text in seen)
+
+
 def test_honest_tables_are_not_refused():
     rng = np.random.default_rng(0)
     for table in (honest_table(rng) for _ in range(100)):

@@ -64,7 +64,7 @@ FORMS = {
 def read(request, tmp_path, monkeypatch):
     """Read a file as usual, and with every line of text split by the csv module."""
     if request.param == "csv":
-        monkeypatch.setattr(delimited, "_split_at_once", lambda *_: None)
+        monkeypatch.setattr(delimited, "_split", lambda *_: None)
 
     def run(content, **options):
         (tmp_path / "a[1].csv").write_bytes(
@@ -104,7 +104,7 @@ def workbook(**sheets):
     return content.getvalue()
 
 
-@pytest.mark.parametrize("options", [{}, NAMED, {"labels": ["y", "score"], "texts": TEXTS}])
+@pytest.mark.parametrize("options", [{}, NAMED, {"numbers": ["y", "score"], "texts": TEXTS}])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_clean_result(read, form, options):
     table = read(FORMS[form], **options)
@@ -145,34 +145,34 @@ def test_two_words_in_an_old_encoding(read, encoding, values):
 def test_a_cell_after_empty_surplus_ones_is_refused(read, surplus):
     text = "y,note,s\n" + "1,a,0.5\n" * 300 + f"0,b,0.2{surplus}\n1,c,0.1\n"
     with pytest.raises(InputError, match=r"row 302 has \d cells, but the header has 3"):
-        read(text, labels=["y"], numbers=["s"])
+        read(text, numbers=["y", "s"])
 
 
 @pytest.mark.parametrize("note", ["Seed,42", "Date,2024.01.02", "Model,yes"])
 def test_a_note_as_wide_as_the_header_is_not_data(read, note):
     with pytest.warns(UserWarning, match="left out above it: row 1"):
-        assert len(read(f"{note}\ns,y\n0.5,yes\n0.2,no\n", labels=["y"], numbers=["s"])) == 2
+        assert len(read(f"{note}\ns,y\n0.5,yes\n0.2,no\n", numbers=["y", "s"])) == 2
 
 
 def test_a_late_code_with_a_leading_zero_is_one_class_in_every_column(read):
-    table = read("y,p\n10,07\n" + "10,10\n" * 300 + "07,07\n", labels=["y", "p"])
-    assert table.labels("y").classes == table.labels("p").classes == ["07", "10"]
+    table = read("y,p\n10,07\n" + "10,10\n" * 300 + "07,07\n", numbers=["y", "p"])
+    assert table.labels("y").names == table.labels("p").names == ["07", "10"]
 
 
 @pytest.mark.parametrize("last", ["01,1", "1,01", "1, 01"])
 def test_a_late_code_with_a_leading_zero_is_a_name(read, last):
-    table = read("y,p\n" + "1,2\n" * 300 + last, labels=["y", "p"])
+    table = read("y,p\n" + "1,2\n" * 300 + last, numbers=["y", "p"])
     assert {*table.names("y").names, *table.names("p").names} == {"01", "1", "2"}
 
 
 def test_genotypes_are_classes_of_their_own():
     with pytest.warns(UserWarning, match="differ only in case"):
-        assert read_table({"y": ["AA", "Aa", "aa"]}).labels("y").classes == ["AA", "Aa", "aa"]
+        assert read_table({"y": ["AA", "Aa", "aa"]}).labels("y").names == ["AA", "Aa", "aa"]
 
 
 @pytest.mark.parametrize(("last", "expected"), [("2.5", 2.5), (" 3 ", 3), ("9" * 12, 1e12 - 1)])
 def test_the_first_rows_do_not_fix_a_type(read, last, expected):
-    table = read("y,p\n" + "1,2\n" * 300 + f"{last},1\n", labels=["y", "p"])
+    table = read("y,p\n" + "1,2\n" * 300 + f"{last},1\n", numbers=["y", "p"])
     assert table.numbers("y").tolist() == [1] * 300 + [expected]
 
 
@@ -187,7 +187,7 @@ def test_a_late_point_among_decimal_commas_marks_thousands(read):
 
 
 def test_rows_of_spaces_among_text_are_empty(read):
-    assert names(read("y,p\na,b\n , \nb,b\n", labels=["y", "p"]), "y") == ["a", "b"]
+    assert names(read("y,p\na,b\n , \nb,b\n", numbers=["y", "p"]), "y") == ["a", "b"]
 
 
 def test_a_rare_name_is_found_among_common_ones():
@@ -299,9 +299,9 @@ def test_several_cells_above_the_header_are_mentioned(read, options):
 def test_whatever_the_csv_module_writes_comes_back(rows):
     text = io.StringIO()
     csv.writer(text).writerows([["n", "p", "q"], *([i, *row] for i, row in enumerate(rows))])
-    for split in delimited._split_at_once, lambda *_: None:
+    for split in delimited._split, lambda *_: None:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(delimited, "_split_at_once", split)
+            patch.setattr(delimited, "_split", split)
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.getvalue().encode())))
             table = read_table("-", numbers=["n"], texts=["p", "q"])
         assert table.numbers("n").tolist() == list(range(len(rows)))
@@ -323,7 +323,7 @@ def test_a_workbook_whose_first_row_is_the_header(read):
     with pytest.raises(InputError, match="2 columns are called 's'"):
         read(workbook(a=[["s", "s"], [1, 2]]), numbers=["s"])
     with pytest.raises(InputError, match="row 3 repeats the header"):
-        read(workbook(a=[["y", "p"], ["a", "b"], ["y", "p"]]), labels=["y", "p"])
+        read(workbook(a=[["y", "p"], ["a", "b"], ["y", "p"]]), numbers=["y", "p"])
 
 
 def test_a_workbook_keeps_every_digit(read):
@@ -342,7 +342,7 @@ def test_a_row_of_failed_formulas_is_not_an_empty_row(read, stored, row):
         sheet.write_column(0, 1, ["y", "a", "b", "a"])
         for column in 0, 1:
             sheet.write_formula(row, column, "=1/0", None, stored)
-    table, shown = read(content.getvalue(), numbers=["s"], labels=["y"]), stored or "#UNCALCULATED"
+    table, shown = read(content.getvalue(), numbers=["s", "y"]), stored or "#UNCALCULATED"
     assert names(table, "y", gaps=True)[row - 1] == shown
     for fetch, column in (table.numbers, "s"), (table.labels, "y"):
         with pytest.raises(InputError, match=f"row {row + 1}, column '{column}': '{shown}'"):
@@ -455,7 +455,7 @@ def test_what_is_no_table():
 def test_spellings_of_a_number_are_one_class():
     table = read_table({"y": ["TRUE", "0", "1.0"], "q": ["01", "1", "1"]})
     assert labels(table, "y") == [1, 0, 1]
-    assert table.labels("q").classes == ["01", "1"]
+    assert table.labels("q").names == ["01", "1"]
 
 
 @pytest.mark.parametrize(
@@ -472,22 +472,22 @@ def test_spellings_of_a_number_are_one_class():
 )
 def test_the_positive_class(cells, typed, expected):
     found = read_table({"y": cells}).labels("y")
-    assert (found.codes == positive_code(found.classes, typed)).tolist() == expected
+    assert (found.codes == positive_code(found.names, typed)).tolist() == expected
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.int64])
 @pytest.mark.parametrize("cells", [[-1, 1], [7], [300, 301], [-200, 0, 90], [-9000, 5, 9000]])
 def test_whole_numbers_keep_their_classes(cells, dtype):
     table = read_table({"y": np.array(cells * 1000, dtype)})
-    assert (labels(table, "y"), table.labels("y").classes) == (cells * 1000, cells)
+    assert (labels(table, "y"), table.labels("y").names) == (cells * 1000, cells)
 
 
 def test_the_positive_class_is_never_guessed():
     found = read_table({"y": [1, 2]}).labels("y")
     with pytest.raises(InputError, match="are 1, 2; name the positive one by pos_label="):
-        positive_code(found.classes, None)
+        positive_code(found.names, None)
     with pytest.raises(InputError, match="'3' is not among the labels 1, 2"):
-        positive_code(found.classes, "3")
+        positive_code(found.names, "3")
 
 
 def test_labels_that_differ_only_in_case_are_refused():

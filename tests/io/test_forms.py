@@ -51,7 +51,7 @@ def zipped(**members):
     ],
 )
 def test_samples_give_their_auc(name, label, score, auc):
-    table = read_table(SAMPLES / name, labels=[label], numbers=[score])
+    table = read_table(SAMPLES / name, numbers=[label, score])
     y = table.labels(label).codes
     assert wm.roc_auc_score(y, table.numbers(score)) == pytest.approx(auc)
 
@@ -65,7 +65,7 @@ def test_samples_give_their_hypotheses(command, arguments):
     assert "3 hypotheses" in out
 
 
-@pytest.mark.parametrize("options", [{}, {"labels": ["y"], "numbers": ["p"]}])
+@pytest.mark.parametrize("options", [{}, {"numbers": ["y", "p"]}])
 @pytest.mark.parametrize(
     "content",
     [
@@ -94,7 +94,7 @@ def test_samples_give_their_hypotheses(command, arguments):
 )
 def test_other_forms(read, content, options):
     table = read(content, **options)
-    assert (table.labels("y").classes, table.numbers("p").tolist()) == ([0, 1], [0.2, 0.7])
+    assert (table.labels("y").names, table.numbers("p").tolist()) == ([0, 1], [0.2, 0.7])
 
 
 @pytest.mark.parametrize(
@@ -117,16 +117,16 @@ def test_other_forms(read, content, options):
 )
 def test_what_is_refused(read, content, message):
     with pytest.raises(wm.InputError, match=message):
-        read(content, labels=["y"], numbers=["p"]).numbers("p")
+        read(content, numbers=["y", "p"]).numbers("p")
 
 
 def test_no_row_of_a_long_file_vanishes_between_stray_quotes(read):
     rows = ["1\t0.5\tfine\n"] * 40_000
     rows[7], rows[-7] = '0\t0.1\t"I said\n', '0\t0.2\tso"\n'
     text = "y\tp\tt\n" + "".join(rows)
-    assert len(read(text, labels=["y"], numbers=["p"])) == 40_000
+    assert len(read(text, numbers=["y", "p"])) == 40_000
     with pytest.raises(wm.InputError, match="row 9 opens a quote"):
-        read(text.replace("\t", ","), labels=["y"], numbers=["p"])
+        read(text.replace("\t", ","), numbers=["y", "p"])
 
 
 @pytest.mark.parametrize("separator", ",\t")
@@ -148,17 +148,17 @@ def test_a_key_within_a_key(read):
 
 
 def test_a_header_that_numpy_marked(read):
-    assert read("# y,p\n0,0.2\n1,0.7\n", labels=["y"], numbers=["p"]).labels("y").classes == [0, 1]
+    assert read("# y,p\n0,0.2\n1,0.7\n", numbers=["y", "p"]).labels("y").names == [0, 1]
 
 
 def test_decimal_points_elsewhere_show_that_commas_mark_thousands(read):
-    table = read('y,p\n"14,170",13950.25\n950,990.5\n', labels=["y"], numbers=["p"])
+    table = read('y,p\n"14,170",13950.25\n950,990.5\n', numbers=["y", "p"])
     assert table.numbers("y").tolist() == [14170, 950]
 
 
 def test_a_bare_na_among_quoted_text_is_missing(read):
     with pytest.raises(wm.InputError, match=r"row 11, column 'obs'.*missing"):
-        read_table(SAMPLES / "r_na_labels.csv", labels=["obs"]).labels("obs")
+        read_table(SAMPLES / "r_na_labels.csv", numbers=["obs"]).labels("obs")
     assert texts(read('"g","n"\n"NA",1\n"a,NA,b",NA\n'), "g") == ["NA", "a,NA,b"]
     assert texts(read('"g","n"\nNA,1\neast,2\n'), "g") == ["NA", "east"]
 

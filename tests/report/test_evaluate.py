@@ -212,8 +212,7 @@ def test_crossed_segments_keep_their_names_apart():
 def test_segments_over_several_pieces(task, monkeypatch):
     options = {"by": "region", "weight": "w", "rng": 0, **TASKS[task][0]}
     expected = estimate(DATA, **options).to_json()
-    for module in "summaries.groups", "io.coding":
-        monkeypatch.setattr(f"watermelon.{module}._ROWS_PER_PIECE", 70)
+    monkeypatch.setattr("watermelon.summaries.groups._ROWS_PER_PIECE", 70)
     assert estimate(DATA, **options).to_json() == expected
 
 

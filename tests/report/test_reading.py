@@ -237,6 +237,31 @@ def test_scores_are_no_predictions_under_any_option():
             of_pair(DATA.y, DATA.good, **options)
 
 
+@pytest.mark.parametrize("mark", ["{} Total", "小计", "Ergebnis {}", ""])
+def test_subtotals_of_any_size_show_by_what_they_are_called(mark, tmp_path):
+    r = np.random.default_rng(0)
+    rows = pd.DataFrame(r.lognormal(3, 1.5, (300, 2)).round(2), columns=["y", "p"])
+    rows["shop"] = [f"{i // 10} Street" for i in range(300)]
+    subtotals = rows.groupby("shop").sum().rename(mark.format).reset_index()
+    table = pd.concat([rows, subtotals]).sample(frac=1, random_state=r, ignore_index=True)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    on_dask = partial(evaluate_on_dask, dd.from_pandas(table, 2), "local")
+    for call in partial(estimate, table), partial(estimate, tmp_path / "a.csv"), on_dask:
+        with pytest.raises(ValueError, match=r"sums up other rows.*\(29 more"):
+            call(label="y", predictions=["p"])
+    assert repr(estimate(rows, label="y", predictions="p")).startswith("300 rows")
+
+
+def test_dask_finds_the_total_of_a_long_table_as_memory_does():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(5, 1, (30_000, 2)), columns=["y", "p"])
+    for name in "sum", "mean":
+        table = pd.concat([rows[:9], rows.agg([name]), rows[9:]], ignore_index=True)
+        with pytest.raises(ValueError, match=r"row 9 .* sums up other rows"):
+            estimate(table, label="y", predictions="p")
+        with pytest.raises(ValueError, match=f"{table.y[9]:g} sums up other rows"):
+            evaluate_on_dask(dd.from_pandas(table, 3), "local", label="y", predictions=["p"])
+
+
 def test_subtotals_are_refused():
     blocks = [pd.concat([rows, rows.agg(["sum"])]) for _, rows in AMOUNTS.groupby(DATA.region)]
     with pytest.raises(ValueError, match="sums up other rows"):
@@ -343,6 +368,28 @@ def test_order_container_and_file_form_change_nothing(kind, tmp_path):
         ours, theirs = (json.loads(own.to_json())["reading"] for own in (result, expected))
         assert ours[0].startswith(theirs[0])
         assert ours[1:] == theirs[1:]
+
+
+def test_a_few_rows_of_counts_never_pass_for_classes_in_silence():
+    r, outcomes = np.random.default_rng(0), []
+    for n in r.integers(6, 11, 100):
+        y = r.poisson(r.uniform(3, 20), n)
+        try:
+            outcomes.append(repr(of_pair(y, (y + r.integers(-2, 3, n)).clip(0), keep_all=True)))
+        except ValueError as error:
+            outcomes.append(str(error))
+    as_classes = [text for text in outcomes if "classes of y" in text]
+    assert len(as_classes) <= 5
+    assert all("are taken for classes" in text for text in as_classes)
+    assert all("regression" in text or "task=" in text for text in outcomes)
+
+
+def test_a_few_rows_of_numbered_classes_need_no_option():
+    r = np.random.default_rng(0)
+    for n in r.integers(6, 11, 50):
+        y = r.permutation(np.arange(n) % 3)
+        predicted = np.where(r.random(n) < 0.7, y, r.integers(3, size=n))
+        assert values(of_pair(y, predicted))["p", "accuracy"] == np.mean(y == predicted)
 
 
 def test_a_few_rows_of_counts_that_are_mostly_missed_stop():

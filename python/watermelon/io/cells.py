@@ -1,7 +1,7 @@
 """What is asked of a source, and what every source is read into."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from watermelon._base.arrays import Array
@@ -9,11 +9,10 @@ from watermelon.io.header import place_of
 
 
 class Wanted(NamedTuple):
-    """The columns that the header must have, and those needed only as numbers or labels."""
+    """The columns that the header must have. Those in `texts` must keep their spelling."""
 
     names: list[str]
-    numbers: set[str]
-    labels: set[str]
+    texts: list[str]
     others_too: bool
     has_header: bool = True
 
@@ -30,7 +29,8 @@ class Cells(NamedTuple):
     """The header, and by name those columns that were read: arrays, or series of any library.
 
     `rows` has the number that a spreadsheet shows beside each row. `notes` tell the user what was
-    left out or assumed. A file `is_regional` if it may have been saved with decimal commas.
+    left out or assumed. A file `is_regional` if it may have been saved with decimal commas; the
+    `sample`, of the first cells of all its columns, may tell.
     """
 
     header: list[str]
@@ -38,3 +38,4 @@ class Cells(NamedTuple):
     rows: range | Array
     notes: tuple[str, ...] = ()
     is_regional: bool = False
+    sample: Sequence[str] = ()

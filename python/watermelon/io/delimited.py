@@ -1,172 +1,181 @@
-"""CSV and its relatives. polars splits regular lines, and the csv module any others."""
+"""CSV and its relatives. polars splits the lines, after the csv module has evened any odd ones."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
+from watermelon._base.threads import in_threads
 from watermelon.io.cells import Cells, Wanted
 from watermelon.io.grid import is_all_data, under_header
 from watermelon.io.header import NUMBER, extent, header_names, places_of
-from watermelon.io.layout import Layout, find_layout, lines_of
-from watermelon.io.raw import Source, count, loaded, require_room, view_of
+from watermelon.io.layout import Layout, find_layout, lines_of, rows_of
+from watermelon.io.numerals import PROVES_MARK
+from watermelon.io.raw import HEAD_BYTES, Source, loaded, require_room
 
-_CELLS_AT_ONCE = 1 << 16
-_COMMA = re.compile(r"\d,\d")
-_DECIMAL_COMMA = re.compile(r"(?:-?\d+(?:,\d+)?\n){0,20}?-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))\n")
-_DECIMAL_POINT = re.compile(r"^-?(?:(?:0|\d{4,})\.\d+|\d+\.(?:\d\d?|\d{4,}))$", re.MULTILINE)
-_SHORT_INTEGERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,5})\n)+")
-_DECIMALS = re.compile(r"(?=[^.,]*[.,])(?:-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?\n)+")
+_ROWS_GLANCED = 20
 _OPEN_QUOTE = re.compile(rb'(?:^|\t)"(?:[^"\n]|"")*+$', re.MULTILINE)
 
 
 def read_delimited(source: Source, head: bytes, wanted: Wanted) -> Cells:
     """`source` is UTF-8, or raises `UnicodeDecodeError`."""
     layout, notes = find_layout(head, wanted), []
-    body = None if wanted.others_too else _split_at_once(source, layout, wanted)
-    if body is None:  # some cell needs a look, for which all are read as text
-        if layout.separator == "\t" and _has_stray_quotes(loaded(source), layout):
-            layout = layout._replace(has_quoting=False)
+    width = len(layout.header.cells)
+    if (body := _split(source, layout, wanted)) is None:
+        data = loaded(source)
+        if is_unquoted := _has_stray_quotes(data, layout):
             notes.append("quotation marks are text, as each line is a whole row")
-        if (body := _split_at_once(source, layout)) is None:
-            body = pl.concat(_split_row_by_row(loaded(source), layout))
+        csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(
+            _even_rows(data, layout, is_unquoted)
+        )
+        types = dict.fromkeys(range(width), pl.String)
+        if (body := _parsed(text.getvalue().encode(), width, types)) is None:
+            raise InputError("the table has no rows under its header")
+    if body.width == width:
         _refuse_swallowed_rows(body, layout)
     cells = under_header(layout.header, body)
-    return cells._replace(notes=(*cells.notes, *notes), is_regional=layout.separator in ";\t")
-
-
-def _split_at_once(
-    source: Source, layout: Layout, wanted: Wanted | None = None
-) -> pl.DataFrame | None:
-    """The `wanted` columns in their types, or all as text. None unless the rows are regular."""
-    if any(line.endswith("\r") for line in layout.lines_above) or not layout.sample:
-        return None
-    data, width, separator = view_of(source), len(layout.header.cells), ord(layout.separator)
-
-    def empty_cells(piece: Array) -> Array:
-        is_separator = piece == separator
-        return np.asarray(is_separator[1:] & is_separator[:-1])
-
-    types, has_commas = _column_types(data, layout, wanted) if wanted else ({}, False)
-    if wanted and not types:
-        return None
-    if not wanted:
-        require_room(source)
-    n_quotes, n_empty = count(data, lambda piece: piece == ord('"'), empty_cells)
-    # polars overlooks surplus cells once it skips a column, so a spare column catches the first.
-    # That one may be empty, with more after it; then no column may be skipped.
-    spare = pl.nth(width).is_not_null()
-    if n_empty and 0 < len(types) < width:
-        spare |= pl.sum_horizontal(pl.all().is_not_null()) > width
-    try:
-        scan = pl.scan_csv(
-            source,
-            separator=layout.separator,
-            quote_char='"' if layout.has_quoting else None,
-            decimal_comma=has_commas,
-            has_header=False,
-            skip_lines=len(layout.lines_above),
-            schema={str(place): types.get(place, pl.String) for place in range(width + 1)},
-            missing_columns="insert",
-            glob=False,
-        )
-        body = scan.select(pl.nth(sorted(types) or range(width)), spare).collect()
-    except (pl.exceptions.PolarsError, OSError):  # it also takes text that starts x^ for zlib
-        return None
-    if body.drop_in_place(str(width)).any() or body.is_empty():
-        return None
-    texts = [column for column in body if column.dtype == pl.String]
-    if n_quotes:
-        n_lines = count(data, lambda piece: piece == ord("\n"))[0] + (data[-1] != ord("\n"))
-        n_breaks = 0 if wanted else sum(c.str.count_matches("\n").sum() for c in texts)
-        if len(layout.lines_above) + body.height + n_breaks != n_lines:
-            return None
-        if any(column.str.starts_with(' "').any() for column in texts):  # polars keeps these
-            return None
-    tail = data[-1024:].tobytes()
-    body = body.head(body.height - max(tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1, 0))
-    if layout.separator == " " and (n_empty or any(column.has_nulls() for column in body)):
-        return None
-    return body if not wanted or is_all_data(layout.header, body) else None
-
-
-def _column_types(data: Array, layout: Layout, wanted: Wanted) -> tuple[dict[int, Any], bool]:
-    """By place, as the first rows suggest, and whether the decimal mark is a comma.
-
-    A column stays text if polars might read it otherwise than `Table` would.
-    """
-    header = header_names(layout.header.cells)
-    tops = ["\n".join(column) + "\n" for column in zip(*layout.sample, strict=False)]
-    places = {name: places_of(header, name) for name in wanted.names}
-    if any(len(own) != 1 or own[0] >= len(tops) for own in places.values()):
-        return {}, False
-    texts = {own[0]: pl.String for own in places.values()}
-    with_commas = {place: pl.String for place, top in enumerate(tops) if _COMMA.search(top)}
-    # Commas bear on how every column is read, and beside them polars takes 1.234 for a fraction.
-    if with_commas and (
-        not any(map(_DECIMAL_COMMA.match, tops)) or count(data, lambda piece: piece == ord("."))[0]
-    ):
-        return texts | {i: kind for i, kind in with_commas.items() if i < len(header)}, False
-    is_sure = with_commas or layout.separator not in ";\t" or any(map(_DECIMAL_POINT.search, tops))
-    fractions = pl.Float64 if is_sure else None
-    types = {places[name][0]: fractions for name in wanted.numbers}
-    labels: dict[int, Any] = {
-        place: pl.Int32 if _SHORT_INTEGERS.fullmatch(tops[place]) else None
-        for place in (places[name][0] for name in wanted.labels)
-    }
-    labels |= {place: fractions for place in labels if _DECIMALS.fullmatch(tops[place])}
-
-    def leading_zeros(piece: Array) -> Array:
-        opens = (piece[:-2] == ord(layout.separator)) | (piece[:-2] <= ord('"'))  # or a line break
-        return np.asarray(opens & (piece[1:-1] == ord("0")) & (piece[2:] - ord("0") < 10))
-
-    # All labels are numbers or none, or else 07 could be a number here and a name there.
-    if labels and (not all(labels.values()) or count(data, leading_zeros)[0]):
-        labels = dict.fromkeys(labels)
-    # One column may be named twice, in two letter cases; then text wins.
-    names = {own[0]: None for n, own in places.items() if n not in wanted.numbers | wanted.labels}
-    return texts | {i: kind for i, kind in (types | labels | names).items() if kind}, bool(
-        with_commas
+    return cells._replace(
+        notes=(*cells.notes, *notes),
+        is_regional=layout.separator in ";\t",
+        sample=list(chain(*layout.sample)),
     )
 
 
-def _split_row_by_row(data: bytes, layout: Layout) -> Iterator[pl.DataFrame]:
-    width = len(layout.header.cells)
-    schema: Mapping[str, Any] = dict.fromkeys(map(str, range(width)), pl.String)
-    rows = _even_rows(data, layout)
-    yield pl.DataFrame(schema=schema)
-    with progress("Reading", data.count(b"\n")) as advance:
-        while batch := list(islice(rows, 1 + _CELLS_AT_ONCE // width)):
-            yield pl.DataFrame(dict(zip(schema, zip(*batch, strict=True), strict=True)), schema)
-            advance(len(batch))
-
-
-def _even_rows(data: bytes, layout: Layout) -> Iterator[list[str]]:
-    """The rows under the header, each as long as it."""
-    width, number = len(layout.header.cells), 0
-    lines: list[str] = []
+def _parsed(
+    source: Source, width: int, types: dict[int, Any], has_gaps: bool = False, **form: Any
+) -> pl.DataFrame | None:
+    """The columns that have `types`, called by their places; None if any row does not fit."""
+    # polars overlooks surplus cells once it skips a column, so a spare column catches the first.
+    # That one may be empty, with more after it; so in a file with gaps no column is skipped.
+    surplus = pl.nth(width).is_not_null()
+    if has_gaps:
+        surplus |= pl.sum_horizontal(pl.all().is_not_null()) > width
+    schema = {str(place): types.get(place, pl.String) for place in range(width + 1)}
     try:
-        for row in layout.rows(lines_of(data, lines, "strict")):
-            if len(lines) > 1:  # only a well-formed quote may join lines, or rows would be lost
-                list(layout.rows(lines, strict=True))
-            lines.clear()
-            if (number := number + 1) <= layout.header.end:
-                continue
-            # Between spaces, nothing shows which cell is missing.
-            is_short = layout.separator == " " and 0 < len(row) < width
-            if is_short or (len(row) > width and extent(row) > width):
-                raise InputError(
-                    f"row {number} has {extent(row)} cells, but the header has {width}; "
-                    f"a cell that holds {layout.separator!r} needs quotes around it"
-                )
-            yield row if len(row) == width else (row + [""] * width)[:width]
+        scan = pl.scan_csv(
+            source, has_header=False, schema=schema, missing_columns="insert", glob=False, **form
+        )
+        body = scan.select(pl.nth(list(types)), surplus).collect()
+    except (pl.exceptions.PolarsError, OSError):  # it also takes text that starts x^ for zlib
+        return None
+    return None if body.drop_in_place(str(width)).any() or body.is_empty() else body
+
+
+def _split(source: Source, layout: Layout, wanted: Wanted) -> pl.DataFrame | None:
+    """The wanted columns, or all as text if a row needs a look. None if the lines are uneven."""
+    if any(line.endswith("\r") for line in layout.lines_above) or not layout.sample:
+        return None
+    width, n_above = len(layout.header.cells), len(layout.lines_above)
+    types, mark = _types(layout, wanted)
+    has_gaps, has_points, n_lines, n_empty = _survey(source, layout.separator, mark == ",")
+
+    def read(types: dict[int, Any], **form: Any) -> pl.DataFrame | None:
+        body = _parsed(
+            source, width, types, has_gaps, separator=layout.separator, skip_lines=n_above, **form
+        )
+        return None if body is None else body[: -n_empty or None]
+
+    def n_joined(body: pl.DataFrame) -> int:
+        return n_lines and n_lines - n_above - n_empty - body.height
+
+    # Beside decimal commas, polars would take the thousands of 1.234 for a fraction.
+    body = read(types, decimal_comma=mark == ",") if types and not has_points else None
+    if body is None or n_joined(body) or not is_all_data(layout.header, body):
+        require_room(source)
+        body = read(dict.fromkeys(range(width), pl.String))
+    if body is None or (layout.separator == " " and any(own.has_nulls() for own in body)):
+        return None
+    texts = [column for column in body if n_lines and column.dtype == pl.String]
+    if any(column.str.starts_with(' "').any() for column in texts):  # polars keeps these quotes
+        return None
+    if n_joined(body) and (
+        n_joined(body) != sum(column.str.count_matches("\n").sum() for column in texts)
+        or _has_stray_quotes(loaded(source), layout)
+    ):
+        return None
+    return body
+
+
+def _types(layout: Layout, wanted: Wanted) -> tuple[dict[int, Any], str]:
+    """Of the wanted columns, by place, and the decimal mark.
+
+    Cells stay text, but for fractions whose first rows prove the mark: they are quicker as floats.
+    """
+    header = header_names(layout.header.cells)
+    if wanted.others_too or layout.separator == " " or len(set(header)) < len(header):
+        return {}, "."
+    names, texts = (
+        set(wanted.among(header)),
+        {i for n in wanted.texts for i in places_of(header, n)},
+    )
+    types = {place: pl.String for place, name in enumerate(header) if name in names}
+    tops = enumerate(zip(*layout.sample[:_ROWS_GLANCED], strict=False))
+    numbers = {place: top for place, top in tops if place in types and place not in texts}
+    if all(NUMBER.match(cell) for top in numbers.values() for cell in top):  # or 250.0 is a code
+        for mark in ".,":
+            proves = re.compile(PROVES_MARK.format(mark)).search
+            if fractions := [place for place, top in numbers.items() if any(map(proves, top))]:
+                return types | dict.fromkeys(fractions, pl.Float64), mark
+    return types, "."
+
+
+def _survey(source: Source, separator: str, seeks_points: bool) -> tuple[bool, bool, int, int]:
+    """Whether there are empty cells, and points; the lines, or 0 if no quote can join any; and how
+    many at the end are empty.
+    """
+    data = np.frombuffer(source if isinstance(source, bytes) else np.memmap(source, mode="r"), "u1")
+
+    def look(start: int) -> tuple[Any, ...]:
+        piece = data[start : start + HEAD_BYTES + 1]
+        is_separator = piece == ord(separator)
+        return (
+            (is_separator[1:] & is_separator[:-1]).any(),
+            seeks_points and (piece == ord(".")).any(),
+            (piece == ord('"')).any(),
+            np.count_nonzero(piece[:HEAD_BYTES] == ord("\n")),
+        )
+
+    gaps, points, quotes, ends = np.sum(in_threads(look, range(0, len(data), HEAD_BYTES)), axis=0)
+    tail = data[-1024:].tobytes()
+    n_empty = max(tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1, 0)
+    return gaps > 0, points > 0, int(quotes and ends + (tail[-1:] != b"\n")), n_empty
+
+
+def _even_rows(data: bytes, layout: Layout, is_unquoted: bool) -> Iterator[list[str]]:
+    """The rows under the header, each as long as it."""
+    width, number, separator = len(layout.header.cells), 0, layout.separator
+    lines: list[str] = []
+    text = lines_of(data, lines, "strict")
+    rows = (
+        (line.rstrip("\r\n").split(separator) for line in text)
+        if is_unquoted
+        else rows_of(text, separator)
+    )
+    try:
+        with progress("Reading", data.count(b"\n")) as advance:
+            for row in rows:
+                if len(lines) > 1:  # only a well-formed quote may join lines, or rows would be lost
+                    list(rows_of(lines, separator, strict=True))
+                lines.clear()
+                if (number := number + 1) % 10_000 == 0:
+                    advance(10_000)
+                if number <= layout.header.end:
+                    continue
+                # Between spaces, nothing shows which cell is missing.
+                is_short = separator == " " and 0 < len(row) < width
+                if is_short or (len(row) > width and extent(row) > width):
+                    raise InputError(
+                        f"row {number} has {extent(row)} cells, but the header has {width}; "
+                        f"a cell that holds {separator!r} needs quotes around it"
+                    )
+                yield (row + [""] * width)[:width]
     except csv.Error:
         raise InputError(
             f"row {number + 1} opens a quote that is not closed, or has a cell of more than "
@@ -176,7 +185,7 @@ def _even_rows(data: bytes, layout: Layout) -> Iterator[list[str]]:
 
 def _has_stray_quotes(data: bytes, layout: Layout) -> bool:
     """Many programs put tabs between cells and quote nothing. Then every line is a full row."""
-    if b'"' not in data or not _OPEN_QUOTE.search(data):
+    if layout.separator != "\t" or not _OPEN_QUOTE.search(data):
         return False
     lines = filter(None, data.splitlines()[len(layout.lines_above) :])
     return all(line.count(b"\t") == len(layout.header.cells) - 1 for line in lines)

@@ -20,10 +20,10 @@ _PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
 _IN_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
-def read_file(path: Path | None, wanted: Wanted, sheet: str | None, encoding: str | None) -> Cells:
-    """Without a path, standard input."""
+def read_file(
+    source: Source, head: bytes, sheet: str | None, encoding: str | None, wanted: Wanted
+) -> Cells:
     claim_polars_threads()
-    source, head = _opened(path)
     if (content := _unpacked(source, head)) is not None:
         source, head = content, content[:HEAD_BYTES]
     if head.startswith((_ZIP, _OLD_WORKBOOK)):
@@ -37,8 +37,8 @@ def read_file(path: Path | None, wanted: Wanted, sheet: str | None, encoding: st
     return read_text(source, head, wanted, encoding)
 
 
-def _opened(path: Path | None) -> tuple[Source, bytes]:
-    """The source and its head. A plain file stays on disk, where polars reads it fastest."""
+def opened(path: Path | None) -> tuple[Source, bytes]:
+    """A file or standard input, and its head. A plain file stays on disk, for polars to read."""
     if path is None:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("'-' stands for standard input, but nothing is piped in")

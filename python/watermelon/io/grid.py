@@ -39,14 +39,14 @@ def under_header(header: Header, body: pl.DataFrame) -> Cells:
 
 def is_all_data(header: Header, body: pl.DataFrame) -> bool:
     """Whether one column proves that no row is empty, or is the header again."""
-    return body.is_empty() or any(
-        not column.has_nulls()
-        and (
-            column.dtype != pl.String
-            or (str(column.min()).strip() and not column.is_in(header.cells).any())
-        )
-        for column in sorted(body, key=lambda column: column.dtype == pl.String)
-    )
+
+    def is_proof(column: pl.Series) -> bool:
+        if column.has_nulls() or column.dtype != pl.String:
+            return not column.has_nulls()
+        name = [*header.cells[int(column.name) :], ""][0]
+        return not ((column < "!") | (column == name)).any()  # spaces come before any other sign
+
+    return body.is_empty() or any(map(is_proof, sorted(body, key=lambda c: c.dtype == pl.String)))
 
 
 def _is_empty(column: pl.Series) -> Array:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -22,16 +22,6 @@ GAPS = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "."}
 _NUMBER = re.compile(
     r"([-+]?(?:0|[1-9]\d*?(?:[.,\s'’]\d{3})*?)?)(?:[.,](\d+))?(e[-+]?\d+)? ?%?", re.IGNORECASE
 )
-
-
-class Labels(NamedTuple):
-    """A column of class labels: row `i` has `classes[codes[i]]`.
-
-    The classes are sorted, and are all bools, all ints or all text.
-    """
-
-    codes: Array
-    classes: list[Any]
 
 
 def positive_code(classes: list[Any], label: object) -> int:

@@ -24,10 +24,6 @@ class Layout(NamedTuple):
     header: Header
     sample: list[list[str]]
     lines_above: list[str]
-    has_quoting: bool = True
-
-    def rows(self, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
-        return _rows(lines, self.separator, self.has_quoting, strict)
 
 
 def find_layout(head: bytes, wanted: Wanted) -> Layout:
@@ -39,7 +35,7 @@ def find_layout(head: bytes, wanted: Wanted) -> Layout:
     splits: dict[str, list[list[str]]] = {separator: [] for separator in separators}
     for separator, rows in splits.items():
         with suppress(csv.Error):  # a quote left open, which the full reading will name
-            rows.extend(islice(_rows(lines_of(head), separator), ROWS_SEARCHED))
+            rows.extend(islice(rows_of(lines_of(head), separator), ROWS_SEARCHED))
 
     def merit(separator: str) -> tuple[bool, int, int]:
         rows = [row for row in splits[separator] if len(row) > 1]
@@ -57,7 +53,7 @@ def find_layout(head: bytes, wanted: Wanted) -> Layout:
         rows[0] = _completed(rows[0], list(filter(any, rows[1:])), separator, head, wanted.names)
     header = find_header(rows, wanted.names, wanted.has_header)
     lines: list[str] = []
-    list(islice(_rows(lines_of(head, lines), separator), header.end))
+    list(islice(rows_of(lines_of(head, lines), separator), header.end))
     return Layout(separator, header, list(filter(None, rows[header.end :])), lines)
 
 
@@ -88,11 +84,7 @@ def lines_of(data: bytes, seen: list[str] | None = None, errors: str = "ignore")
         yield line
 
 
-def _rows(
-    lines: Iterable[str], separator: str, has_quoting: bool = True, strict: bool = False
-) -> Iterator[list[str]]:
-    if not has_quoting:
-        return (line.rstrip("\r\n").split(separator) for line in lines)
+def rows_of(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.rstrip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

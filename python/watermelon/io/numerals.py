@@ -10,7 +10,7 @@ from watermelon.io.forks import claim_polars_threads
 _PLAIN_SIGNS = dict(
     zip("０１２３４５６７８９．－−％\xa0\u202f\u2009’", "0123456789.--%   '", strict=True)
 )
-MANY_DECIMALS = 7
+PROVES_MARK = r"^-?0[{0}]\d|\d[{0}](\d\d?|\d{{4,}})$"  # the mark cannot be one of thousands
 _OTHER_MARK = {".": ",", ",": "."}
 _CELLS_SAMPLED = 1000
 
@@ -28,12 +28,13 @@ def spelled_numbers(
     `is_regional`, as one with semicolons is, a point may well mark thousands.
     """
     claim_polars_threads()
-    marks = _proven_marks([cells])
-    is_whole = not marks and not cells.str.contains(".", literal=True).any()
-    if is_whole or len(marks) == 1:  # as most files are written
-        pointed = cells.str.replace_many({",": ".", ".": "?"}) if marks == {","} else cells
+    top = cells.head(_CELLS_SAMPLED)
+    mark = next((mark for mark in ".," if top.str.contains(PROVES_MARK.format(mark)).any()), None)
+    if mark or not cells.str.contains(".", literal=True).any():  # as most files are written
+        pointed = cells.str.replace_many({",": ".", ".": "?"}) if mark == "," else cells
         if not (values := pointed.cast(pl.Float64, strict=False)).has_nulls():
             return values
+    marks = _proven_marks([cells])
     cells = _plain_signs(cells)
     if cells.str.contains("(?i)^(true|false)$").all():
         return cells.str.to_lowercase() == "true"
@@ -78,17 +79,8 @@ def _proven_marks(columns: Iterable[pl.Series]) -> set[str]:
     """The decimal marks without which some cell would not be a number."""
     marks = set()
     for column in columns:
-        if column.dtype != pl.String:
-            continue
-        cells = _plain_signs(column.head(_CELLS_SAMPLED))
+        cells = _plain_signs(column)
         has_point, has_comma = (_parsed(cells, mark).is_not_null() for mark in ".,")
         marks |= {"."} if (has_point & ~has_comma).any() else set()
         marks |= {","} if (has_comma & ~has_point).any() else set()
     return marks
-
-
-def decimals(values: Array) -> int:
-    """How many it takes to write them all, counted up to `MANY_DECIMALS`."""
-    fractional = values[values != values.round()]  # large numbers would overflow in rounding
-    enough = (n for n in range(MANY_DECIMALS) if (fractional.round(n) == fractional).all())
-    return next(enough, MANY_DECIMALS)

@@ -2,30 +2,30 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from numbers import Number
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous, is_missing
-from watermelon._base.distinct import distinct, library_of
-from watermelon._base.errors import InputError, warn
+from watermelon._base.distinct import distinct, distinct_items, library_of
+from watermelon._base.errors import InputError, silenced, warn
 from watermelon._base.options import switch
 from watermelon.io.cells import Cells, Wanted
-from watermelon.io.coding import Piece, coded_texts, joined, text_of
+from watermelon.io.coding import Names, coded_texts, recoded, text_of
 from watermelon.io.frames import read_frame
 from watermelon.io.header import place_of, tidy
-from watermelon.io.labels import EMPTY_CELLS, Labels, meanings, misfits
+from watermelon.io.labels import EMPTY_CELLS, meanings, misfits
 
-__all__ = ["Labels", "Names", "Table", "read_table"]
+__all__ = ["Names", "Table", "read_table"]
 
-_CELLS_SAMPLED = 1000
-_LONGEST_SHOWN = 60
-_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*")
+_FEW, _LONGEST_SHOWN = 1000, 60
+_INTEGER = re.compile("-?[0-9]+")
 _NUMBER = re.compile(
     r"[-+−]?(inf|nan|(\d+|[1-9]\d?\d?([.,\s'’]\d{3})+|(?=[.,]\d))([.,．]\d*)?(e[-+]?\d+)?)\s?[%％]?",
     re.IGNORECASE,
@@ -33,19 +33,16 @@ _NUMBER = re.compile(
 # What follows a mean in a table of results: its deviation or rank, and marks of significance.
 _SIZE = r"\s*[\d.,][-+\d.,e]*%?"
 _DEVIATION = rf"\s*((±|\+/?-|\$?\\pm\$?){_SIZE}|[(（]\s*±?{_SIZE}[)）])?[\s*†‡•◦●○↑↓≈]*$"
-
-
-class Names(NamedTuple):
-    """A column of names: row `i` has `names[codes[i]]`. The names are sorted, and all occur."""
-
-    codes: Array
-    names: list[str]
+_RESULT = re.compile(_NUMBER.pattern + _DEVIATION, re.IGNORECASE)
 
 
 class Table:
     """Rows under a header. Each method refuses a bad or empty cell by its row and column."""
 
-    def __init__(self, cells: Cells, path: Path | None) -> None:
+    def __init__(
+        self, cells: Cells, path: Path | None, read_all: Callable[[], Cells] | None = None
+    ) -> None:
+        self._read_all, self._names, self._values = read_all, dict[str, Names](), dict[Any, Array]()
         self._source, self._is_twice = cells, len(set(cells.header)) < len(cells.header)
         self.columns = cells.header
         """Every name in the header."""
@@ -62,6 +59,13 @@ class Table:
         """Such as "Read 40 rows (encoding gb18030)", with no full stop."""
         notes = f" ({'; '.join(self.notes)})" if self.notes else ""
         return f"Read {len(self):,} row{'s' * (len(self) != 1)}{notes}"
+
+    def with_other_columns(self) -> "Table":
+        """With the columns that nobody asked for too, if they can be read."""
+        if self._read_all and len(self._source.columns) < len(self.columns):
+            with suppress(InputError), silenced():
+                return Table(self._read_all(), self.path)
+        return self
 
     def take(self, rows: Array, column: str | None = None) -> "Table":
         """The rows at these positions, which keep their numbers; of one `column`, or of all."""
@@ -122,9 +126,9 @@ class Table:
         In a table of `results`, "0.91 ± 0.02" is 0.91, and an empty cell is NaN.
         """
         stored = self.stored(column)
-        values = (
-            self._spelled(column, results) if stored is None else as_contiguous(stored, np.float64)
-        )
+        if stored is None and (stored := self._values.get((column, results))) is None:
+            stored = self._values[column, results] = self._spelled(column, results)
+        values = as_contiguous(stored, np.float64)
         if not np.isfinite(values).all():
             is_bad = np.isnan(values)
             if results and is_bad.any():
@@ -134,60 +138,55 @@ class Table:
             self.refuse(column, np.isinf(values) & finite, "is infinite")
         return values
 
+    def amounts(self, column: str) -> Array | None:
+        """Its numbers, if that is all it has. Text counts in a file; a frame may be a mere part."""
+        if (stored := self.stored(column)) is None and self.path:
+            with suppress(InputError):
+                is_number = _NUMBER.fullmatch(tidy(self.cell(column, 0)))
+                return self.numbers(column) if is_number else None
+        return stored
+
     def holds_numbers(self, column: str, *, results: bool = False) -> bool:
-        """Whether most of the column's first cells are numbers."""
-        cells = self.cells(column)
-        if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
-            return True
-        head = cells.head(_CELLS_SAMPLED) if hasattr(cells, "head") else cells[:_CELLS_SAMPLED]
-        codes, values = distinct(column, head.to_list() if library_of(head) == "polars" else head)
-        texts = [tidy(text_of(value)) for value in values]
-        if results:
-            texts = [re.sub(_DEVIATION, "", text, count=1) for text in texts]
-        votes = np.array([1 if _NUMBER.fullmatch(text) else -bool(text) for text in texts])
-        return bool(votes[codes].sum() >= 0)
+        """Whether most of the cells that are not empty are numbers."""
+        if (stored := self.stored(column)) is not None:
+            return stored.dtype != bool
+        codes, texts = self.names(column, gaps=True)
+        is_number = (_RESULT if results else _NUMBER).fullmatch
+        votes = [1 if is_number(text) else -bool(text) for text in texts]
+        return bool(np.bincount(codes) @ votes >= 0)
 
-    def holds_fractions(self, column: str) -> bool:
-        """Whether it is a column of numbers, some of which are not whole."""
-        if self.stored_integers(column) is not None or not self.holds_numbers(column):
-            return False
-        try:
-            values = self.numbers(column)
-        except InputError:  # classes, or amounts with a bad cell
-            return any(map(_FRACTION.fullmatch, self.names(column).names))
-        return any((part != np.trunc(part)).any() for part in (values[:_CELLS_SAMPLED], values))
-
-    def labels(self, column: str) -> Labels:
-        """Class labels, among which 1, 1.0 and TRUE are one class."""
-        codes, names = self.names(column)
-        odd, fault = misfits(names)
+    def labels(self, column: str) -> Names:
+        """Class labels, among which 1, 1.0 and TRUE are one class: all bools, ints or text."""
+        cells = self.names(column)
+        odd, fault = misfits(cells.names)
         if odd:
-            self.refuse(column, np.array([name in odd for name in names])[codes], fault)
-        meaning = meanings(names)
-        classes = sorted(set(meaning.values()))
-        refuse_lookalikes("the labels", classes)
-        code = {label: i for i, label in enumerate(classes)}
-        places = [code[meaning[name]] for name in names]
-        return Labels(joined([Piece(codes, places)], len(classes)), classes)
+            self.refuse(column, cells.rows_of(odd), fault)
+        labels = cells.renamed(list(meanings(cells.names).values()))
+        refuse_lookalikes("the labels", labels.names)
+        return labels
 
     def names(self, column: str, *, gaps: bool = False) -> Names:
         """Segments, clusters or attribute values, as text: `NA` is a name, and 007 is not 7.
 
         With `gaps`, an empty cell has the name "", and a failed formula that of its error.
         """
-        pieces, names = coded_texts(self.cells(column))
-        codes = joined(pieces, len(names))
-        if not gaps and names[0] < "=" and not EMPTY_CELLS.isdisjoint(names):
-            is_gap = np.array([name in EMPTY_CELLS for name in names])
-            self.refuse(column, is_gap[codes], "stands for a missing value")
-        return Names(codes, names)
+        if (named := self._names.get(column)) is None:
+            named = self._names[column] = coded_texts(self.cells(column))
+        if not gaps and named.names[0] < "=" and not EMPTY_CELLS.isdisjoint(named.names):
+            self.refuse(column, named.rows_of(EMPTY_CELLS), "stands for a missing value")
+        return named
 
     def identities(self, column: str) -> Array:
-        """A whole number for each row, equal where the names are."""
-        if (stored := self.stored_integers(column)) is None:
-            return self.names(column).codes
-        is_dense = stored.min() >= 0 and stored.max() < 2 * len(stored)
-        return stored.astype(np.intp) if is_dense else distinct(column, stored)[0]
+        """A number for each row, equal where the names are; in one order for 12 and for '12'."""
+        if (stored := self.stored_integers(column)) is None or stored.min() < 0:
+            codes, names = self.names(column)
+            keys = np.fromiter(map(len, names), int, len(names))
+        elif stored.max() < 2 * len(stored):
+            codes = stored.astype(np.intp)
+            return recoded(codes, (np.bincount(codes) > 0).cumsum() - 1)
+        else:
+            codes, keys = distinct_items(column, stored)
+        return recoded(codes, keys.argsort(kind="stable").argsort())
 
     def row_number(self, position: int) -> int:
         """The number that a spreadsheet shows beside a row; of a data frame, its position."""
@@ -228,7 +227,15 @@ class Table:
         """The values of text, with NaN where there is none."""
         cells = self.cells(column)
         codes: Array | slice = slice(None)
-        if library_of(cells) != "polars":
+        if (
+            library_of(cells) == "polars"
+            and len(cells) > _FEW
+            and cells[:_FEW].n_unique() < _FEW / 10
+        ):
+            own, names = self.names(column, gaps=True)  # such as classes, which are coded anyway
+            if all(map(_INTEGER.fullmatch, names)):
+                return np.array(names, float)[own]
+        elif library_of(cells) != "polars":
             codes, cells = self.names(column, gaps=True)
             with suppress(ValueError):  # without polars, which a fork may not use
                 return np.array(cells, float)[codes]
@@ -241,9 +248,10 @@ class Table:
             return cells.str.replace(_DEVIATION, "") if results else cells
 
         others = (own for own in self._source.columns.values() if isinstance(own, pl.Series))
+        sample = (pl.Series(own, dtype=pl.String) for own in [self._source.sample])
         values = spelled_numbers(
             texts(pl.Series(cells)[codes]),
-            (texts(own.head(_CELLS_SAMPLED)) for own in others if own.dtype == pl.String),
+            (texts(own) for own in chain(sample, others) if own.dtype == pl.String),
             partial(self.refuse, column),
             is_regional=self._source.is_regional,
         )
@@ -260,7 +268,6 @@ def read_table(
     source: Any,
     *,
     numbers: Collection[str] = (),
-    labels: Collection[str] = (),
     texts: Collection[str] = (),
     everything: bool = False,
     sheet: str | None = None,
@@ -269,30 +276,27 @@ def read_table(
 ) -> Table:
     """Read a path, "-" for standard input, or a frame of any library.
 
-    Name the columns that you will fetch: in `numbers` those for `Table.numbers`, in `labels` those
-    for it or `Table.labels`, and in `texts` any others. Only they are read, unless there are none
-    or `everything` is set. `sheet` chooses among a workbook's sheets. In a file with no `header`,
-    the columns are called 1, 2 and so on.
+    Name the columns that you will fetch: in `numbers` those of numbers or class labels, and in
+    `texts` any others. Only they are read, unless there are none or `everything` is set. `sheet`
+    chooses among a workbook's sheets. In a file with no `header`, the columns are called 1, 2 and
+    so on.
     """
-    texts, labels, numbers = (list(map(tidy, kind)) for kind in (texts, labels, numbers))
-    names = list(dict.fromkeys([*texts, *labels, *numbers]))
-    only_numbers, only_labels = {*numbers} - {*texts, *labels}, {*labels} - {*texts}
+    names = list(dict.fromkeys(map(tidy, [*texts, *numbers])))
     wanted = Wanted(
-        names, only_numbers, only_labels, everything or not names, switch("header", header)
+        names, list(map(tidy, texts)), everything or not names, switch("header", header)
     )
-    source_path = None
+    read, path = partial(read_frame, source), None
     if isinstance(source, str | os.PathLike):
-        from watermelon.io.files import read_file
+        from watermelon.io.files import opened, read_file
 
-        path = None if os.fspath(source) == "-" else Path(os.path.expanduser(source))
-        cells = read_file(path, wanted, sheet, encoding)
-        source_path = path.absolute() if path else Path("/dev/stdin")
-    else:
-        cells = read_frame(source, wanted)
+        is_piped = os.fspath(source) == "-"
+        path = Path("/dev/stdin" if is_piped else os.path.expanduser(source))
+        read = partial(read_file, *opened(None if is_piped else path), sheet, encoding)
+    cells = read(wanted)
     wanted._replace(others_too=False).among(cells.header)
     if not len(cells.rows):
         raise InputError("the table has no rows under its header")
-    return Table(cells, source_path)
+    return Table(cells, path and path.absolute(), partial(read, wanted._replace(others_too=True)))
 
 
 def refuse_lookalikes(what: str, names: Collection[Any]) -> None:

@@ -1,277 +1,290 @@
-"""Rows that sum up the others: totals, means, deviations, medians, extremes and mean ranks.
+"""Rows that sum up the others: totals, subtotals, means, deviations, extremes and mean ranks.
 
 Each statistic gives a target. A row is a summary if it meets a target in every column, to within
-its rounding, and a row of data would hardly do so by chance.
+its rounding, and a row of data would hardly do so by chance. The order of the rows plays no part.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 
-_BY_CHANCE = 4e-4
-_BY_CHANCE_AT_THE_END = 0.03  # refuses under 0.5% of simulated accuracies with two decimals
-_ROWS_COMPARED = 500  # in a longer table, so are the rows that stand out
-_MATCHES_WEIGHED = 6
-_FOOTER_ODDS = 4.0  # against a match, for each further row that it takes to be a summary
+# Of a row that meets a target: below this chance it is a summary, and below that worth a remark.
+SURE, DOUBTFUL = 1e-3, 0.05
+_EXTREME, _CENTRAL = 1000, 32  # the rows of a long table that may be summaries
+_SHORTLISTED = 2 * _EXTREME + _CENTRAL
+_NEIGHBOURS = 16
+_MATCHES_WEIGHED = 3
 _PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
-_ROUNDINGS = 10.0 ** -np.arange(7)
-_FOOTERS = np.array(sorted(product((0.0, 1.0), repeat=7), key=sum))
+_SUBSETS = (np.arange(1 << 12)[:, None] >> np.arange(12)) & 1
+
+Columns = Sequence[Array] | Array
+
+
+class Whole(NamedTuple):
+    """What is known of all the rows. It adds up over the parts of a table."""
+
+    n_rows: int
+    sums: Array
+
+    @staticmethod
+    def of(columns: Columns) -> "Whole":
+        return Whole(len(columns[0]), np.array([own.sum(dtype=float) for own in columns]))
 
 
 class _Targets(NamedTuple):
-    """`values` has a statistic in each row. Rounding in the data moves it by `slack` last digits.
+    """`values` is (targets, rows or 1, columns). Rounded data move them by `slack` last digits.
 
-    `rows` tells which row should meet each, where not any may.
+    A match counts for less the more targets there are, and the longer the `odds` of such a row.
     """
 
     values: Array
-    slack: Array | float = 0.0
-    odds: Array | float = 1.0
-    rows: Array | None = None
+    slack: float = 0.0
+    odds: float = 1.0
+
+
+def shortlist(columns: Columns, whole: Whole) -> Array:
+    """The positions of the largest, the smallest and the most central rows.
+
+    The shortlists of the parts of a table hold that of the whole.
+    """
+    if len(columns[0]) <= _SHORTLISTED:
+        return np.arange(len(columns[0]))
+    sizes = _sizes(columns)
+    extremes = _least(sizes, _EXTREME), _least(-sizes, _EXTREME)
+    sizes -= _sizes(whole.sums / whole.n_rows)
+    return np.unique(np.concatenate([*extremes, _least(np.abs(sizes, out=sizes), _CENTRAL)]))
 
 
 def summary_rows(
-    columns: Sequence[Array] | Array, *, results: bool = False, suspected: Sequence[int] = ()
-) -> list[int]:
-    """The positions of rows that sum up others, the surest first. There may be more.
+    columns: Columns,
+    whole: Whole | None = None,
+    *,
+    results: bool = False,
+    suspected: Sequence[int] = (),
+) -> dict[int, float]:
+    """The rows that meet a target, each with the chance that data would, the surest first.
 
-    `columns` hold numbers in one unit. A table of `results` may also have the columns' mean ranks,
-    and often ends with a mean that is rounded as its data are, so its last row takes less proof.
-    A `suspected` row, such as one called "Total", need only meet a target.
+    `columns` hold numbers in one unit: all the rows, or shortlists of the `whole`. A table of
+    `results` may have mean ranks and counts of wins too. A `suspected` row, such as one called
+    "Total", has the chance 0 if it meets a target.
     """
-    n_rows = len(columns[0])
-    if n_rows < (3 if suspected or len(columns) > 4 else 4):
-        return []
     with np.errstate(all="ignore"):  # infinite cells meet no target
-        if n_rows <= _ROWS_COMPARED:
-            columns = np.asarray(columns, float)
-        sizes, sums = np.zeros(n_rows), _sums(columns, slice(None))
-        for column in columns:
-            sizes += column
-        unusual, (subtotal, remainder) = _unusual(sizes), _last_subtotal(columns, sizes, sums)
-        chosen = np.unique([*range(min(n_rows, _ROWS_COMPARED)), *unusual, subtotal, *suspected])
-        is_whole = len(chosen) == n_rows
-        cells = np.array(columns if is_whole else [own[chosen] for own in columns], float).T
-        targets = [
-            _sums_and_means(cells[chosen.searchsorted(unusual)], sums, n_rows),
-            _Targets(remainder[None], n_rows**0.5, rows=chosen.searchsorted([subtotal])),
-            *_running(cells[:_ROWS_COMPARED]),
-        ]
-        if is_whole:
-            targets += [_order_statistics(cells), _deviations(cells, unusual), *_counts(cells)]
-            # The geometric mean of the other rows is that of all; NaN if a cell is negative.
-            targets.append(_Targets(np.exp(np.log(cells).mean(axis=0))[None], n_rows**-0.5))
-            targets += _mean_ranks(cells) if results else ()
-        chances: dict[int, float] = {}
-        last_odds = _BY_CHANCE / _BY_CHANCE_AT_THE_END / n_rows if results and is_whole else 1
-        for row, gaps, odds in _matches(cells, targets, chosen.searchsorted(suspected), last_odds):
-            chance = odds and n_rows * odds * _chance(cells, row, gaps)
-            if chance < _BY_CHANCE:
-                chances[int(chosen[row])] = chance
-    return sorted(chances, key=chances.__getitem__)
+        places: Array = np.arange(len(columns[0]))
+        if len(places) > _SHORTLISTED:
+            whole = whole or Whole.of(columns)
+            places = np.union1d(shortlist(columns, whole), suspected).astype(int)
+            columns = [own[places] for own in columns]
+        cells = np.asarray(columns, float).T
+        order = np.argsort(sizes := cells @ _weights(len(columns)))
+        places, cells, sizes = places[order], cells[order], sizes[order]
+        whole = whole or Whole(len(cells), cells.sum(axis=0))
+        if whole.n_rows < (3 if suspected or len(columns) > 4 else 4):
+            return {}
+        central = np.abs(sizes - whole.sums @ _weights(len(columns)) / whole.n_rows).argsort()
+        unusual = list({row % len(cells) for row in (-3, -2, -1, 0, 1, 2, central[0])})
+        named = [int((places == row).argmax()) for row in suspected]
+        middle = range(len(cells))[max(len(cells) // 2 - 5, 0) :][:10]
+        rows = np.array(sorted({*unusual, *central[:_CENTRAL].tolist(), *middle, *named}))
+        targets = [*_footers(cells[unusual], whole)]
+        if len(cells) == whole.n_rows:
+            targets += _statistics(cells, rows)
+            targets += _standings(cells, rows) if results else ()
+        chances = dict.fromkeys(_sums_of_few(sizes), 0.0)
+        for row, chance in *_matches(cells, rows, targets, named), *_subtotals(cells, sizes, whole):
+            chances[row] = min(chance, chances.get(row, 1.0))
+    return {int(places[row]): chances[row] for row in sorted(chances, key=chances.__getitem__)}
 
 
-def _sums(columns: Sequence[Array] | Array, rows: slice | Array) -> Array:
-    if isinstance(columns, np.ndarray):
-        return np.asarray(columns[:, rows].sum(axis=1, dtype=float))
-    return np.array([column[rows].sum(dtype=float) for column in columns])
+def marked_subtotals(columns: Columns, marks: Callable[[int], Iterable[Array]]) -> list[int]:
+    """The rows that are marked as the largest one is, if they are few and make half of all.
+
+    `marks` gives masks of the rows that have something in common with a row, such as a word.
+    """
+    sizes, most = np.abs(_sizes(columns)), len(columns[0]) // 3 + 1
+    if np.sort(sizes)[-most:].sum() > 0.49 * sizes.sum():
+        for rows in map(np.flatnonzero, marks(int(sizes.argmax()))):
+            halves = ((own[rows].sum(), own.sum() / 2) for own in columns)
+            if 1 < len(rows) <= most and all(np.isclose(*pair, rtol=1e-4) for pair in halves):
+                return list(rows)
+    return []
 
 
-def _unusual(sizes: Array) -> list[int]:
-    """Where a footer's rows lie: the three largest, the three smallest, and the most central."""
-    rows, rest = [], sizes.copy()
-    middle = np.median(sizes) if len(sizes) <= _ROWS_COMPARED else sizes.mean()
-    for pick in (np.argmax, np.argmin) * 3:
-        rows.append(int(pick(rest)))
-        rest[rows[-1]] = middle
-    rest -= middle
-    np.abs(rest, out=rest)[rows] = np.inf
-    return list(dict.fromkeys([*rows, int(rest.argmin())]))
+def _weights(n_columns: int) -> Array:
+    """A row's size is the sum of its cells, with weights so uneven that only equal rows tie."""
+    return np.asarray(1 + np.log(np.arange(n_columns) + np.pi) / 1000)
 
 
-def _sums_and_means(unusual: Array, sums: Array, n_rows: int) -> _Targets:
-    """Without each set of the unusual rows in turn, since a footer may have several statistics.
+def _sizes(columns: Columns) -> Array:
+    return np.asarray(sum(map(np.multiply, columns, _weights(len(columns)))))
+
+
+def _least(keys: Array, n: int) -> Array:
+    """The positions of the `n` least. A glance at some rules out most."""
+    glance = keys[:: len(keys) // (40 * n) + 1]
+    rows = np.flatnonzero(~(keys > np.partition(glance, n)[n]))
+    return rows[keys[rows].argpartition(n)[:n]]
+
+
+def _footers(unusual: Array, whole: Whole) -> Iterator[_Targets]:
+    """Means and totals, without each set of the unusual rows: a footer may have several statistics.
 
     A mean is also that of the rows with it. A total is half of all, or a third or a quarter with
     subtotals, or a little under half with a mean.
     """
-    footers = _FOOTERS[~_FOOTERS[:, len(unusual) :].any(axis=1), : len(unusual)]
-    footers = footers[footers.sum(axis=1) <= max(n_rows - 4, 0)]
-    left = n_rows - footers.sum(axis=1)
-    shares = np.stack(np.broadcast_arrays(left, 2, 3, 4, 2 + 1 / (left - 2)), axis=1)
-    values = (sums - footers @ unusual)[:, None] / shares[:, :, None]
-    odds = _FOOTER_ODDS ** (n_rows - left[:, None] + [0, 0, 1, 2, 1])
-    slack = np.sqrt(left)[:, None] / shares
-    return _Targets(values.reshape(-1, len(sums)), slack.ravel(), odds.ravel())
+    n, sums = whole
+    yield _Targets((sums / n)[None, None], n**-0.5)
+    yield _Targets(
+        (sums / np.c_[[2, 3 if n > 6 else 2]])[:, None], n**0.5 / 2, odds=0.25
+    )  # it does most harm
+    footers = _SUBSETS[: 1 << len(unusual), : len(unusual)]
+    footers = footers[footers.sum(axis=1) <= n - 5]
+    left, rest = n - footers.sum(axis=1)[:, None], sums - footers @ unusual
+    yield _Targets((rest / left)[:, None], n**-0.5)
+    yield _Targets(
+        np.vstack([rest / 2, rest / 4, rest / (2 + 1 / (left - 2))])[:, None], n**0.5 / 2
+    )
+    counts = np.arange(max(n - 9, 5), n)  # pandas' `describe` counts the rows of data
+    yield _Targets(np.tile(counts[:, None, None], len(sums)))
 
 
-def _deviations(cells: Array, unusual: list[int]) -> _Targets:
-    """For each unusual row, that of the others, with or without a mean among them."""
-    rows, n = np.array(unusual), len(cells) - 1
-    centred = cells - cells.mean(axis=0)
-    squares = (centred**2).sum(axis=0) - centred[rows] ** 2 * (n + 1) / n
-    values = np.sqrt(squares / np.array([n, n - 1, n - 2])[:, None, None])
-    return _Targets(np.vstack(values), n**-0.5, rows=np.tile(rows, 3))
-
-
-def _counts(cells: Array) -> Iterator[_Targets]:
-    """pandas' `describe` begins with the count of the rows above, and then has their mean."""
-    rows = np.flatnonzero((cells == np.arange(len(cells))[:, None]).all(axis=1))
-    if len(rows) == 1 and 1 < rows[0] < len(cells) - 1:
-        yield _Targets(cells[: rows[0]].mean(axis=0)[None], rows=rows + 1)
-
-
-def _last_subtotal(
-    columns: Sequence[Array] | Array, sizes: Array, sums: Array
-) -> tuple[int, Array]:
-    """Subtotals are the largest rows, and make half of all: the least of them, and its target."""
-    whole = sums.sum()
-    sizes = -sizes if whole < 0 else sizes
-    least = abs(whole) / len(sizes) if len(sizes) < 10**5 else 4 * np.abs(sizes).mean()
-    large = np.flatnonzero(sizes > least)
-    if not 0 < len(large) <= len(sizes) / 2 or sizes[large].sum() < 0.49 * abs(whole):
-        return 0, sums * np.nan
-    large = large[np.argsort(-sizes[large])]
-    last = np.abs(sizes[large].cumsum() - abs(whole) / 2).argmin()
-    return int(large[last]), sums / 2 - _sums(columns, large[:last])
-
-
-def _running(cells: Array) -> Iterator[_Targets]:
-    """Of the rows above each row. The subtotals of small groups show in no other way."""
-    above = np.arange(2, len(cells))
-    sums = cells.cumsum(axis=0)[1:-1]
-    yield _Targets(sums, np.sqrt(above), _FOOTER_ODDS, above)
-    yield _Targets(sums[1:] / above[1:, None], 1 / np.sqrt(above[1:]), _FOOTER_ODDS, above[1:])
-
-
-def _order_statistics(cells: Array) -> _Targets:
-    """A median lies midway between its neighbours, and an extreme is there twice."""
-    ordered, n = np.sort(cells, axis=0), len(cells)
+def _statistics(cells: Array, rows: Array) -> Iterator[_Targets]:
+    n, ordered = len(cells), np.sort(cells, axis=0)
+    # A median lies midway between its neighbours, and an extreme is there twice.
     pairs = ordered[[[n // 2 - 1, (n + 1) // 2], [0, 1], [-1, -2]]]
     is_possible = (pairs[:, 0] == pairs[:, 1]).all(axis=1) | [n % 2 == 1, False, False]
-    return _Targets(pairs[is_possible].mean(axis=1), odds=_FOOTER_ODDS)
+    # The geometric mean of the other rows is that of all; NaN if a cell is negative.
+    geometric = np.exp(np.log(cells).mean(axis=0))
+    yield _Targets(pairs[is_possible].mean(axis=1)[:, None], odds=4)
+    yield _Targets(geometric[None, None], n**-0.5, odds=4)
+    centred = cells - cells.mean(axis=0)
+    squares = (centred**2).sum(axis=0) - centred[rows] ** 2 * n / (n - 1)
+    yield _Targets(np.sqrt(squares / (n - np.arange(1, 4))[:, None, None]), n**-0.5)
 
 
-def _mean_ranks(cells: Array) -> Iterator[_Targets]:
-    """In either direction. Scores that tie here may have been ranked before they were rounded."""
-    n, k = cells.shape
-    rows = np.flatnonzero(np.abs(cells.mean(axis=1) - (k + 1) / 2) <= 0.05)
-    if 0 < len(rows) < n / 2:  # or else the scores are themselves ranks
-        ordered = np.sort(cells, axis=1)
-        below, up_to = (
-            np.array([own.searchsorted(row, side) for own, row in zip(ordered, cells, strict=True)])
-            for side in ("left", "right")
-        )
-        ranks, doubts = (below + up_to + 1) / 2, (up_to - below - 1) / 2
-        means = (ranks.sum(axis=0) - ranks[rows]) / (n - 1)
-        doubt = doubts.sum(axis=0) / (n - 1)
-        lookalikes = np.count_nonzero(
-            (ordered[:, 0] > 0.5) & (ordered[:, -1] < 2 * k) & (ordered[:, -1] > 1)
-        )
-        for values in means, k + 1 - means:
-            nearest = np.clip(cells[rows], values - doubt, values + doubt)
-            yield _Targets(nearest, odds=float(lookalikes) ** 3, rows=rows)
+def _standings(cells: Array, rows: Array) -> Iterator[_Targets]:
+    """Counts of wins and mean ranks, in either direction."""
+    (n, k), own = cells.shape, cells[rows]
+    if np.count_nonzero((cells % 1 == 0).all(axis=1)) == 1:
+        wins = np.array([cells == best[:, None] for best in (cells.max(1), cells.min(1))])
+        yield _Targets(wins.sum(axis=1, keepdims=True) - wins[:, rows])
+    if 0 < np.count_nonzero(np.abs(cells.mean(axis=1) - (k + 1) / 2) <= 0.05) < n / 2:
+        from scipy.stats import rankdata
+
+        # Scores that tie here may have been ranked before they were rounded.
+        bounds = np.array([rankdata(cells, tie, axis=1) for tie in ("min", "max")])
+        low, high = (bounds.sum(axis=1, keepdims=True) - bounds[:, rows]) / (n - 1)
+        yield _Targets(np.array([own.clip(low, high), own.clip(k + 1 - high, k + 1 - low)]))
+
+
+def _subtotals(cells: Array, sizes: Array, whole: Whole) -> Iterator[tuple[int, float]]:
+    """They make half of all, and are the largest rows but for a few near the border."""
+    half = whole.sums @ _weights(len(whole.sums)) / 2
+    order = np.arange(len(cells))[:: 1 if half < 0 else -1]
+    n_large = int(np.abs(sizes[order[:_EXTREME]].cumsum() - half).argmin()) + 1
+    if 1 < n_large <= whole.n_rows / 3 + 1 and whole.n_rows > 5:
+        near = np.abs(np.arange(len(cells)) - n_large + 0.6).argsort()[:12]
+        flips = _SUBSETS[: 1 << len(near), : len(near)]
+        changes = cells[order[near]] * np.where(near < n_large, 1, -1)[:, None]
+        last = order[[n_large - 1]]
+        rests = (whole.sums / 2 - cells[order[: n_large - 1]].sum(axis=0) + flips @ changes)[
+            :, None
+        ]
+        targets = [_Targets(rests[: 1 << size]) for size in (4, 8, 12)]
+        targets.append(_Targets(rests[:1], whole.n_rows**0.5, 2))
+        yield from ((order[0], chance) for _, chance in _matches(cells, last, targets))
+
+
+def _sums_of_few(sizes: Array) -> list[int]:
+    """The subtotals of groups of two or three, if they are too many for chance.
+
+    How often sums agree by chance shows in the pairs of rows that have the sum of another pair.
+    """
+    rows = np.flatnonzero((sizes > 0) & (np.diff(sizes, prepend=0) > 0))[:200]
+    own, n = sizes[rows], len(rows)
+    if n < 9 or own[-1] < 3 * own[0]:
+        return []
+    pairs, room = np.sort((own + own[:, None])[np.tri(n, k=-1, dtype=bool)]), own[-1] * 1e-14
+    n_equal = np.count_nonzero(np.diff(pairs) < room) + 1
+    for rest, by_chance in (own[:, None], 12 * n_equal / n), (own[:, None] - own, n_equal):
+        if (needed := max(3 + 4 * by_chance, n / 10)) <= n / 3:
+            nearest = pairs[pairs.searchsorted(rest - room).clip(max=len(pairs) - 1)]
+            is_sum = (np.abs(nearest - rest) < room).any(axis=1)
+            if is_sum.sum() >= needed:
+                return list(rows[is_sum])
+    return []
 
 
 def _matches(
-    cells: Array, targets: list[_Targets], suspected: Array, last_odds: float
-) -> Iterator[tuple[int, Array, float]]:
-    """The few rows that meet a target best, each with its gaps and that target's odds."""
-    rounding = _rounding(cells)
-    last_digit = np.sort(rounding, axis=0)[len(cells) // 2]
-    is_tens = np.round(cells, -1) == cells
-    tolerance = rounding / 2 + np.abs(cells) * np.where(is_tens, 1e-3, _PRECISION)
-    matches = []
-    for values, slack, odds, rows in targets:
-        slack, odds = np.zeros(len(values)) + slack, np.zeros(len(values)) + odds
-        room, which = slack[:, None] * last_digit, np.arange(len(values))
-        if rows is None:
-            rows, which = _near(cells[:, 0], tolerance[:, 0], values[:, 0], room[:, 0])
-        for columns in slice(2), slice(None):  # the first two rule out most
-            gaps = np.abs(cells[rows, columns] - values[which, columns])
-            is_met = (gaps < tolerance[rows, columns] + room[which, columns] + 1e-300).all(axis=1)
-            rows, which, gaps = rows[is_met], which[is_met], gaps[is_met]
-        matches.append((rows, gaps, odds[which]))
-    rows, gaps, odds = map(np.concatenate, zip(*matches, strict=True))
-    if not len(rows):
-        return
-    relative = (np.maximum(gaps, last_digit / 4) / np.abs(cells[rows]).clip(1e-300)).clip(
-        _PRECISION, 1
+    cells: Array, rows: Array, targets: list[_Targets], named: Sequence[int] = ()
+) -> Iterator[tuple[int, float]]:
+    """Those of the `rows` that meet a target best, each with its chance."""
+    units = _last_digits(own := cells[rows])
+    tolerance = units / 2 + np.abs(own) * np.where(own % 10, _PRECISION, 1e-3) + 1e-300
+    usual = (
+        np.sort(units, axis=0)[len(own) // 2] if len(own) > 1 else _last_digits(cells).min(axis=0)
     )
-    odds[np.isin(rows, suspected) & ((odds == 1) | ~gaps.any(axis=1))] = 0  # no doubt is left
-    odds[(rows == len(cells) - 1) & (odds == 1)] = last_odds
-    best = np.argsort(np.log(relative).sum(axis=1) + np.log(odds))
-    _, firsts = np.unique(rows[best], return_index=True)
-    for i in best[np.sort(firsts)[:_MATCHES_WEIGHED]]:
-        yield rows[i], gaps[i], odds[i]
+    for values, slack, odds in targets:
+        room = tolerance + slack * usual
+        which, met = np.nonzero(np.abs(own[:, 0] - values[..., 0]) < room[:, 0])
+        if not len(met):
+            continue
+        gaps = np.abs(own[met] - values[which, met % values.shape[1]])
+        is_met = (gaps < room[met]).all(axis=1)
+        met, gaps = met[is_met], gaps[is_met]
+        for i in gaps.sum(axis=1).argsort()[:_MATCHES_WEIGHED]:
+            row, n_tried = rows[met[i]], len(values) * odds
+            is_sure = row in named and (n_tried <= 6 or not gaps[i].any())
+            yield row, 0.0 if is_sure else n_tried * _chance(cells, row, gaps[i])
 
 
-def _near(cells: Array, tolerance: Array, targets: Array, room: Array) -> tuple[Array, Array]:
-    """The pairs of a cell and a target that may meet."""
-    order, reach = targets.argsort(), tolerance + room.max(initial=0)
-    starts = targets[order].searchsorted(cells - reach)
-    counts = (targets[order].searchsorted(cells + reach, "right") - starts).clip(0)
-    places = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
-    return np.repeat(np.arange(len(cells)), counts), order[places]
-
-
-def _rounding(cells: Array) -> Array:
+def _last_digits(cells: Array) -> Array:
     """The unit of each cell's last decimal; 0 if it has many."""
-    rounding = np.zeros_like(cells)
-    for digits in reversed(range(len(_ROUNDINGS))):
+    units = np.zeros_like(cells)
+    for digits in reversed(range(7)):
         if not (is_round := cells.round(digits) == cells).any():
             break
-        rounding[is_round] = _ROUNDINGS[digits]
-    return rounding
+        units[is_round] = 10.0**-digits
+    return units
 
 
 def _chance(cells: Array, row: int, gaps: Array) -> float:
-    """That a row of data comes as near to a target. Its heavy tails make this err on the high side.
+    """That any row of data comes as near to a target, to judge by the rows of about its size.
 
-    Columns move together, so each also counts only as far as it differs from the one before.
+    Columns move together, so a row counts as its level and its differences from that level. Each
+    is taken to follow a Cauchy distribution, whose heavy tails allow for odd data.
     """
     own, others = cells[row], np.delete(cells, row, axis=0)
     others = others[others.any(axis=1)]  # beside many zeros, any number would stand out
     if (others == own).all(axis=1).any() or not own.any() or len(others) < min(len(cells) - 1, 3):
         return 1.0
-    chances = []
-    for column in range(min(cells.shape[1], 12)):
-        value, usual = own[column], others[:, column]
-        # Two values and their mean always lie on a grid, so then the whole table must show it.
-        pool = cells[:, column] if len(cells) > 3 else cells[:, :12]
-        step, usual_step = _step(pool.ravel()), _step(np.delete(pool, row, axis=0).ravel())
-        reach = max(2 * gaps[column], step / 2, _PRECISION * abs(value))
-        if ties := np.count_nonzero(usual == value):  # a perfect score is common on any grid
-            reach = max(reach, _rounding(own)[column] / 2)
-        chance = max(_within(value, reach, usual), (ties - 1) / len(usual))
-        if column:
-            differences = usual - others[:, column - 1]
-            chance = max(chance, 2 * _within(value - own[column - 1], reach, differences))
-        chance *= 1 + 6 / max(len(usual), 4) ** 1.5  # few rows tell little of the spread
-        if 0 < step < usual_step and chance < 0.5:  # it has more decimals than the data
-            chance *= max(step / usual_step, 0.1) ** np.clip(len(usual) - 2, 1, 3)
-        chances.append(min(chance, 1))
-    return float(np.prod(chances))
+    others = others[np.abs((others - own).mean(axis=1)).argsort(kind="stable")[:_NEIGHBOURS]]
+    unit, is_finer = _unit(own, others)
+    reach = np.maximum(np.maximum(gaps, unit / 2), _PRECISION * np.abs(own))
+    (n, k), offsets = others.shape, others - own
+    levels = offsets.mean(axis=1)
+    distances = np.abs(offsets - levels[:, None])
+    # What is common, such as a perfect score or a perfect prediction, says nothing.
+    ties = np.mean((offsets == 0) | (distances <= reach / 2), axis=0)
+    shares = np.maximum(np.arctan2(reach, np.median(distances, axis=0)) * 2 / np.pi, ties)
+    centre, reach = np.median(levels), reach.mean()
+    spread = max(np.median(np.abs(levels - centre)), reach)
+    level = (np.arctan2(reach - centre, spread) + np.arctan2(reach + centre, spread)) / np.pi
+    doubt = 1 + 3 / n**1.5  # few rows tell little of the spread
+    chance = level * doubt * np.minimum(shares * doubt, 1).prod() ** (1 - 1 / k)
+    return float(chance * (1 / n if is_finer else n + 1))
 
 
-def _within(value: float, reach: float, usual: Array) -> float:
-    """The share of a Cauchy distribution like `usual` that lies within `reach` of `value`."""
-    centre = np.median(usual)
-    spread = max(np.median(np.abs(usual - centre)), reach / 2, 1e-300)
-    low, high = np.arctan((value - centre + np.array([-reach, reach])) / spread)
-    return float((high - low) / np.pi)
-
-
-def _step(values: Array) -> float:
-    """Of the coarsest grid that holds the values, as 0.01 or 1/30 may; 0 if there is none."""
-    gaps = np.diff(np.unique(values))
-    gaps = gaps[gaps > 1e-12 * np.abs(values).max()]
-    if not len(gaps):
-        return 0.0
-    steps = np.concatenate([gaps.min() / np.arange(1, 101), _ROUNDINGS[gaps.min() > _ROUNDINGS]])
-    multiples = gaps / steps[:, None]
-    return float(steps[np.abs(multiples - multiples.round()).max(axis=1) < 1e-4].max(initial=0))
+def _unit(own: Array, others: Array) -> tuple[float, bool]:
+    """The step of the grid that a row lies on, such as 0.01 or 1/30, and if it is alone in that."""
+    digits = _last_digits(np.vstack([own, others])).min(axis=1)
+    for columns in (slice(None), slice(1))[: 1 + (digits.min() == 0)]:
+        usual = np.unique(others[:, columns])
+        steps = np.diff(usual)
+        step = steps[steps > 1e-9 * np.abs(usual).max()].min(initial=np.inf)
+        multiples = (np.append(own[columns], usual) - usual[0]) / step
+        if np.isfinite(step) and np.abs(multiples - multiples.round()).max() < 1e-4:
+            return step, False
+    return digits.min(), digits[0] < digits[1:].min()

@@ -19,6 +19,7 @@ from watermelon.inference.intervals.methods import comparison, interval
 from watermelon.inference.pvalues import as_level
 from watermelon.io.header import header_names, place_of
 from watermelon.io.table import read_table
+from watermelon.io.totals import Whole, shortlist
 from watermelon.measures.measure import Measure
 from watermelon.report.analysis.claims import uncorrected
 from watermelon.report.analysis.estimates import Key
@@ -27,12 +28,16 @@ from watermelon.report.analysis.uncertainty import pairs
 from watermelon.report.inputs.classes import CellError
 from watermelon.report.inputs.metrics import as_measures, chosen_measures
 from watermelon.report.inputs.profile import Profile, profile
-from watermelon.report.inputs.reading import Reading, interpret, may_hold_totals, refuse_totals
+from watermelon.report.inputs.reading import Reading, interpret
 from watermelon.report.inputs.request import Request, as_threshold, column_names
 from watermelon.report.inputs.sample import sample_of
+from watermelon.report.inputs.totals import (
+    MOST_ROWS_WITH_MARKS,
+    amounts_of,
+    check_totals,
+    may_hold_totals,
+)
 from watermelon.report.result import Evaluation
-
-_ROWS_OF_A_SPREADSHEET = 1 << 20  # a longer table has no rows of totals
 
 
 def evaluate_on_dask(
@@ -91,13 +96,40 @@ def _interpreted(frame: Any, request: Request) -> Reading:
     facts: Profile = computed("Reading", profiles, add=True)
     if not facts.n_rows:
         raise InputError("the table has no rows")
-    if facts.n_rows <= _ROWS_OF_A_SPREADSHEET and may_hold_totals(facts, request):
-        refuse_totals(read_table(answers.compute()), request, facts)
+    remarks = _check_totals(frame, request, facts.n_rows) if may_hold_totals(facts, request) else []
     try:
-        return interpret(facts, request)
+        return interpret(facts, request, remarks)
     except CellError as error:
         cell = listing(sorted(error.cells)[:1])
         raise InputError(f"column {error.argument!r}: {cell} {error.fault}", error.remedy) from None
+
+
+def _check_totals(frame: Any, request: Request, n_rows: int) -> list[str]:
+    """Of a long table, only the rows that might be totals are fetched."""
+    import pandas as pd
+
+    from watermelon.distributed.passes.graphs import computed
+    from watermelon.distributed.passes.partitions import Partitions
+
+    if n_rows <= MOST_ROWS_WITH_MARKS:
+        return check_totals(read_table(frame.compute(), numbers=request.answers), request)
+    parts = Partitions([_columns(frame, request.answers)])
+    whole = Whole(n_rows, computed("Adding", parts.each(partial(_sums_of_part, request)), add=True))
+    if np.isnan(whole.sums).any():
+        return []
+    rows = computed("Checking", parts.each(partial(_shortlist_of_part, request, whole)))
+    return check_totals(read_table(pd.concat(rows, ignore_index=True)), request, whole)
+
+
+def _sums_of_part(request: Request, part: Any) -> Any:
+    if not len(part):
+        return 0.0
+    amounts = amounts_of(read_table(part), request)
+    return Whole.of(amounts).sums if amounts else np.nan
+
+
+def _shortlist_of_part(request: Request, whole: Whole, part: Any) -> Any:
+    return part.iloc[shortlist(amounts_of(read_table(part), request), whole)] if len(part) else part
 
 
 def _findings(frame: Any, request: Request, asked: list[Measure], reading: Reading) -> Findings:

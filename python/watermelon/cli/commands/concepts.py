@@ -82,7 +82,7 @@ def concepts(
         file, texts=[label], everything=True, sheet=sheet, header=not no_header, encoding=encoding
     )
     labels = table.labels(label)
-    code = positive_code(labels.classes, positive)
+    code = positive_code(labels.names, positive)
     y = labels.codes == code
     attributes = table.columns_but([label, *(ignore or ())])
     if not attributes:
@@ -92,7 +92,7 @@ def concepts(
     X = {column: _attribute(table, column, column in fractions) for column in attributes}
     times = {c: own for c in X if c not in numbers and (own := _times(c, X[c])) is not None}
     kinds = {"numbers": [*numbers], "times": [*times]}
-    reading = _reading(table, table.name_of(label), labels.classes, code, y, attributes, kinds)
+    reading = _reading(table, table.name_of(label), labels.names, code, y, attributes, kinds)
     versions, fits = version_space(X, y), {}
     if not versions:
         X |= numbers | times

@@ -131,7 +131,7 @@ def refuse_headerless(table: Table) -> None:
     if not names or DATASET.fullmatch(first) or LEARNER.fullmatch(first) or _ID.fullmatch(first):
         return
     if all(re.match(r"-?[\d.,]+%?($|\s*[±(])", name) for name in names) and not (
-        all(map(str.isdecimal, names)) and all(map(table.holds_fractions, names))
+        all(map(str.isdecimal, names)) and not any(_is_whole(table, name) for name in names)
     ):
         raise InputError(
             f"the first row, {listing(table.columns)}, looks like data",

@@ -1,7 +1,7 @@
 """Rows that are no data sets, and columns that are no learners."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -10,53 +10,78 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
-from watermelon.io.totals import summary_rows
+from watermelon.io.totals import DOUBTFUL, SURE, summary_rows
 
 # In a small table with few decimals, the numbers alone cannot tell a mean from a data set.
-_WORDS = (
-    "(sub)?totals?|sum|(geo)?mean|average|avg|median|overall|wins|std|stdev|p values?"
-    "|平均(值|序值|排名)?|均值|[合总小]计|标准差"
+_MEANS = (
+    "averages?|avg|subtotals?|moyenne|promedio|durchschnitt|mittelwert|gemiddelde|średnia|ortalama"
+    "|среднее|평균|平均|均值|[合总小總][计計]"
 )
-_SUMMARY = re.compile(rf"(grand )?({_WORDS})( ?(ranks?|accuracy|score))?", re.IGNORECASE)
-_HINTS = "min(imum)?|max(imum)?|all|moyenne|promedio|durchschnitt|mittelwert|среднее|평균"
-_SUSPECT = re.compile(rf"(?<![a-z])({_WORDS}|{_HINTS}|总体|整体)(?![a-z])", re.IGNORECASE)
-# Nor can they tell 25.6 million parameters from a percentage.
+_OTHERS = "totals?|sum|(geo)?mean|median|overall|wins|std|stdev|p values?|标准差|汇总"
+_HINTS = "min(imum)?|max(imum)?|all|ave?|best|m[eé]dia|gesamt|summe|итого|总体|整体|全部|最[大小]"
+_SUMMARY = re.compile(
+    rf"(?m)(?<![a-z])({_MEANS})(?![a-z])|^ ?(grand )?({_OTHERS})( ?(ranks?|accuracy|score))? ?$"
+)
+_SUSPECT = re.compile(rf"(?<![a-z])({_MEANS}|{_OTHERS}|{_HINTS})(?![a-z])")
+# Nor can they tell 25.6 million parameters from a percentage, or a share of the rows from a score.
 _SIZE = re.compile(
-    r"((n|num|no|number)( of)? )?(features|attributes|classes|instances|samples|param(eter)?s"
-    r"|[gm]?flops|(run|training )?time)( \w{1,3})?|(样本|特征|属性|类别)数|参数量|(训练|运行)?时间",
-    re.IGNORECASE,
+    r"(?m)^ ?(((n|num|no|number)( of)? )?(features|attributes|classes|instances|samples"
+    r"|param(eter)?s|[gm]?flops|(run|training )?time)( \w{1,3})?"
+    r"|(样本|特征|属性|类别)数|参数量|(训练|运行)?时间) ?$"
 )
-_PUNCTUATION = re.compile(r"[\W_]+")
+_SHARE = re.compile(
+    r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
+    r"|sparsity|(im)?balance|minority|missing(ness)?|noise|weight)(?![a-z])|[比率度]"
+)
+_PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 _ANOTHER_SCALE = 10
 _DATASETS_COMPARED = 50
 _LEARNERS_SUBTRACTED = 30
 
 
-def refuse_strays(
+def check_strays(
     scores: Array, datasets: Sequence[Any], learners: Sequence[Any], kept: Collection[Any]
-) -> None:
-    """`scores` is (data sets, learners). The user has vouched for the names that are `kept`."""
-    suspects = _called(_SUSPECT.search, datasets)
-    rows = (
-        [row for row in suspects if _called(_SUMMARY.fullmatch, [datasets[row]])]
-        or summary_rows(scores.T, results=True, suspected=suspects)
-        or _counts_of_wins(scores)
-    )
-    _refuse([datasets[i] for i in rows], "looks like a summary of the other data sets", kept)
-    sample = scores[np.lexsort(scores.T[:2])[:: 1 + len(scores) // _DATASETS_COMPARED]]
-    if not (suspects := _called(_SUSPECT.search, learners)):  # a total, too, is a + b
-        _refuse([learners[i] for i in _gains(sample)], "looks like one learner minus another", kept)
-    columns = summary_rows(sample, suspected=suspects)
-    _refuse([learners[i] for i in columns], "looks like a summary of the other learners", kept)
-    refuse_other_scales(scores, learners, kept)
+) -> list[str]:
+    """Refuse those that are sure, and remark on those that are doubtful.
+
+    `scores` is (data sets, learners). The user has vouched for the names that are `kept`.
+    """
     if list(datasets[:2]) == [0, 1] and _is_setting(scores) and learners[0] not in kept:
         raise InputError(
             f"column {learners[0]!r} may name the data sets or hold scores",
             "name it by {dataset}, or rank it by {keep}",
         )
+    # One order for every table, since that of a long one's rows is also that of its learners.
+    by_name = sorted(range(len(learners)), key=lambda i: str(learners[i]))
+    by_score = np.lexsort(scores.T[by_name]).tolist()
+    scores = scores[by_score][:, by_name]
+    datasets, learners = [datasets[i] for i in by_score], [learners[i] for i in by_name]
+    sample = scores[:: 1 + len(scores) // _DATASETS_COMPARED]
+    suspects = _called(_SUSPECT, datasets)
+    rows = {row: 0.0 for row in suspects if _called(_SUMMARY, [datasets[row]])}
+    rows = rows or summary_rows(scores.T, results=True, suspected=suspects)
+    remarks = _judged(rows, datasets, "looks like a summary of the other data sets", kept)
+    if not (suspects := _called(_SUSPECT, learners)):  # a total, too, is a + b
+        _refuse([learners[i] for i in _gains(sample)], "looks like one learner minus another", kept)
+    columns = summary_rows(sample, suspected=suspects)
+    remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
+    refuse_other_scales(scores, learners, kept)
     for names in datasets, learners:
-        if len(sizes := _called(_SIZE.fullmatch, names)) <= len(names) / 2:
+        if len(sizes := _called(_SIZE, names)) <= len(names) / 2:
             _refuse([names[i] for i in sizes], "looks like a size or a time, not a score", kept)
+    shares = _called(_SHARE, learners)
+    loners = dict.fromkeys(_unrelated(scores), DOUBTFUL / 2)
+    if len(shares) < len(learners) / 2:  # or else the learners' scores are called rates
+        loners |= dict.fromkeys(_unrelated(scores, shares), 0.0)
+    return remarks + _judged(loners, learners, "does not rise and fall with the learners", kept)
+
+
+def _judged(
+    chances: dict[int, float], names: Sequence[Any], fault: str, kept: Collection[Any]
+) -> list[str]:
+    _refuse([names[i] for i, chance in chances.items() if chance < SURE], fault, kept)
+    doubtful = [names[i] for i in chances if chances[i] < DOUBTFUL and names[i] not in kept]
+    return [f"{name!r} {fault}, but counts as one." for name in sorted(doubtful, key=str)[:3]]
 
 
 def refuse_other_scales(scores: Array, names: Sequence[Any], kept: Collection[Any]) -> None:
@@ -78,21 +103,36 @@ def _refuse(names: Sequence[Any], fault: str, kept: Collection[Any]) -> None:
         )
 
 
-def _called(matches: Callable[[str], object], names: Sequence[Any]) -> list[int]:
-    """The places of the names that match, or of crossed names with a part that does."""
-    parts = (name if isinstance(name, tuple) else (name,) for name in names)
-    words = ((_PUNCTUATION.sub(" ", str(part)).strip() for part in own) for own in parts)
-    return [place for place, own in enumerate(words) if any(map(matches, own))]
+def _called(pattern: re.Pattern[str], names: Sequence[Any]) -> list[int]:
+    """The places of the names with a match, punctuation aside. A crossed name has a line a part."""
+    texts = ["\n".join(map(str, own)) if isinstance(own, tuple) else str(own) for own in names]
+
+    def has_match(text: str) -> bool:
+        return bool(pattern.search(_PUNCTUATION.sub(" ", text.lower())))
+
+    return (
+        [i for i, text in enumerate(texts) if has_match(text)]
+        if has_match("\n".join(texts))
+        else []
+    )
 
 
-def _counts_of_wins(scores: Array) -> list[int]:
-    """The one row of whole numbers, if it counts how often each learner is first, or last."""
-    (rows,) = np.nonzero((scores == np.trunc(scores)).all(axis=1))
-    if len(rows) != 1 or len(scores) < 5:
+def _unrelated(scores: Array, suspects: Sequence[int] | None = None) -> list[int]:
+    """Columns that take no notice of which data sets are hard, though the others agree on that.
+
+    A baseline may do so too. The `suspects` need only lie much further from the rest than those do.
+    """
+    if suspects == [] or min(scores.shape) < 3 or not np.isfinite(scores).all():
         return []
-    others = np.delete(scores, rows, axis=0)
-    counts = ((others == best[:, None]).sum(axis=0) for best in (others.max(1), others.min(1)))
-    return rows.tolist() if any((own == scores[rows]).all() for own in counts) else []
+    with np.errstate(all="ignore"):
+        level = np.median(scores if suspects is None else np.delete(scores, suspects, 1), axis=1)
+        gaps = scores - level[:, None]
+        if suspects:
+            distances = np.abs(gaps).mean(axis=0)
+            return [i for i in suspects if distances[i] > 4 * np.delete(distances, suspects).max()]
+        spreads = gaps.std(axis=0)
+        is_apart = spreads > max(4 * np.sort(spreads)[(len(spreads) - 1) // 2], 0.9 * level.std())
+    return list(np.flatnonzero(is_apart & (np.ptp(scores, axis=0) > 0) & (len(scores) > 4)))
 
 
 def _gains(scores: Array) -> list[int]:
@@ -101,7 +141,7 @@ def _gains(scores: Array) -> list[int]:
         return []
     column = int(np.abs(scores).sum(axis=0).argmin())
     own, others = np.abs(scores[:, column]), np.delete(scores, column, axis=1)
-    if np.ptp(own) == 0 or not np.isfinite(scores).all():
+    if not np.isfinite(scores).all() or (own > 1.001 * np.ptp(others, axis=1) + 1e-9).any():
         return []
     ordered = np.sort(others, axis=1).T
     pairs: list[Any] = [*combinations(others.T, 2), ordered[:2], ordered[:-3:-1]]

@@ -13,7 +13,7 @@ from watermelon._base.text import listing
 from watermelon.inference.ranking import runs
 from watermelon.inference.ranking.containers import Source, as_source, has_names
 from watermelon.inference.ranking.roles import Roles, find_roles, refuse_headerless
-from watermelon.inference.ranking.strays import refuse_other_scales, refuse_strays
+from watermelon.inference.ranking.strays import check_strays, refuse_other_scales
 from watermelon.inference.rounding import relative_noise
 from watermelon.io.coding import text_of
 from watermelon.io.header import places_of, tidy
@@ -105,7 +105,7 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
     table = _without_rows(table, roles, rows)
     results, averaged = _averaged(source._replace(table=table), roles, columns)
     kept = _matching([*results.datasets, *results.learners], kept)
-    refuse_strays(results.scores, results.datasets, results.learners, kept)
+    remarks = check_strays(results.scores, results.datasets, results.learners, kept)
     # A data set may have a scale of its own, unless it is a column beside shares, as sizes are.
     if roles.is_transposed and (not transpose or np.mean(np.abs(results.scores) <= 1) > 0.5):
         refuse_other_scales(results.scores.T, results.datasets, kept)
@@ -120,7 +120,7 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
         sentences.append(f"Averaged the runs of a learner on a data set{over}.")
     if left_out:
         sentences.append(f"Left out {listing(left_out)}.")
-    return results._replace(reading=" ".join(sentences))
+    return results._replace(reading=" ".join(sentences + remarks))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -233,7 +233,7 @@ def _keys(table: Table, columns: list[str]) -> tuple[Array, list[Any]]:
 
 def _layout_text(results: Results, roles: Roles) -> str:
     keys = listing(roles.keys) or "the rows"
-    learners = repr(roles.learner) if roles.learner else "the columns"
+    learners = repr(roles.learner) if roles.learner else f"the columns {listing(roles.scores)}"
     learners, datasets = (keys, learners) if roles.is_transposed else (learners, keys)
     n, k = results.scores.shape
     score = f", scored by {roles.scores[0]!r}" if roles.learner else ""

@@ -10,6 +10,7 @@ from watermelon._base.arrays import Array, as_contiguous
 from watermelon._base.distinct import library_of
 from watermelon._base.errors import InputError, errors_in
 from watermelon._base.text import listing, printable
+from watermelon.io.cells import Cells
 from watermelon.io.labels import meanings
 from watermelon.io.table import Table, read_table
 from watermelon.report.inputs.request import Request
@@ -51,6 +52,9 @@ class _Joined:
 
     def __len__(self) -> int:
         return len(next(iter(self._columns.values())).table)
+
+    def with_other_columns(self) -> Table:
+        return Table(Cells([], {}, range(len(self))), None)
 
     def name_of(self, column: str) -> str:
         return column
@@ -238,7 +242,7 @@ def _shared(sources: list[Source], column: str, kept: Array, n: int, request: Re
     having = [source for source in sources if has(source.table, column)] or sources
     first, rows = having[0], _rows_of(having[0].items, n)
     tables = {source.name: source.table for source in having}
-    stored = [in_file(name, table.stored, column) for name, table in tables.items()]
+    stored = [in_file(name, table.amounts, column) for name, table in tables.items()]
     are_numbers = all(own is not None for own in stored)
     cells = stored if are_numbers else _same_numbers(tables, column, gaps=True)[0]
     for source, own in zip(having, cells, strict=True):

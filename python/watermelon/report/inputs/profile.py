@@ -5,7 +5,6 @@ it is cut into files can change that.
 """
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous
 from watermelon._base.distinct import distinct_items
-from watermelon._base.errors import InputError
 from watermelon.io.table import Names, Table
 from watermelon.report.inputs.request import Request
 from wmcore.columns import extremes, group_sizes
@@ -83,7 +81,7 @@ def profile(table: Table, request: Request) -> tuple[Profile, dict[str, Names]]:
     label, models = request.label, request.predictions
     if label is None or request.task == "regression":
         return Profile(len(table), Counter(), {}), {}
-    amounts = {} if request.task else {name: _amounts(table, name) for name in (label, *models)}
+    amounts = {} if request.task else {name: table.amounts(name) for name in (label, *models)}
     varied = {name: own for name, own in amounts.items() if own is not None and is_varied(own)}
     if label in varied:
         has_fractions = any(map(_has_fractions, amounts.values()))
@@ -134,14 +132,6 @@ def _has_fractions(numbers: Array | None) -> bool:
     if numbers is None or numbers.dtype.kind != "f":
         return False
     return not all(extremes(as_contiguous(some))[2] for some in (numbers[:_ROWS_GLANCED], numbers))
-
-
-def _amounts(table: Table, column: str) -> Array | None:
-    """The column's numbers. Text counts in a whole file, as a frame may be one part of many."""
-    if (stored := table.stored(column)) is None and table.path:
-        with suppress(InputError):
-            return table.numbers(column) if table.holds_fractions(column) else None
-    return stored
 
 
 def _end_to_end(first: Names, second: Names) -> Names:

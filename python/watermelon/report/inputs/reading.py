@@ -7,19 +7,15 @@ from typing import Any
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.distinct import translated
-from watermelon._base.errors import InputError
 from watermelon._base.text import listing, printable
-from watermelon.io.labels import numbers_of
+from watermelon.io.coding import recoded
 from watermelon.io.table import Names, Table
-from watermelon.io.totals import summary_rows
 from watermelon.report.inputs.classes import Classes, read_classes, unpredicted
 from watermelon.report.inputs.profile import Crosstab, Profile, coded_cells
 from watermelon.report.inputs.request import Request, Task
-from watermelon.report.inputs.task import are_amounts
+from watermelon.report.inputs.task import are_amounts, has_few_rows
 
 _MOST_MODELS_NAMED = 5
-_LEAST_TOTAL_OF_ONES = 5
 
 
 @dataclass(frozen=True)
@@ -45,9 +41,8 @@ class Reading:
         arrays = []
         for column in columns:
             own, cells = coded.get(column) or coded_cells(table, column)
-            places = np.array([codes[cell] for cell in cells], np.min_scalar_type(len(names)))
-            is_coded = np.array_equal(places, np.arange(len(places))) and own.dtype == places.dtype
-            arrays.append(own if is_coded else translated(own, places))
+            places = recoded(own, [codes[cell] for cell in cells])
+            arrays.append(places.astype(np.min_scalar_type(len(names)), copy=False))
         if self.task != Task.BINARY:
             return arrays
         if self.has_unknown_answers:  # costs and curves know two classes only: the wrong one
@@ -55,7 +50,7 @@ class Reading:
         return [own.view(bool) for own in arrays]
 
 
-def interpret(profile: Profile, request: Request) -> Reading:
+def interpret(profile: Profile, request: Request, remarks: list[str]) -> Reading:
     label = request.label
     rows = f"{profile.n_rows:,} {'item' if label is None else 'row'}{'s' * (profile.n_rows != 1)}"
     design = [f"weighted by {request.weight}"] * (request.weight is not None)
@@ -72,13 +67,18 @@ def interpret(profile: Profile, request: Request) -> Reading:
         )
     if request.task == "regression" or (not request.task and are_amounts(profile, label)):
         kind = "regression of" if request.predictions else "graded by"
-        return Reading(Task.REGRESSION, [overview(f"{kind} {label}")])
+        return Reading(Task.REGRESSION, [overview(f"{kind} {label}"), *remarks])
     names, codes, is_binary, columns = classes = read_classes(profile, request)
     if is_binary:
         n_positive = sum(count for cell, count in profile.labels.items() if codes[cell] == 1)
         sentences = [overview(f"{n_positive:,} positive ({label} = {names[1]})")]
     else:
         sentences = [overview(f"{len(names):,} class{'es' * (len(names) > 1)} of {label}")]
+    sentences += remarks
+    if not (request.task or isinstance(names[0], str)) and names[2:] and has_few_rows(profile):
+        sentences.append(
+            "The numbers are taken for classes; if they are amounts, ask for regression."
+        )
     for model, own in list(columns.items())[:_MOST_MODELS_NAMED]:
         pairs = ", ".join(
             f"{column} for {name}" for name, column in zip(names[:3], own, strict=False)
@@ -100,31 +100,6 @@ def interpret(profile: Profile, request: Request) -> Reading:
     elif unknown:
         is_binary = False  # such an answer is a third value
     return Reading(Task.BINARY if is_binary else Task.MULTICLASS, sentences, classes, bool(unknown))
-
-
-def refuse_totals(table: Table, request: Request, profile: Profile) -> None:
-    """A spreadsheet's rows of totals or means are made of numbers like any other."""
-    columns = request.answers
-    if not may_hold_totals(profile, request):
-        return
-    try:
-        amounts = [table.numbers(column) for column in columns]
-    except InputError:  # classes, or a bad cell that is named later
-        return
-    suspected: list[int] = []
-    if np.count_nonzero(amounts[0] > 1) == 1 and amounts[0].max() >= _LEAST_TOTAL_OF_ONES:
-        suspected = [int(amounts[0].argmax())]  # among 0 and 1, it cannot be data
-    if rows := summary_rows(amounts, suspected=suspected):
-        fault = "sums up other rows, as a total or a mean does"
-        remedy = "remove all such rows, or if they are data, pass {keep_all:True}"
-        table.refuse(columns[0], np.isin(np.arange(len(table)), rows), fault, remedy)
-
-
-def may_hold_totals(profile: Profile, request: Request) -> bool:
-    """Not if each label is there twice. Among two classes, a total shows as a third."""
-    is_lone = not profile.labels or (len(profile.labels) > 2 and 1 in profile.labels.values())
-    is_open = bool(request.predictions) and not (request.is_binary or request.keep_all)
-    return is_lone and is_open and not np.isnan(numbers_of([*profile.labels])).any()
 
 
 def _counted_aloud(model: str, answers: Counter[str]) -> str:

@@ -14,8 +14,9 @@ from watermelon.io.table import Names, Table
 from watermelon.measures.measure import Measure
 from watermelon.report.inputs.classes import CellError
 from watermelon.report.inputs.profile import profile
-from watermelon.report.inputs.reading import Reading, interpret, refuse_totals
+from watermelon.report.inputs.reading import Reading, interpret
 from watermelon.report.inputs.request import Request, Task
+from watermelon.report.inputs.totals import check_totals, may_hold_totals
 
 _ROUNDING = 1e-6
 
@@ -85,15 +86,12 @@ class Sample:
 def read_sample(table: Table, request: Request, asked: list[Measure]) -> tuple[Sample, Reading]:
     _refuse_repeats(table, [*request.answers, *request.outputs])
     facts, coded = profile(table, request)
-    refuse_totals(table, request, facts)
+    remarks = check_totals(table, request) if may_hold_totals(facts, request) else []
     try:
-        reading = interpret(facts, request)
+        reading = interpret(facts, request, remarks)
     except CellError as error:
-        codes, cells = coded[column := str(error.argument)]
-        bad = set(error.cells)
-        table.refuse(
-            column, np.array([cell in bad for cell in cells])[codes], error.fault, error.remedy
-        )
+        column = str(error.argument)
+        table.refuse(column, coded[column].rows_of(error.cells), error.fault, error.remedy)
         raise
     sample = sample_of(table, request, asked, reading, coded)
     if sample.task == Task.ITEMS:

@@ -106,7 +106,7 @@ def _crossed(table: Table, columns: tuple[str, ...]) -> Segments:
         if len(names) <= _MOST_TYPED:
             refuse_lookalikes(f"in column {column!r}, the segments", names)
         if not names[0]:
-            names[0] = _EMPTY
+            names = [_EMPTY, *names[1:]]
             while names[0] in names[1:]:
                 names[0] = f"({names[0]})"
         if len(columns) > 1:  # or else two combinations could get one name

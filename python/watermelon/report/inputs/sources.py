@@ -78,10 +78,8 @@ def _read(
         request = _expanded(request, table)
         if is_piped:
             return table, request
-    chances = [column for own in request.probabilities.values() for column in own.values()]
     wanted: dict[str, Any] = {
-        "numbers": [*request.scores, *chances, *column_names(request.weight)],
-        "labels": request.answers,
+        "numbers": [*request.answers, *request.outputs, *column_names(request.weight)],
         "texts": [
             *request.id,
             *request.by,

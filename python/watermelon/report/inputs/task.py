@@ -4,6 +4,7 @@ The errors tell. A model of amounts misses by little, and is about as often one 
 exactly right. A classifier is right, or else wrong by any distance.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from watermelon.report.inputs.profile import Crosstab, Profile, is_varied
 
 FEW_CLASSES = 10
 _ROWS_PER_CLASS = 5  # fractions that repeat less are not taken for codes
+_FEW_ROWS = 20  # show no pattern in their errors
 _STRAY_SHARE = 0.05  # of the rows, up to which odd answers or equal amounts are accidents
 
 
@@ -26,6 +28,7 @@ class Errors(NamedTuple):
     squared: float = np.inf
     is_graded: bool = False  # as those of amounts are
     is_all_or_nothing: bool = False  # as those of classes are
+    log_odds: float = 0.0  # for amounts, by how near the misses are
 
 
 def are_amounts(profile: Profile, label: str) -> bool:
@@ -40,7 +43,7 @@ def are_amounts(profile: Profile, label: str) -> bool:
     if label not in profile.varied and (are_two or 2 * n_numbers < profile.n_rows):
         _refuse_scores(profile, label)
         return False
-    if has_fractions and is_number.all() and profile.n_rows < _ROWS_PER_CLASS * len(numbers):
+    if has_fractions and is_number.all() and has_few_rows(profile):
         return True
     if not has_fractions and any(_gives_fractions(c, profile) for c in profile.crosstabs.values()):
         return True
@@ -64,16 +67,25 @@ def are_amounts(profile: Profile, label: str) -> bool:
         return True
     if any(own.right < 0.5 and (len(numbers) > FEW_CLASSES or own.unknown > 0.5) for own in graded):
         return True
-    # A few rows cannot have many values, so there numbers that are mostly missed must do.
-    is_sparse = len(numbers) > 4 or numbers.max() > FEW_CLASSES
-    is_sparse &= profile.n_rows < _ROWS_PER_CLASS * len(numbers)
-    is_sparse &= all(own.right <= 0.5 for own in errors)
-    if (len(numbers) > FEW_CLASSES or is_sparse) and not like_classes:
+    is_doubtful = len(numbers) > FEW_CLASSES and not like_classes
+    if has_few_rows(profile):  # they cannot have many values, so misses that are many must do
+        is_missed = all(own.right <= 0.5 for own in errors) and not like_classes
+        is_doubtful |= is_missed and (len(numbers) > 4 or numbers.max() > FEW_CLASSES)
+    if profile.n_rows <= _FEW_ROWS:
+        # Classes count from 0 or 1, so their numbers would hardly all be high.
+        highness = (np.ptp([*numbers, 1]) + 1) / (np.ptp(numbers) + 1)
+        odds = sum(own.log_odds for own in errors) + len(numbers) * math.log(highness)
+        is_doubtful |= odds > math.log(2) and any(own.right < 1 for own in errors)
+    if is_doubtful:
         raise _ambiguous(label, f"{len(numbers):,} different whole numbers")
     most_right = max(errors, key=lambda own: (own.right, -own.squared))
     if any(most_right.squared > own.squared * (1.2 + 3 / profile.n_rows**0.5) for own in graded):
         raise _ambiguous(label, "whole numbers, and accuracy and RMSE favour different models")
     return False
+
+
+def has_few_rows(profile: Profile) -> bool:
+    return profile.n_rows < _ROWS_PER_CLASS * len(profile.labels)
 
 
 def _ambiguous(label: str, what: str) -> InputError:
@@ -126,12 +138,17 @@ def _errors(crosstab: Crosstab) -> Errors:
     has_peak &= peak == 3 or unknown <= 0.5 or shares[np.abs(answer - truth) == 1].sum() > 0.3
     with np.errstate(over="ignore"):
         squared = shares @ (answer - truth) ** 2
+    # A classifier that misses picks any other class, counted from 0 or 1. An amount is off by d
+    # about 0.3 / d² of the time.
+    n_others = max(truth.max(), answer.max()) - min(truth.min(), answer.min(), 1)
+    odds = np.log(0.3 * max(n_others, 1)) - 2 * np.log(np.abs(answer - truth)[missed])
     return Errors(
         right=shares[~missed].sum().round(12),
         unknown=unknown,
         squared=float(f"{squared:.12g}"),
         is_graded=is_near and not has_peak,
         is_all_or_nothing=has_peak,
+        log_odds=round(odds @ counts[missed], 9),
     )
 
 

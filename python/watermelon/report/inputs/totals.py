@@ -1,0 +1,73 @@
+"""A spreadsheet's rows of totals or means, which are made of numbers like any other."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from watermelon._base.arrays import Array
+from watermelon._base.errors import InputError
+from watermelon.io.coding import text_of
+from watermelon.io.header import tidy
+from watermelon.io.labels import numbers_of
+from watermelon.io.table import Table
+from watermelon.io.totals import DOUBTFUL, SURE, Whole, marked_subtotals, summary_rows
+from watermelon.report.inputs.profile import Profile
+from watermelon.report.inputs.request import Request
+
+MOST_ROWS_WITH_MARKS = 20_000  # in a longer table, the columns that are not in use stay unread
+_LEAST_TOTAL_OF_ONES = 5
+_NAME_PARTS = slice(None), slice(2), slice(5), slice(-2, None), slice(-5, None)
+
+
+def may_hold_totals(profile: Profile, request: Request) -> bool:
+    """Not if each label is there twice. Among two classes, a total shows as a third."""
+    is_lone = not profile.labels or (len(profile.labels) > 2 and 1 in profile.labels.values())
+    is_open = bool(request.predictions) and not (request.is_binary or request.keep_all)
+    return is_lone and is_open and not np.isnan(numbers_of([*profile.labels])).any()
+
+
+def amounts_of(table: Table, request: Request) -> list[Array]:
+    """The labels and the predictions; none if they are classes, or have a bad cell."""
+    with suppress(InputError):
+        return [table.numbers(column) for column in request.answers]
+    return []
+
+
+def check_totals(table: Table, request: Request, whole: Whole | None = None) -> list[str]:
+    """Refuse a row that sums up others, and remark on one that might.
+
+    The table has all the rows, or the shortlists of the `whole`.
+    """
+    if not (amounts := amounts_of(table, request)):
+        return []
+    label, truth = request.answers[0], amounts[0]
+    is_odd = np.count_nonzero(truth > 1) == 1 and truth.max() >= _LEAST_TOTAL_OF_ONES
+    suspected = [int(truth.argmax())] if is_odd else []  # among 0 and 1, it cannot be data
+    chances = summary_rows(amounts, whole, suspected=suspected)
+    rows = [row for row, chance in chances.items() if chance < SURE]
+    if not (rows or whole) and len(table) <= MOST_ROWS_WITH_MARKS:
+        rows = marked_subtotals(amounts, partial(_marks, table))
+    if rows:
+        fault = "sums up other rows, as a total or a mean does"
+        remedy = "remove all such rows, or if they are data, pass {keep_all:True}"
+        if whole:
+            raise InputError(f"column {label!r}: {truth[rows[0]]:g} {fault}", remedy)
+        table.refuse(label, np.isin(np.arange(len(table)), rows), fault, remedy)
+    return [
+        f"The row labelled {truth[row]:g} sums up others, perhaps by chance; it counts as data."
+        for row in list(chances)[:1]
+        if chances[row] < DOUBTFUL
+    ]
+
+
+def _marks(table: Table, row: int) -> Iterator[Array]:
+    """The rows whose text in some column begins or ends as this row's, as with "East Total"."""
+    table = table.with_other_columns()
+    for column in table.columns:
+        with suppress(InputError, KeyError):
+            if np.isnan(numbers_of([own := tidy(text_of(table.cell(column, row)))])):
+                cells = table.names(column, gaps=True)
+                for part in _NAME_PARTS:
+                    yield cells.rows_of(name for name in cells.names if name[part] == own[part])

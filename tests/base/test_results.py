@@ -73,6 +73,11 @@ def test_no_value_is_lost_to_another_of_its_name():
         Row({1: 0.5, "1": 0.25}).to_dict()
 
 
+def test_no_row_is_lost_to_another_of_its_name():
+    with pytest.raises(InputError, match="'a/b/f1'"):
+        Rows({"model": ["a", "a"], "segment": ["b", "b"], "f1": [0.5, 0.25]}).to_dict()
+
+
 def test_a_result_of_one_row():
     assert cells(Row(0.123456)._repr_html_()) == [["value"], ["0.1235"]]
     assert cells(Row(123456.7)._repr_html_()) == [["value"], ["123457"]]

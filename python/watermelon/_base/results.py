@@ -61,9 +61,7 @@ class Result:
         """
         flat: dict[str, float | str] = {}
         for name, value in _leaves(self, ()):
-            if name in flat:
-                raise InputError(f"two values would have the name {name!r}; use to_frame()")
-            flat[name] = value
+            _add(flat, name, value)
         return flat
 
     def _facts(self) -> Mapping[Any, object]:
@@ -74,7 +72,8 @@ class Result:
             columns = _lists(self.to_frame())
             keys = zip(*(columns.pop(name) for name in self._keyed_by), strict=True)
             for key, *cells in zip(keys, *columns.values(), strict=True):
-                facts[key] = dict(zip(columns, cells, strict=True))
+                for name, cell in zip(columns, cells, strict=True):
+                    _add(facts, _name((*key, name)), cell)
         return facts
 
     def _caption(self) -> str:
@@ -95,7 +94,17 @@ def _leaves(value: object, path: tuple[object, ...]) -> Iterator[tuple[str, floa
         for key, inner in value.items():
             yield from _leaves(inner, path + (key if isinstance(key, tuple) else (key,)))
     elif (plain := _plain(value)) is not None:
-        yield "/".join(str(part) for part in path if part is not None), plain
+        yield _name(path), plain
+
+
+def _name(path: tuple[object, ...]) -> str:
+    return "/".join(str(part) for part in path if part is not None)
+
+
+def _add(named: dict[Any, Any], name: str, value: object) -> None:
+    if name in named:
+        raise InputError(f"two values would have the name {name!r}; use to_frame()")
+    named[name] = value
 
 
 def _plain(value: Any) -> float | str | None:
@@ -119,7 +128,9 @@ def _lists(frame: Frame) -> dict[Any, list[Any]]:
     columns = {name: frame[name].to_list() for name in frame.columns}
     for cells in columns.values():
         if any(isinstance(cell, str) for cell in cells):
-            cells[:] = [None if cell != cell else cell for cell in cells]
+            cells[:] = [
+                None if isinstance(cell, float) and cell != cell else cell for cell in cells
+            ]
     return columns
 
 

@@ -101,7 +101,7 @@ def _split(part: Array) -> list[Array]:
         return np.split(part, [len(part) // 2])
     # NumPy has no quick partition of bytes.
     sample = np.sort(part[:: len(part) // 100 + 1])
-    pivot = sample[len(sample) // 2]
+    pivot = sample[[len(sample) // 2]]  # as a scalar it would lose the zeros at its end
     low, high = part[part < pivot], part[part > pivot]
     start = len(part) - len(high)
     part[: len(low)], part[len(low) : start], part[start:] = low, pivot, high

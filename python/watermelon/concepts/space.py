@@ -243,9 +243,9 @@ class Hypothesis:
 
     @property
     def conditions(self) -> dict[Hashable, Any] | None:
-        """`{name: value}` for the attributes that are not `*`; None for the empty hypothesis.
+        """A dict of the value asked for, for each attribute that is not `*`. None for ∅.
 
-        An attribute with `constraints` has the tuple of those in place of a value.
+        An attribute with `constraints` has a tuple of its conditions in place of a value.
         """
         if self.codes is None:
             return None

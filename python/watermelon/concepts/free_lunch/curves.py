@@ -118,7 +118,7 @@ class TwoCurves(Result):
 
     @property
     def errors(self) -> dict[str, dict[str, float]]:
-        """`[world][curve]`: the mean squared error midway between the training points."""
+        """The mean squared errors midway between the training points, by world and then curve."""
         tests = self._at(self._midpoints)
         return {
             world: {curve: float(np.mean((said - truth) ** 2)) for curve, said in tests.items()}

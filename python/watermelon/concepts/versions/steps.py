@@ -50,7 +50,7 @@ class Step(Result):
 
     @property
     def example(self) -> dict[Hashable, Any]:
-        """The example, as `{attribute: value}`."""
+        """The example, as a dict of each attribute's value."""
         table = self._steps._table
         return dict(zip(table.space.names, table.instance(self.row), strict=True))
 

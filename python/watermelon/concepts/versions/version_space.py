@@ -119,7 +119,7 @@ class VersionSpace(Result):
 
     @property
     def specific(self) -> tuple[Hypothesis, ...]:
-        """The specific boundary: a tuple of the most specific member, or an empty tuple."""
+        """The specific boundary, as a tuple of one hypothesis; empty if nothing fits."""
         return self._members.specific
 
     @property

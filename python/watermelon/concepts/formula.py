@@ -15,6 +15,7 @@ from watermelon._base.figures import drawing, figure_text
 from watermelon._base.frames import Frame, data_frame
 from watermelon._base.results import Result, html_table
 from watermelon._base.text import printable
+from watermelon._base.threads import in_threads
 from watermelon.concepts.examples.bitsets import literals_of, shortest_first
 from watermelon.concepts.examples.covering import rows_accepted
 from watermelon.concepts.space import ANY, Hypothesis, HypothesisSpace, demands, restated, spelled
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 EMPTY = -2  # in a matrix of codes, every code of the empty hypothesis
 _RULES_DRAWN = 40
+_ROWS_FOR_THREADS = 10_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -234,5 +236,6 @@ def _frame_of_texts(columns: Iterable[tuple[str, Sequence[str], Array]]) -> Fram
         texts.extend(spellings)
     # The frame's library repeats its own strings far faster than it converts Python's.
     pool = data_frame({"text": texts})["text"]
-    strings = getattr(pool, "array", pool)
-    return data_frame({name: strings[column] for name, column in places.items()})
+    pick, wanted = getattr(pool, "array", pool).__getitem__, list(places.values())
+    picked = in_threads(pick, wanted) if len(wanted[0]) > _ROWS_FOR_THREADS else map(pick, wanted)
+    return data_frame(dict(zip(places, picked, strict=True)))

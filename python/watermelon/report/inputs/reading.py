@@ -75,7 +75,7 @@ def interpret(profile: Profile, request: Request, remarks: list[str]) -> Reading
     else:
         sentences = [overview(f"{len(names):,} class{'es' * (len(names) > 1)} of {label}")]
     sentences += remarks
-    if not (request.task or isinstance(names[0], str)) and names[2:] and has_few_rows(profile):
+    if not (request.task or is_binary or isinstance(names[0], str)) and has_few_rows(profile):
         sentences.append(
             "The numbers are taken for classes; if they are amounts, ask for regression."
         )

@@ -69,8 +69,11 @@ def are_amounts(profile: Profile, label: str) -> bool:
         return True
     is_doubtful = len(numbers) > FEW_CLASSES and not like_classes
     if has_few_rows(profile):  # they cannot have many values, so misses that are many must do
-        is_missed = all(own.right <= 0.5 for own in errors) and not like_classes
-        is_doubtful |= is_missed and (len(numbers) > 4 or numbers.max() > FEW_CLASSES)
+        is_missed = all(own.right <= 0.5 for own in errors)
+        is_missed &= profile.n_rows <= _FEW_ROWS or not like_classes
+        said = [answer for own in profile.crosstabs.values() for answer in own.answers]
+        n_new = np.isfinite(np.setdiff1d(numbers_of(said), numbers)).sum()
+        is_doubtful |= is_missed and (len(numbers) > 4 or n_new > 1 or numbers.max() > FEW_CLASSES)
     if profile.n_rows <= _FEW_ROWS:
         # Classes count from 0 or 1, so their numbers would hardly all be high.
         highness = (np.ptp([*numbers, 1]) + 1) / (np.ptp(numbers) + 1)

@@ -228,3 +228,14 @@ def test_a_function_takes_its_rows_by_name_and_refuses_what_it_does_not_know():
         wm.max_error([0, 1], [0, 1], sample_weight=[1, 1])
     with pytest.raises(TypeError, match="positional"):
         wm.accuracy_score([0, 1], [0, 1], False)
+
+
+@pytest.mark.filterwarnings("ignore::watermelon.UndefinedMeasureWarning")
+@pytest.mark.parametrize("name", BY_FUNCTION)
+def test_a_function_gives_its_measure_even_by_a_shortcut(name):
+    measure = as_measure(function := getattr(wm, name))
+    for case in ("usual", "undefined"):
+        y, output = data_for(measure, case)
+        value = function(y, output, **measure.options)
+        assert type(value) is float
+        np.testing.assert_equal(value, measure(y, output))

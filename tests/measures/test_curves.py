@@ -78,7 +78,7 @@ def test_a_batch_repeats_last_points(curve):
         for ours, theirs in zip(batch, alone, strict=True):
             close(ours[model], np.pad(theirs, (0, ours.shape[1] - len(theirs)), "edge"))
     assert batch.to_frame()["model"].tolist() == [0] * len(batch[0][0]) + [1] * len(batch[0][0])
-    assert "area=" in repr(batch)
+    assert f"{len(batch[0][0])} points, area={batch.area.round(4)}" in repr(batch)
 
 
 @pytest.mark.parametrize("curve", CURVES)

@@ -223,3 +223,11 @@ def test_a_code_outside_its_classes_is_refused(dtype, code):
     row = np.array([[0, code, 1]]).astype(dtype)
     with pytest.raises(ValueError, match="outside its classes"):
         count_pairs(row[0], row, None, (0, 3), (0, 3))
+
+
+def test_the_flat_dict_has_the_positive_class_or_else_each_class():
+    given = ["a", "a", "b"], ["a", "b", "b"]
+    of_one = wm.confusion_matrix(*given, pos_label="b").to_dict()
+    assert (of_one["fp"], of_one["precision"], of_one["accuracy"]) == (1, 0.5, 2 / 3)
+    of_each = wm.confusion_matrix(*given).to_dict()
+    assert (of_each["recall/a"], of_each["recall/b"], of_each["accuracy"]) == (0.5, 1, 2 / 3)

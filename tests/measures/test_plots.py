@@ -51,3 +51,19 @@ def test_without_a_font_one_message_says_what_to_install(monkeypatch):
     with pytest.warns(UserWarning, match="Install Noto Sans CJK") as caught:
         drawn(wm.confusion_matrix(["好瓜", "坏瓜"], ["好瓜", "好瓜"]).plot())
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    ("curve", "x", "y", "legend"),
+    [
+        (wm.roc_curve, [0, 0, 0.5, 0.5, 1], [0, 0.5, 0.5, 1, 1], "m: AUC 0.750"),
+        (wm.cost_curve, [0, 0.5, 1], [0, 0.25, 0], "m: area 0.125"),
+        (wm.gain_curve, [0, 0.25, 0.5, 0.75, 1], [0, 0.5, 0.5, 1, 1], "m"),
+        (wm.lift_curve, [0.25, 0.5, 0.75, 1], [2, 1, 4 / 3, 1], "m"),
+        (wm.calibration_curve, [0.1, 0.34, 0.9], [0, 0.5, 1], "m: ECE 0.130"),
+    ],
+)
+def test_a_curve_draws_its_points(curve, x, y, legend):
+    ax = curve([0, 0, 1, 1], [0.1, 0.38, 0.3, 0.9]).plot(label="m")
+    np.testing.assert_allclose(ax.lines[-1].get_data(), [x, y])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [legend]

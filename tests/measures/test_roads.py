@@ -77,7 +77,12 @@ class TestGroups:
         with pytest.warns(wm.UndefinedMeasureWarning, match="in 2 of 3 groups") as caught:
             assert result.mean() == 1
         assert len(caught) == 1
-        assert "roc_auc" in repr(result)
+        assert [line.split() for line in repr(result).splitlines()] == [
+            ["group", "roc_auc", "rows"],
+            ["a", "1", "2"],
+            ["b", "nan", "2"],
+            ["c", "nan", "2"],
+        ]
 
     @pytest.mark.kernel
     @pytest.mark.parametrize("metric", ["auc", "ks", "pr_auc", "r2", "f1", "ece"])

@@ -72,14 +72,16 @@ def type_name(column: Any) -> str:
 
 def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
     """Text and categories coded where they lie, without a copy into an array of objects."""
-    if (texts := arrow_texts(column)) is not None:
-        return _with_values(texts, *number_column(texts, stop_if_ended))
-    if (kind := type_name(column)).startswith(_TIMES) and library_of(column) == "pandas":
+    kind, library = type_name(column), library_of(column)
+    if kind.startswith(_TEXTS):
+        texts = column if library == "polars" else _as_chunks(column)
+        return None if texts is None else _with_values(texts, *number_column(texts, stop_if_ended))
+    if kind.startswith(_TIMES) and library == "pandas":
         codes, values = getattr(column, "array", column).factorize(use_na_sentinel=False)
         return codes.astype(np.min_scalar_type(len(values))), list(values)
     if not kind.startswith(_CATEGORIES):
         return None
-    if library_of(column) == "polars":
+    if library == "polars":
         return _with_values(column, *number_column(column.to_physical().to_numpy()))
     if (chunks := _as_chunks(column)) is not None:
         whole = chunks.combine_chunks()  # under one dictionary
@@ -90,18 +92,6 @@ def coded_by_library(column: Any) -> tuple[Array, list[Any]] | None:
         return read_only(own).view(f"u{own.itemsize}"), categories
     codes, first_rows = number_column(own)
     return codes, [None if code < 0 else categories[code] for code in own[first_rows].tolist()]
-
-
-def arrow_texts(column: Any) -> Any:
-    """A column of text in Arrow's layout, as a polars series or a chunked array; else None."""
-    if not type_name(column).startswith(_TEXTS):
-        return None
-    return column if library_of(column) == "polars" else _as_chunks(column)
-
-
-def n_gaps(texts: Any) -> int:
-    """Of a column from `arrow_texts`."""
-    return int(texts.null_count() if library_of(texts) == "polars" else texts.null_count)
 
 
 def _as_chunks(column: Any) -> Any:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial, update_wrapper
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -265,7 +265,7 @@ class Measure:
 
     def __call__(
         self, y_true: Any, output: Any, *, sample_weight: Any = None, **options: Any
-    ) -> Any:
+    ) -> float:
         if sample_weight is not None:
             takes_any = any(p.kind is p.VAR_KEYWORD for p in self.parameters.values())
             if not (takes_any or "sample_weight" in self.parameters):
@@ -274,7 +274,7 @@ class Measure:
                     "does not"
                 )
             options["sample_weight"] = sample_weight
-        return self.function(y_true, output, **{**self.options, **options})
+        return cast(float, self.function(y_true, output, **{**self.options, **options}))
 
     def __repr__(self) -> str:
         declared = f"takes={self.takes!r}, higher_is_better={self.higher_is_better}"
@@ -299,7 +299,7 @@ class Measure:
     def _one_number(self, rows: Rows) -> float:
         if not len(rows.truth):
             return math.nan
-        value = self(rows.truth, rows.output, sample_weight=rows.weights)
+        value: Any = self(rows.truth, rows.output, sample_weight=rows.weights)
         if (
             (isinstance(value, Iterable) and not hasattr(value, "ndim"))
             or np.ndim(value)

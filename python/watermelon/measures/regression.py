@@ -413,8 +413,11 @@ class _AbsoluteErrors(Keeping):
 
 def _medians(errors: Array, weights: Array | None, groups: Groups | None) -> Array:
     """Where exactly half of the weight lies above an error, the mean of it and the next."""
-    if groups is None and weights is None:
-        return np.array([np.median(errors) if len(errors) else np.nan])
+    if not len(errors):
+        return np.array([np.nan])
+    if groups is None and weights is None:  # np.median asks for several places, which is far slower
+        parted = np.partition(errors, len(errors) // 2)
+        return np.array([(parted[: (len(errors) + 1) // 2].max() + parted[len(errors) // 2]) / 2])
     rows = Scored(np.ones(len(errors), bool), errors, weights, (), errors)
     medians = []
     for (above, _, error_at), offsets in Ranking(Area(Sum.ROC_AREA)).reduce(rows, groups).points:

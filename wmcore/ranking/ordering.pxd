@@ -34,12 +34,13 @@ cdef inline word magnitude(word bits) noexcept nogil:
     return <word>(bits << 1)
 
 
-cdef inline int32_t coarse(word size) noexcept nogil:
+cdef inline int32_t leading(word bits) noexcept nogil:
+    return <int32_t>(bits >> (8 * sizeof(word) - 32))
+
+
+cdef inline int32_t coarse(word bits) noexcept nogil:
     """A magnitude in 31 bits, which vectors compare fastest. Zero and infinity stay apart."""
-    if word is uint32_t:
-        return size >> 1
-    else:
-        return <uint32_t>(size >> 33) | (<uint32_t>(size >> 1) != 0)
+    return leading(bits) & 0x7FFFFFFF | (word is uint64_t and <uint32_t>bits != 0)
 
 
 cdef inline int32_t infinite(word bits) noexcept nogil:
@@ -91,8 +92,6 @@ cdef inline const word* side_by_side(
     """A block of scores without gaps, so that a table's column is never copied whole."""
     cdef Py_ssize_t i
     if stride == 1:
-        for i in range(n * sizeof(word) // 64):
-            prefetch_next_page(<const char*>scores + 64 * i)
         return scores
     for i in range(n):
         buffer[i] = scores[i * stride]
@@ -109,7 +108,7 @@ cdef inline void lay_grid(
     for i in range(min(SAMPLE, n // 16, 8 * grid.steps) if grid.steps > 1 else 0):
         # Steps of the golden ratio fall into step with no period in the data.
         row = <Py_ssize_t>(<uint32_t>(i * 0x9E3779B9U) / 4294967296.0 * (n - 1))
-        sample[kept] = magnitude(scores[row * stride])
+        sample[kept] = magnitude(scores[row * stride]) >> 1
         kept += 0 < coarse(sample[kept]) < infinite(sample[kept])
     if kept:
         numpy_sort(&sample[0], kept)
@@ -128,7 +127,7 @@ cdef inline void cut_crowds(Grid* grid, const word* sample, Py_ssize_t n) noexce
     for i in range(1, (n - 1) // gap):
         before, middle, after = sample[(i - 1) * gap], sample[i * gap], sample[(i + 1) * gap]
         if before != after and step_of(coarse(before), grid) == step_of(coarse(after), grid):
-            grid.cuts[grid.n_cuts] = (middle >> 1) + (middle == before)  # a tie is cut free
+            grid.cuts[grid.n_cuts] = middle + (middle == before)  # a tie is cut free
             grid.n_cuts += 1
     for i in range(grid.n_cuts, MOST_CUTS):
         grid.cuts[i] = (<word>-1 >> 1) + 1  # which no score reaches
@@ -144,9 +143,9 @@ cdef inline bint find_bins(
     cdef int32_t size, negative, last = grid.cells - 1, has_nan = 0
     cdef Py_ssize_t i
     for i in range(n):
-        size = coarse(magnitude(scores[i]))
+        size = coarse(scores[i])
         has_nan |= size > infinite(scores[i])
-        negative = -<int32_t>is_negative(scores[i])
+        negative = leading(scores[i]) >> 31 if size else 0
         bins[i] = <uint16_t>(2 * (last - (step_of(size, grid) ^ negative)) + (positive[i] != 0))
     if grid.n_cuts:
         pass_cuts(scores, n, grid, bins)
@@ -186,6 +185,8 @@ cdef inline bint count_bins(
         start += size
         size = min(CELL_BLOCK, n - start)
         some = side_by_side(scores + start * stride, stride, size, buffer)
+        for i in range(CELL_BLOCK * sizeof(word) // 64):
+            prefetch_next_page(<const char*>some + 64 * i)
         if not find_bins(some, positive + start, size, grid, bins):
             return False
         for i in range(size):

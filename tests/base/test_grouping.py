@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from watermelon.summaries.groups import Groups
+from watermelon.summaries.groups import Groups, read_groups
 from wmcore.columns import group_sizes, scatter_rows
 
 pytestmark = pytest.mark.kernel
@@ -24,6 +24,28 @@ def test_groups_are_those_of_a_stable_sort(dtype, low, n, monkeypatch):
     assert nothing is None
     for ours, column in zip(moved, columns, strict=True):
         np.testing.assert_array_equal(ours, column[groups.argsort(kind="stable")], strict=True)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        np.array([-(2**63), -5, 7, 2**63 - 1]),
+        np.array([3, 2**63, 2**64 - 1], np.uint64),
+        np.arange(300) * 10**9,
+        np.array(["", "B", "a", "a\0", "瓜", "😀"], object),
+        np.array([-1.5, 2, 2**70], object),
+    ],
+)
+def test_scattered_names_are_numbered_in_sorted_order(names):
+    numbers = np.random.default_rng(0).permutation(2000) % len(names)
+    groups, found = read_groups("groups", names[numbers])
+    assert found.tolist() == names.tolist()
+    assert groups.numbers().tolist() == numbers.tolist()
+
+
+def test_names_of_mixed_kinds_are_refused():
+    with pytest.raises(ValueError, match="mix kinds"):
+        read_groups("groups", np.array([1, "1"], object))
 
 
 CODES, VALUES = np.array([0, 1, 1]), np.ones(3)

@@ -31,7 +31,6 @@ cdef extern from *:
 
 cdef enum:
     BLOCK = 1024
-    FEW = 8  # up to here one vector pass per class beats a store per row
 
 ctypedef fused word:
     uint8_t
@@ -56,21 +55,14 @@ def present_classes(cnp.ndarray codes not None, int64_t low, uint32_t n_classes)
     cdef cnp.ndarray result = np.zeros(n_classes, bool)
     cdef uint8_t* present = <uint8_t*>result.data
     cdef uint32_t[BLOCK] digits
-    cdef uint32_t digit, matches, lacking = 0  # the first class that is not yet seen
+    cdef uint32_t lacking = 0  # the first class that is not yet seen
     cdef Py_ssize_t i, size, start = 0, n = cnp.PyArray_SIZE(codes)
     with nogil:
         while start < n and lacking < n_classes:
             size = read_block(column, start, n, digits)
             start += size
-            if n_classes > FEW:
-                for i in range(size):
-                    present[digits[i]] = True
-            else:
-                for digit in range(lacking, n_classes):
-                    matches = present[digit]
-                    for i in range(0 if matches else size):
-                        matches += digits[i] == digit
-                    present[digit] = matches != 0
+            for i in range(size):
+                present[digits[i]] = True
             while lacking < n_classes and present[lacking]:
                 lacking += 1
     return result

@@ -16,7 +16,7 @@ from watermelon._base.arrays import (
     is_missing,
     refuse_where,
 )
-from watermelon._base.distinct import distinct, is_coded_in_place, translated
+from watermelon._base.distinct import distinct, distinct_items, is_coded_in_place, translated
 from watermelon._base.labels import label_array, sorted_labels
 from watermelon._base.threads import in_threads, slices
 from watermelon.summaries.pairs import count_tables
@@ -99,15 +99,17 @@ def read_groups(name: str, column: Any) -> tuple[Groups, Array]:
     """The groups that a column names, and their names in sorted order."""
     if not is_coded_in_place(column):
         column = as_column(name, as_array(name, column))
-        if column.dtype.kind in "iu":
-            low, high, _ = extremes(column := as_contiguous(column))
-            if high - low < len(column) and max(-low, high) < 2**53:  # they are their own codes
-                names = np.arange(int(low), int(high) + 1, dtype=column.dtype)
-                return Groups(column, int(low), len(names)), names
-    codes, values = distinct(name, column)
-    if not set(map(type, values)) <= {int, str}:
-        refuse_where(name, np.array(list(map(is_missing, values)))[codes], "is missing")
-    ordered = sorted_labels({name: values})
-    place = {value: i for i, value in enumerate(ordered)}
-    lookup = np.array([place[value] for value in values], np.min_scalar_type(len(ordered)))
-    return Groups(translated(codes, lookup), 0, len(ordered)), label_array(ordered)
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
+        low, high, _ = extremes(column := as_contiguous(column))
+        if high - low < len(column) and max(-low, high) < 2**53:  # they are their own codes
+            names = np.arange(int(low), int(high) + 1, dtype=column.dtype)
+            return Groups(column, int(low), len(names)), names
+        codes, values = distinct_items(name, column)
+    else:
+        codes, listed = distinct(name, column)
+        if not set(map(type, listed)) <= {int, str}:
+            refuse_where(name, np.array(list(map(is_missing, listed)))[codes], "is missing")
+        if (values := label_array(listed)).dtype == object:
+            sorted_labels({name: listed})  # which refuses kinds that have no common order
+    names, places = np.unique(values, return_inverse=True)
+    return Groups(translated(codes, places.astype(codes.dtype)), 0, len(names)), names

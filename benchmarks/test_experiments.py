@@ -304,9 +304,9 @@ def test_compare(race):
         return wm.benchmark(learners, {"data": (X, y)}, rng=0).compare(*learners).estimate
 
     def theirs():
-        """The conservative Z's nine halvings, with two folds in each half."""
-        cv, twice = wm.CrossValidation(random_state=0), sk.KFold(2, shuffle=True)
-        for pair in sk.ShuffleSplit(9, test_size=0.5).split(X):
+        """The conservative Z's ten halvings, with three folds in each half."""
+        cv, twice = wm.CrossValidation(random_state=0), sk.KFold(3, shuffle=True)
+        for pair in sk.ShuffleSplit(10, test_size=0.5).split(X):
             for half, learner in itertools.product(pair, learners.values()):
                 sk.cross_val_score(learner, X[half], y[half], cv=twice)
         return np.subtract(*(sk.cross_val_score(m, X, y, cv=cv).mean() for m in learners.values()))

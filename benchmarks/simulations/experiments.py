@@ -8,7 +8,9 @@ from functools import cache, partial
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import Perceptron
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB
 
 import watermelon as wm
 from simulations import Family, at_least, at_most
@@ -166,6 +168,18 @@ def verdict(rng, lead):
     return {"false positives": len(result.contenders) < 4}
 
 
+def bayes_against_perceptron(share, rng):
+    y = rng.random(50_000) < share
+    data = {"": (rng.normal(size=(len(y), WIDTH)) + 0.7 * y[:, None], y)}
+    result = wm.benchmark({0: GaussianNB(), 1: Perceptron()}, data, rng=rng)
+    test = result.compare(0, 1)
+    return {
+        "lead": test.estimate,
+        "power": test.pvalue < 0.001,
+        "that of the corrected t": corrected_t(result) < 0.001,
+    }
+
+
 def tuned(rng):
     """Every setting is as good as a coin, however well the winner validated."""
     data = classes(rng, 100, shifts=(0,))
@@ -196,6 +210,12 @@ FAMILIES = [
         alpha=0.001,
         trials=50,
     ),
+    Family(
+        "naive Bayes against a perceptron, 24% positive, at 0.001",
+        partial(bayes_against_perceptron, 0.24),
+        20,
+        {"power": at_least(0.9)},
+    ),
     # These were added after the method was fixed.
     equal("3 folds, erratic", Erratic, rows(2000), wm.CrossValidation(3), trials=100),
     equal("5 folds, stumps, F1", Stump, rows(200, 0.3), wm.CrossValidation(5), "f1", 600),
@@ -216,6 +236,17 @@ FAMILIES = [
     equal("time series with drift", NearestMean, partial(drifting, n_rows=400), TimeSeriesSplit()),
     equal(
         "30 groups", NearestMean, partial(patients, n_rows=300, n_groups=30), wm.CrossValidation(5)
+    ),
+    equal("4 groups", NearestMean, partial(patients, n_rows=200, n_groups=4), EACH),
+    equal(
+        "4 folds, 1-NN, F1, 8% positive",
+        NearestNeighbour,
+        rows(150, 0.08),
+        wm.CrossValidation(4),
+        "f1",
+    ),
+    equal(
+        "4 x 5 folds, stumps, MCC", Stump, rows(600, 0.4), wm.CrossValidation(5, n_repeats=4), "mcc"
     ),
     Family("four equal learners", partial(verdict, lead=0), 80, ON_FOLDS),
     Family("the best of four", partial(verdict, lead=0.5), 40, {"power": at_least(0.7)}),

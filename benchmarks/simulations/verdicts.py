@@ -76,6 +76,38 @@ def equal_costs_in_segments(rng):
     return claims_of(report(rng, y, scores, columns=columns, by="s", costs=(3, 1), metrics="cost"))
 
 
+def equal_on_uneven_classes(rng):
+    """Three models of six classes, of which the last has about a dozen rows."""
+    y = rng.choice(6, 600, p=[0.45, 0.25, 0.15, 0.08, 0.05, 0.02])
+    guesses = np.where(noises(rng, 3, 600, 0.4) < 0.7, y, rng.integers(6, size=(3, 600)))
+    return claims_of(report(rng, y, guesses, "predictions", metrics=["f1_macro", "accuracy"]))
+
+
+def equal_with_weights_and_two_segmentations(rng):
+    y = rng.random(1200) < 0.15
+    chances = ndtr(1.2 * y - 1.2 + 0.8 * noises(rng, 2, 1200, 0.6))
+    columns = {"w": rng.lognormal(0, 0.8, 1200), "s": rng.integers(4, size=1200)}
+    columns["t"], by = rng.integers(7, size=1200), [["s"], ["t"]]
+    return claims_of(
+        report(rng, y, chances, columns=columns, weight="w", by=by, metrics="log_loss")
+    )
+
+
+def equal_for_each_user(rng):
+    """Each model suits some users better than others."""
+    y, user = rng.random(800) < 0.3, rng.integers(40, size=800)
+    scores = (1 + 0.5 * rng.normal(size=(3, 40)))[:, user] * y + noises(rng, 3, 800, 0.5)
+    return claims_of(report(rng, y, scores, columns={"u": user}, within="u", metrics="roc_auc"))
+
+
+def two_share_the_lead(rng):
+    """Of six regressors, the first is much like the worse ones, and the second is not."""
+    y, errors = rng.normal(size=300), noises(rng, 6, 300, 0.8)
+    errors[1], errors[2:] = rng.normal(size=300), 1.15 * errors[2:]
+    result = report(rng, y, y + errors, "predictions", metrics="mae")
+    return {"false claims": not {"m0", "m1"} <= {*result.contenders}}
+
+
 def better_in_one_measure(rng):
     """The first model raises fewer false alarms. The recalls are equal."""
     y = rng.random(1500) < 0.3
@@ -179,6 +211,10 @@ FAMILIES = [
         for n in (6, 16)
     ),
     Family("equal costs in segments", equal_costs_in_segments, 300, VERDICT),
+    Family("equal on uneven classes", equal_on_uneven_classes, 300, VERDICT),
+    Family("equal with weights", equal_with_weights_and_two_segmentations, 300, VERDICT),
+    Family("equal for each user", equal_for_each_user, 300, VERDICT),
+    Family("two share the lead", two_share_the_lead, 400, VERDICT),
     Family("better in one measure", better_in_one_measure, 400, VERDICT | {"power": at_least(0.9)}),
     *(
         Family(f"{name}, {metric}", partial(trial, metric), 600, bounds)

@@ -27,7 +27,7 @@ from watermelon import (
     train_validation_test_split,
     tune,
 )
-from watermelon.experiments.estimates.point632 import point632_plus
+from watermelon.experiments.point632 import point632_plus
 
 X, y = (part[::5] for part in load_breast_cancer(return_X_y=True))
 X = X[:, :4]

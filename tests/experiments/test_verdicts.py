@@ -3,6 +3,7 @@
 import gc
 import pickle
 import weakref
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -44,29 +45,27 @@ def run(learners=TRIO, data=(X, y), **options):
 
 def test_the_test_is_the_published_conservative_z():
     result = run({"a": Recorded(0), "b": Recorded(1)}, (NUMBERED, y), cv=10)
-    fits = np.array(FITS, object).reshape(2, 22, 3)
-    test, gaps = result.compare("a", "b"), []
-    for deal in (fits[:, 10:14], fits[:, 14:18], fits[:, 18:]):
-        quarters = deal[0, :, 0]
-        assert sum(map(len, quarters)) == len(set().union(*quarters)) == 120
+    test, (of_a, of_b) = result.compare("a", "b"), (FITS[10:25], FITS[35:])
+    trains = [train for train, _, _ in of_a]
+    sixths = {frozenset(p & q) for p, q in combinations(trains, 2) if p & q}
+    assert len(sixths) == 6
+    assert sum(map(len, sixths)) == len(set().union(*sixths)) == 120
 
-        def half(i, j, deal=deal, quarters=quarters):
-            """The first learner's lead in two-fold cross-validation on two quarters."""
-            return np.mean(
-                [
-                    np.mean([deal[0, p, 2][row] - deal[1, p, 2][row] for row in quarters[q]])
-                    for p, q in [(i, j), (j, i)]
-                ]
-            )
+    def lead(half):
+        """Of the first learner, in three-fold cross-validation on three sixths."""
+        places = [(trains.index(set().union(*half) - fold), fold) for fold in half]
+        return np.mean(
+            [np.mean([of_a[i][2][r] - of_b[i][2][r] for r in fold]) for i, fold in places]
+        )
 
-        gaps += [half(0, 1) - half(2, 3), half(0, 2) - half(1, 3), half(0, 3) - half(1, 2)]
+    gaps = [lead(half) - lead(sixths - {*half}) for half in combinations(sixths, 3)]
     error = np.sqrt(np.square(gaps).sum() / (2 * len(gaps)))
     assert test.estimate == pytest.approx(result["a", "d"].estimate - result["b", "d"].estimate)
     assert test.pvalue == pytest.approx(2 * stats.norm.sf(test.estimate / error))
     assert test.high == pytest.approx(test.estimate + stats.norm.isf(0.025) * error)
     assert result.compare("b", "a").pvalue == test.pvalue
     assert "95% interval" in repr(result["a", "d"])
-    assert len(FITS) == 44  # the run made them all
+    assert len(FITS) == 50  # the run made them all
 
 
 def test_without_intervals_only_the_splits_are_fitted():
@@ -186,6 +185,12 @@ def test_without_halves_the_corrected_t_test_stands_in():
         pvalue, _ = result.compare("a", "b").pvalue, result["b", "d"].low
     assert (pvalue, result.failures) == (pytest.approx(expected), ())
     assert {warning.filename for warning in caught} == {__file__}
+
+
+@pytest.mark.parametrize("n_groups", [4, 5])
+def test_fewer_groups_than_sixths_still_have_halves(n_groups):
+    result = run(data=(X, y, np.arange(len(y)) % n_groups), cv=wm.LeaveOneOut())
+    assert result.compare("a", "b").method == "conservative Z test"
 
 
 def test_a_learner_does_not_differ_from_itself():

@@ -15,14 +15,13 @@ from watermelon._base.options import switch
 from watermelon._base.results import Result, html_table
 from watermelon._base.seeds import Seed
 from watermelon._base.text import printable
-from watermelon.experiments.estimates import point632
-from watermelon.experiments.estimates.uncertainty import Uncertainty
+from watermelon.experiments import point632
 from watermelon.experiments.fitting.failures import Failure, failures_text
 from watermelon.experiments.fitting.splits import Cv, experiment_seed, folds_per_repeat
 from watermelon.experiments.fitting.trials import Run, failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.learners import Estimator, read_learner
 from watermelon.experiments.inputs.scoring import Metrics, is_several
-from watermelon.inference.pvalues import as_level
+from watermelon.experiments.uncertainty import Uncertainty
 from watermelon.measures.declaring import Data
 from watermelon.measures.registry import Metric
 
@@ -255,7 +254,7 @@ def assess(
     train_scores : bool, default True
         Whether to score the training rows too.
     confidence_level : float or None, default 0.95
-        With several splits, the interval takes 12 more fits, each on a quarter of the rows.
+        With several splits, the interval takes 15 more fits, each on a third of the rows.
         None leaves out the interval and those fits.
     groups : array-like, optional
         The group of each row. Rows of one group are never on both sides of a split.
@@ -280,10 +279,10 @@ def assess(
     >>> round(wm.assess(GaussianNB(), X, y, rng=0).estimate, 2)
     0.95
     """
-    level = None if confidence_level is None else as_level(confidence_level)
-    learners, seed = [read_learner(learner)], experiment_seed(rng, cv)
-    trial = read_trial(learners, (X, y, groups), cv, metric, pos_label, seed, level=level)._replace(
-        name=type(learner).__name__, scores_training=switch("train_scores", train_scores)
+    seed, both = experiment_seed(rng, cv), switch("train_scores", train_scores)
+    trial = read_trial([read_learner(learner)], (X, y, groups), cv, metric, pos_label, seed)
+    trial = trial.assessing(confidence_level, cv)._replace(
+        name=type(learner).__name__, scores_training=both
     )
     ((_, run),) = run_trials([trial], n_jobs)
     failures_of([run], "the estimate is NaN")
@@ -295,11 +294,11 @@ def assessments(run: Run) -> Assessments:
     trial, design = run.trial, run.trial.design
     results, n = Assessments(), len(design.splits)
     n_train, n_test = frozen([(split.n_train, len(split.test)) for split in design.splits]).T
-    fault = run.faults[min(run.faults)] if run.faults else ""
+    fault = run.faults[min(run.faults)].error if run.faults else ""
     for name, scoring in trial.scorings.items():
         estimate, scores = run.estimate(name), frozen(run.scores[name][:n])
         outputs = tuple(scoring.read(o[scoring.output]) if o else None for o in run.outputs[:n])
-        known = estimate, scores, outputs, run.gaps(name), fault
+        known = estimate, scores, outputs, run.of_sixths[name], fault
         results[name] = Assessment(
             metric=name,
             estimate=estimate,
@@ -321,16 +320,15 @@ def assessments(run: Run) -> Assessments:
 
 def frame_of(results: Iterable[tuple[Assessment, dict[str, Any]]]) -> Frame:
     """One row for each split of each result, after the names that come with that result."""
-    return rows_frame(
-        [
-            names
-            | {"metric": result.metric, "split": i, "score": score}
-            | {"train_score": math.nan if result.train_scores is None else result.train_scores[i]}
-            | {"n_train": int(result.n_train[i]), "n_test": int(result.n_test[i])}
-            for result, names in results
-            for i, score in enumerate(result.scores.tolist())
-        ]
-    )
+    rows = [
+        names
+        | {"metric": result.metric, "split": i, "score": score}
+        | {"train_score": math.nan if result.train_scores is None else result.train_scores[i]}
+        | {"n_train": int(result.n_train[i]), "n_test": int(result.n_test[i])}
+        for result, names in results
+        for i, score in enumerate(result.scores.tolist())
+    ]
+    return rows_frame(rows)
 
 
 def rows_frame(rows: list[dict[str, Any]]) -> Frame:

@@ -23,7 +23,6 @@ from watermelon.experiments.fitting.splits import Cv, experiment_seed
 from watermelon.experiments.fitting.trials import failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.learners import Estimator, read_learner
 from watermelon.experiments.inputs.scoring import Metrics, direction
-from watermelon.inference.pvalues import as_level
 from watermelon.inference.ranking.rank import Ranking, ranking_of
 from watermelon.inference.ranking.table import Results
 from watermelon.inference.results import DifferenceResult, as_alpha
@@ -287,8 +286,8 @@ def benchmark(
     train_scores : bool, default False
         Whether to score the training rows too.
     confidence_level : float or None, default 0.95
-        With several splits, intervals and `compare` take 12 more fits of each learner on each
-        data set, each on a quarter of the rows. None leaves them out; `rank` does not need them.
+        With several splits, intervals and `compare` take 15 more fits of each learner on each
+        data set, each on a third of the rows. None leaves them out; `rank` does not need them.
     cache : path, optional
         A folder that keeps each finished fit, so that a run can be resumed or extended. With it,
         the seed is 0 unless you give one.
@@ -315,7 +314,6 @@ def benchmark(
     if isinstance(pos_label, Mapping) and (unknown := pos_label.keys() - datasets.keys()):
         raise InputError(f"pos_label names {listing(unknown)}, which is not among the data sets")
     seed, trials = experiment_seed(rng, cv, None if cache is None else 0), []
-    level = None if confidence_level is None else as_level(confidence_level)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     ready, both = list(map(read_learner, learners.values())), switch("train_scores", train_scores)
     for dataset, parts in datasets.items():
@@ -323,9 +321,10 @@ def benchmark(
             raise InputTypeError(f"the data set {dataset!r} must be (X, y) or (X, y, groups)")
         positive = pos_label.get(dataset) if isinstance(pos_label, Mapping) else pos_label
         try:
-            trial = read_trial(ready, parts, cv, metric, positive, seed, level=level)
+            trial = read_trial(ready, parts, cv, metric, positive, seed)
         except (InputError, InputTypeError) as error:
             raise type(error)(f"in the data set {dataset!r}, {error}") from None
+        trial = trial.assessing(confidence_level, cv)
         trials += [
             trial._replace(learners=[learner], name=name, dataset=dataset, scores_training=both)
             for name, learner in zip(learners, ready, strict=True)

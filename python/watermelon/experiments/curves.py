@@ -200,8 +200,7 @@ def fit_curve(
     if metric is None and read_learner(learner).is_classifier:
         metric = "error_rate"
     trial = read_trial(learners, (X, y, groups), cv, metric, pos_label, experiment_seed(rng, cv))
-    name = only(trial.scorings)
-    designs = [trial.design._replace(is_bootstrap=False)] * len(learners)
+    name, designs = only(trial.scorings), [trial.design] * len(learners)
     if parameter is None:
         values, designs = _shortened(designs[0], trial.data, sizes, trial.seed)
         parameter, learners = "training rows", learners * len(values)

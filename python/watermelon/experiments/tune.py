@@ -16,7 +16,7 @@ from watermelon._base.results import Result
 from watermelon._base.seeds import Seed
 from watermelon._base.text import printable
 from watermelon.experiments.assess import Assessment, assessments, frozen
-from watermelon.experiments.fitting.failures import Failure, refuse_failures, warn_of_failures
+from watermelon.experiments.fitting.failures import Failure, refuse_failures
 from watermelon.experiments.fitting.splits import (
     Cv,
     Design,
@@ -25,11 +25,10 @@ from watermelon.experiments.fitting.splits import (
     experiment_seed,
     require_fits,
 )
-from watermelon.experiments.fitting.trials import read_trial, run_trials
+from watermelon.experiments.fitting.trials import failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.data import Dataset, take
 from watermelon.experiments.inputs.learners import Estimator, fitted, read_learner
 from watermelon.experiments.inputs.scoring import direction, only
-from watermelon.inference.pvalues import as_level
 from watermelon.measures.declaring import Data
 from watermelon.measures.registry import Metric
 
@@ -100,11 +99,8 @@ class Tuning(Result):
         return data_frame(columns | {"validation_score": self.validation_scores})
 
     def _facts(self) -> dict[str, object]:
-        return {
-            "metric": self.nested.metric,
-            **self.nested._figures(),
-            "best_params": self.best_params,
-        }
+        figures = {"metric": self.nested.metric, **self.nested._figures()}
+        return {**figures, "best_params": self.best_params}
 
     def _caption(self) -> str:
         return repr(self)
@@ -167,7 +163,6 @@ def tune(
     >>> tuned.best_params
     {'n_neighbors': 5}
     """
-    level = None if confidence_level is None else as_level(confidence_level)
     if hasattr(cv, "__iter__") or isinstance(cv, PredefinedSplit):
         raise InputTypeError("cv splits each training set, so fixed splits suit only outer_cv")
     try:
@@ -183,12 +178,11 @@ def tune(
     one_of("higher_is_better", higher_is_better, (None, True, False))
     higher = direction(name, trial.scorings[name].measure.higher_is_better, higher_is_better)
     outer_cv, sign = cv if outer_cv is None else outer_cv, 1 if higher else -1
-    nesting = read_trial(
-        learners, (X, y, groups), outer_cv, metric, pos_label, seed + 1, level=level
+    nesting = read_trial(learners, (X, y, groups), outer_cv, metric, pos_label, seed + 1)
+    nesting = nesting._replace(seed=seed, name="the choice", scores_training=True).assessing(
+        confidence_level
     )
-    whole, outer = (
-        design._replace(is_bootstrap=False) for design in (trial.design, nesting.design)
-    )
+    whole, outer = trial.design, nesting.design
     require_fits(len(settings) * len(whole.splits) * (len(outer.splits) + 1))
     n_listed = len(whole.splits) * sum(split.n_train for split in outer.splits)
     require_memory("the splits of the nested search", 8 * n_listed)
@@ -198,23 +192,18 @@ def tune(
         for design in searches
         for setting, candidate in zip(settings, learners, strict=True)
     ]
-    scores, failed = np.empty((len(searches), len(settings))), {}
+    scores, runs = np.empty((len(searches), len(settings))), {}
     for place, run in run_trials(trials, n_jobs):
-        scores.flat[place], failed[place] = sign * run.estimate(name), run.failures
-    failures = [failure for place in sorted(failed) for failure in failed[place]]
+        scores.flat[place], runs[place] = sign * run.estimate(name), run
+        run.outputs = [None] * len(run.outputs)  # or all the searches' would be held at once
+    searched = [runs[place] for place in sorted(runs)]
     if np.isnan(scores).all(1).any():
-        if failures:
+        if failures := [failure for run in searched for failure in run.failures]:
             refuse_failures(failures, "no setting could be fitted on every split")
         raise InputError(f"{name} is undefined for every setting; use fewer folds")
     *inner_best, best = np.nanargmax(scores, 1).tolist()
-    chosen = [learners[i] for i in inner_best]
-    trial = trial._replace(
-        learners=chosen, design=outer, level=level, name="the choice", scores_training=True
-    )
-    ((_, run),) = run_trials([trial], n_jobs)
-    failures += run.failures
-    n_fits = sum(trial.design.n_scored for trial in (*trials, trial))
-    warn_of_failures(failures, n_fits, "their settings have no score there")
+    ((_, run),) = run_trials([nesting._replace(learners=[learners[i] for i in inner_best])], n_jobs)
+    failures = failures_of([*searched, run], "their settings have no score there")
     nested = assessments(run)[name]
     return Tuning(
         best_params=dict(settings[best]),
@@ -234,7 +223,5 @@ def _inside(cv: Any, data: Dataset, rows: Array, seed: int) -> Design:
     if groups is None and len(np.unique(rows)) < len(rows):
         groups = rows  # a row that the bootstrap drew twice must not validate itself
     part = data._replace(X=take(data.X, rows), y=data.y[rows], groups=groups)
-    design = draw_splits(cv, part, seed)
-    return Design(
-        [Split(rows[s.train], rows[s.test], len(data.y)) for s in design.splits], design.pools
-    )
+    splits, pools, *_ = draw_splits(cv, part, seed)
+    return Design([Split(rows[s.train], rows[s.test], len(data.y)) for s in splits], pools)

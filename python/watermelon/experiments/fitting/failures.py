@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
-from watermelon._base.errors import InputError, warn
+from watermelon._base.errors import InputError
 from watermelon._base.results import Result
 from watermelon._base.text import printable
 
@@ -53,14 +53,6 @@ class Failure(Result):
     def __str__(self) -> str:
         on = "" if self.dataset is None else f" on {self.dataset!r}"
         return f"{self.learner!r}{on}, split {self.split}: {self.error}"
-
-
-def warn_of_failures(failures: Sequence[Failure], n_fits: int, outcome: str) -> None:
-    """Warn of failed fits; raise if there is no other result to lose."""
-    if failures and len(failures) >= n_fits:
-        refuse_failures(failures, "every fit failed")
-    if failures:
-        warn(f"{len(failures)} of {n_fits} fits failed, so {outcome}: {failures_text(failures)}")
 
 
 def refuse_failures(failures: Sequence[Failure], why: str) -> NoReturn:

@@ -84,7 +84,10 @@ def outputs_of(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
         for name, scorer in fit.wanted.items():
             if scorer:
                 parts = np.split(rows, fit.split.cuts)
-                yield name, np.squeeze([float(scorer(model, inputs(p), y[p])) for p in parts])
+                scores = [
+                    float(scorer(model, inputs(p), y[p])) if len(p) else np.nan for p in parts
+                ]
+                yield name, np.squeeze(scores)
             else:
                 yield name, answer(_method(model, name, fit.classes))
         for method in ("decision_function", "predict_proba") if fit.is_probe else ():

@@ -3,7 +3,7 @@
 import copy
 import numbers
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, combinations
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -14,10 +14,10 @@ from watermelon._base.machine import require_memory
 from watermelon._base.options import is_listed
 from watermelon._base.seeds import as_seed
 from watermelon.experiments.inputs.data import Dataset
-from watermelon.experiments.splitters import Bootstrap, CrossValidation, LeaveOneOut, Splitter
+from watermelon.experiments.splitters import CrossValidation, LeaveOneOut, Splitter
 
 _MOST_FITS = 1_000_000
-_DEALS = 3  # into quarters. Each takes four fits and gives three halvings
+PAIRS = list(combinations(range(6), 2))  # of sixths of the data
 
 
 class Splits(Protocol):
@@ -57,54 +57,45 @@ class Split(NamedTuple):
 class Design(NamedTuple):
     """`pools` says that the test sets are too small to be scored one by one.
 
-    Each row of `quarters` deals the data into quarters 0 to 3, where 4 is for rows of no split.
+    For intervals, `sixths` deals the rows into parts 0 to 5; 6 is for the rows of no split.
     """
 
     splits: list[Split]
     pools: bool = False
     is_bootstrap: bool = False
-    quarters: Array = np.empty((0, 0), np.uint8)
+    sixths: Array | None = None
 
     @property
     def n_scored(self) -> int:
         """The bootstrap has one more fit than its splits: trained and tested on all the rows."""
         return len(self.splits) + self.is_bootstrap
 
-    @property
-    def n_used(self) -> int:
-        return int(np.count_nonzero(self.quarters[0] < 4))
-
     def split(self, number: int) -> Split:
-        """After the scored fits, each quarter trains a model that the other three test."""
+        """After the scored fits, each pair of sixths trains a model that the other four test."""
         if number < len(self.splits):
             return self.splits[number]
-        n_rows = self.splits[0].n_rows
+        rows = np.arange(self.splits[0].n_rows)
         if number < self.n_scored:
-            return Split(np.arange(n_rows), np.arange(n_rows), n_rows)
-        deal, own = divmod(number - self.n_scored, 4)
-        train, *tests = (np.flatnonzero(self.quarters[deal] == own ^ i) for i in range(4))
-        return Split(train, np.concatenate(tests), n_rows, (*accumulate(map(len, tests[:2])),))
+            return Split(rows, rows, len(rows))
+        a, b = PAIRS[number - self.n_scored]
+        tests = [np.flatnonzero(self.sixths == i) for i in range(6) if i not in (a, b)]
+        train = np.flatnonzero((self.sixths == a) | (self.sixths == b))
+        return Split(train, np.concatenate(tests), len(rows), (*accumulate(map(len, tests[:3])),))
 
-    def with_quarters(self, data: Dataset, seed: int) -> "Design":
-        """A group stays whole, and each quarter gets a row of every class that has four."""
-        if len(self.splits) == 1:
-            return self
-        is_used = np.full(len(data.y), any(split.listed_train is None for split in self.splits))
-        for split in () if is_used.all() else self.splits:
-            is_used[split.train] = is_used[split.test] = True
-        unit_of = np.arange(len(data.y)) if data.groups is None else data.groups
-        units = np.flatnonzero(np.bincount(unit_of, is_used))
-        if len(units) < 4:
-            return self
-        classes = data.classes if data.groups is None and data.classes is not None else ()
-        members = [np.flatnonzero(is_used & (data.y == label)) for label in classes]
-        rng = np.random.default_rng([seed, _DEALS])
-        quarters = np.zeros((_DEALS, unit_of.max() + 1), np.uint8)
-        for deal in quarters:
-            deal[units] = rng.permutation(len(units)) % 4
-            for rows in (rows for rows in members if len(rows) >= 4):
-                deal[rng.choice(rows, 4, replace=False)] = range(4)
-        return self._replace(quarters=np.where(is_used, quarters[:, unit_of], np.uint8(4)))
+
+def sixths_of(splits: list[Split], data: Dataset, seed: int) -> Array:
+    """A group stays whole. Without groups, a class reaches as many sixths as it can."""
+    is_used = np.full(len(data.y), any(split.listed_train is None for split in splits))
+    for split in () if is_used.all() else splits:
+        is_used[split.train] = is_used[split.test] = True
+    unit_of = np.arange(len(data.y)) if data.groups is None else data.groups
+    rng, sixths = np.random.default_rng([seed, 6]), np.zeros(unit_of.max() + 1, np.uint8)
+    units = np.flatnonzero(np.bincount(unit_of, is_used))
+    sixths[units] = rng.permutation(len(units)) % 6
+    for label in data.classes if data.groups is None and data.classes is not None else ():
+        rows = np.flatnonzero(is_used & (data.y == label))
+        sixths[rng.choice(rows, min(len(rows), 6), False)] = rng.permutation(6)[: len(rows)]
+    return np.where(is_used, sixths[unit_of], np.uint8(6))
 
 
 def draw_splits(cv: Any, data: Dataset, seed: int, n_learners: int = 1) -> Design:
@@ -123,7 +114,7 @@ def draw_splits(cv: Any, data: Dataset, seed: int, n_learners: int = 1) -> Desig
         raise InputError("cv gave no splits")
     pools = isinstance(cv, LeaveOneOut) or all(len(split.test) == 1 for split in splits)
     pools = pools and len(splits) > 1 and folds_per_repeat([s.test for s in splits], n_rows) > 0
-    return Design(splits, pools, isinstance(cv, Bootstrap))
+    return Design(splits, pools)
 
 
 def experiment_seed(rng: Any, cv: Any, default: int | None = None) -> int:

@@ -1,21 +1,28 @@
 """Learners on splits: send out the fits, and score each as it comes back."""
 
-import bisect
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError, silenced
+from watermelon._base.errors import InputError, silenced, warn
 from watermelon._base.progress import progress
-from watermelon.experiments.fitting.failures import Failure, Fault, warn_of_failures
+from watermelon.experiments.fitting.failures import Failure, Fault, failures_text, refuse_failures
 from watermelon.experiments.fitting.fits import Fit, Outputs, run_fits
-from watermelon.experiments.fitting.splits import Design, draw_splits, require_fits
+from watermelon.experiments.fitting.splits import (
+    PAIRS,
+    Design,
+    draw_splits,
+    require_fits,
+    sixths_of,
+)
 from watermelon.experiments.inputs.data import Dataset, read_data
 from watermelon.experiments.inputs.learners import Learner
 from watermelon.experiments.inputs.scoring import Scoring, read_measures, read_scoring, takes
+from watermelon.experiments.splitters import Bootstrap
+from watermelon.inference.pvalues import as_level
 
 
 class Trial(NamedTuple):
@@ -26,18 +33,25 @@ class Trial(NamedTuple):
     design: Design
     scorings: dict[str, Scoring]
     seed: int
-    level: float | None  # of the intervals
     name: Any = None
     dataset: Any = None
     scores_training: bool = False
+    level: float | None = None  # of the intervals
 
     @property
     def n_fits(self) -> int:
-        return self.design.n_scored + 4 * len(self.design.quarters)
+        return self.design.n_scored + len(PAIRS) * (self.design.sixths is not None)
 
     @property
     def wanted(self) -> dict[str, Any]:
         return {scoring.output: scoring.scorer for scoring in self.scorings.values()}
+
+    def assessing(self, level: float | None, cv: Any = None) -> "Trial":
+        """With the fits that intervals need, and those of the .632 estimates if `cv` has them."""
+        level, splits = None if level is None else as_level(level), self.design.splits
+        sixths = sixths_of(splits, self.data, self.seed) if level and splits[1:] else None
+        design = self.design._replace(is_bootstrap=isinstance(cv, Bootstrap), sixths=sixths)
+        return self._replace(design=design, level=level)
 
     def fit(self, number: int) -> Fit:
         split = self.design.split(number)
@@ -48,14 +62,7 @@ class Trial(NamedTuple):
 
 
 def read_trial(
-    learners: Sequence[Learner],
-    parts: Sequence[Any],
-    cv: Any,
-    metric: Any,
-    pos_label: Any,
-    seed: int,
-    *,
-    level: float | None = None,
+    learners: Sequence[Learner], parts: Any, cv: Any, metric: Any, pos_label: Any, seed: int
 ) -> Trial:
     """Check `X`, `y` and `groups`, the measures and the splits, before any time goes into fits."""
     is_labels = any(learner.is_classifier for learner in learners)
@@ -71,8 +78,7 @@ def read_trial(
                 "the scores of different models together is biased; use CrossValidation, with at "
                 "most as many folds as the smallest class has rows"
             )
-    design = design.with_quarters(data, seed) if level else design
-    return Trial(learners, data, design, scorings, seed, level)
+    return Trial(learners, data, design, scorings, seed)
 
 
 class Run:
@@ -82,26 +88,29 @@ class Run:
         self.trial, self.waiting, n = trial, trial.n_fits, trial.design.n_scored
         self.scores = {name: np.full(n, np.nan) for name in trial.scorings}
         self.train_scores = {name: np.full(n, np.nan) for name in trial.scorings}
-        self.of_quarters = {name: np.full((trial.n_fits - n, 3), np.nan) for name in trial.scorings}
+        self.of_sixths = {name: np.full((len(PAIRS), 4), np.nan) for name in trial.scorings}
         self.outputs: list[Outputs | None] = [None] * n
-        self.failures: list[Failure] = []
-        self.faults: dict[int, str] = {}  # of the fits on quarters, which no estimate needs
+        self.faults: dict[int, Fault] = {}
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The fits on sixths do not count, as no estimate needs them."""
+        failed = sorted(number for number in self.faults if number < len(self.outputs))
+        return [Failure(self.trial.name, self.trial.dataset, i, *self.faults[i]) for i in failed]
 
     def record(self, number: int, outcome: Outputs | Fault) -> None:
         self.waiting -= 1
-        is_quarter = number >= self.trial.design.n_scored
-        if not isinstance(outcome, Fault):
+        if isinstance(outcome, Fault):
+            self.faults[number] = outcome
+        elif number >= len(self.outputs):
+            self._score_sixths(number, outcome)
+        else:
             try:
-                return (self._score_quarters if is_quarter else self._score)(number, outcome)
-            except Exception if is_quarter else ValueError as error:  # noqa: B030  # such as of NaN
-                outcome = Fault.of(error)
-        if is_quarter:
-            self.faults[number] = f"a fit on a quarter of the data failed ({outcome.error})"
-            return None
-        for scores in (*self.scores.values(), *self.train_scores.values()):
-            scores[number] = np.nan
-        failure = Failure(self.trial.name, self.trial.dataset, number, *outcome)
-        return bisect.insort(self.failures, failure, key=lambda failure: failure.split)
+                self._score(number, outcome)
+            except ValueError as error:  # such as NaN among the predictions
+                self.faults[number] = Fault.of(error)
+                for scores in (*self.scores.values(), *self.train_scores.values()):
+                    scores[number] = np.nan
 
     def estimate(self, name: str) -> float:
         scoring, splits = self.trial.scorings[name], self.trial.design.splits
@@ -109,14 +118,6 @@ class Run:
             return math.nan if self.failures else float(self.scores[name][: len(splits)].mean())
         outputs = [outputs[scoring.output] for outputs in self.outputs if outputs]
         return scoring(np.concatenate([split.test for split in splits]), np.concatenate(outputs))
-
-    def gaps(self, name: str) -> Array:
-        """Between the halves of each halving. A half is two quarters that test each other."""
-        # The model of quarter q was tested on the quarters q ^ 1, q ^ 2 and q ^ 3.
-        scores = self.of_quarters[name].reshape(-1, 4, 3)
-        signs = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
-        with np.errstate(invalid="ignore"):
-            return np.ravel((scores * signs).sum(1) / 2)
 
     def _score(self, number: int, outputs: Outputs) -> None:
         fit = self.trial.fit(number)
@@ -133,13 +134,14 @@ class Run:
         self.outputs[number] = {name: outputs[f"test {name}"] for name in fit.wanted}
 
     @silenced()
-    def _score_quarters(self, number: int, outputs: Outputs) -> None:
-        split, place = self.trial.design.split(number), number - self.trial.design.n_scored
+    def _score_sixths(self, number: int, outputs: Outputs) -> None:
+        split, pair = self.trial.design.split(number), number - len(self.outputs)
         for name, scoring in self.trial.scorings.items():
             output = outputs[f"test {scoring.output}"]
             parts = output if scoring.scorer else np.split(output, split.cuts)
-            tests = zip(np.split(split.test, split.cuts), parts, strict=True)
-            self.of_quarters[name][place] = [scoring(*test) for test in tests]
+            for i, rows in enumerate(np.split(split.test, split.cuts)):
+                with suppress(Exception):  # a measure may have no value on so few rows
+                    self.of_sixths[name][pair, i] = scoring(rows, parts[i])
 
 
 class Job(NamedTuple):
@@ -173,5 +175,8 @@ def run_trials(
 def failures_of(runs: Sequence[Run], outcome: str) -> list[Failure]:
     """With a warning of their `outcome`, or an error if there is no other result to lose."""
     failures = [failure for run in runs for failure in run.failures]
-    warn_of_failures(failures, sum(run.trial.design.n_scored for run in runs), outcome)
+    if len(failures) >= (n_fits := sum(run.trial.design.n_scored for run in runs)):
+        refuse_failures(failures, "every fit failed")
+    if failures:
+        warn(f"{len(failures)} of {n_fits} fits failed, so {outcome}: {failures_text(failures)}")
     return failures

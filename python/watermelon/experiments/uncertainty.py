@@ -3,18 +3,22 @@
 Splits share training rows, so their scores cannot show what the models owe to those rows. Two
 halves of the data share nothing: the learner is assessed in each, and the gap between the two
 estimates gives the variance. Half the rows have about twice the variance, hence "conservative".
+
+A half is three sixths, assessed by three-fold cross-validation. So 15 fits, one on each pair of
+sixths, serve all 10 ways to halve the data.
 """
 
 import math
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, silenced, warn
-from watermelon.experiments.fitting.splits import Design
+from watermelon.experiments.fitting.splits import PAIRS, Design
 from watermelon.experiments.inputs.data import take
 from watermelon.experiments.inputs.scoring import Scoring
 from watermelon.inference.intervals import compare, confidence_interval
@@ -27,7 +31,7 @@ _FEWEST_HALVINGS = 5
 class Uncertainty(NamedTuple):
     """All that intervals and tests need of one measure in a run: no learner, and no `X`.
 
-    `gaps` has one number for each halving, or NaN. `fault` says why a half has no estimate.
+    `of_sixths` has each pair's scores on the other four sixths. `fault` is why one's fit failed.
     """
 
     name: str
@@ -38,7 +42,7 @@ class Uncertainty(NamedTuple):
     estimate: float
     scores: Array
     outputs: tuple[Array | None, ...]
-    gaps: Array
+    of_sixths: Array
     fault: str
 
     def interval(self, level: float) -> tuple[float, float]:
@@ -64,10 +68,9 @@ class Uncertainty(NamedTuple):
     def difference(self, other: Self, alpha: float) -> DifferenceResult:
         measure = self.scoring.measure
         if len(self.scores) > 1:
+            scores, of_sixths = self.scores - other.scores, self.of_sixths - other.of_sixths
             paired = self._replace(
-                scores=self.scores - other.scores,
-                gaps=self.gaps - other.gaps,
-                fault=self.fault or other.fault,
+                scores=scores, of_sixths=of_sixths, fault=self.fault or other.fault
             )
             if (test := paired._test(self.estimate - other.estimate, alpha)) is not None:
                 widest = float(np.ptp(measure.definition.range))
@@ -81,15 +84,19 @@ class Uncertainty(NamedTuple):
         """Of whether the estimate is zero; None if nothing varies."""
         splits, spread = self.design.splits, float(self.scores.std(ddof=1))
         times = np.bincount(np.concatenate([split.test for split in splits]))
-        if len(gaps := self.gaps[np.isfinite(self.gaps)]) >= _FEWEST_HALVINGS:
+        if len(gaps := self._gaps()) >= _FEWEST_HALVINGS:
             # The halves test every row once. Splits that test fewer rows vary that much more.
-            unevenness = self.design.n_used * (times @ times) / times.sum() ** 2
+            unevenness = (
+                np.count_nonzero(self.design.sixths != 6) * (times @ times) / times.sum() ** 2
+            )
             method, freedom = "conservative Z test", math.inf
             error = math.sqrt(unevenness * np.mean(gaps**2) / 2)
             if not self.scoring.is_pooled(self.design.pools):  # folds such as years vary more
                 error = max(error, spread / math.sqrt(len(splits)))
         else:
-            why = self.fault or f"{self.name} is undefined on a quarter of the data"
+            why = (
+                f"{self.name} is undefined on halves of the data{self.fault and f' ({self.fault})'}"
+            )
             warn(f"{why}; the corrected t test stands in, and may be too confident", UserWarning)
             n_test, n_train = times.sum() / len(splits), np.mean([s.n_train for s in splits])
             per_repeat = min(len(splits), splits[0].n_rows / n_test)
@@ -98,6 +105,17 @@ class Uncertainty(NamedTuple):
         if error <= 1e-12 * abs(self.estimate):
             return None
         return DifferenceResult(**student(method, estimate, error, freedom, 1, alpha))
+
+    @silenced()
+    def _gaps(self) -> Array:
+        """Between the two halves of each halving, where both have an estimate."""
+        table = dict(zip(PAIRS, self.of_sixths, strict=True))
+        trios = combinations(range(6), 3)  # of which the last is the complement of the first
+        halves = np.nanmean(
+            [(table[b, c][a], table[a, c][b - 1], table[a, b][c - 2]) for a, b, c in trios], 1
+        )
+        gaps: Array = halves[:10] - halves[::-1][:10]
+        return gaps[np.isfinite(gaps)]
 
     def _tested(self) -> tuple[Array, Array, dict[str, Any]]:
         """Each tested row once, as the intervals and tests on one test set take them."""

@@ -1,1 +1,0 @@
-"""From scores on splits to estimates, intervals and verdicts."""

@@ -114,6 +114,7 @@ def declare(
             return definition.of(name, *given) if value is None else value
 
         names = signature.parameters
+        function.__annotations__ = define.__annotations__ | {"return": Value}
         vars(function)["__signature__"] = signature.replace(return_annotation="float | Floats")
         named(name, title, takes, higher_is_better=higher_is_better, **defaults)(_Define(function))
         BY_FUNCTION[define.__name__] = (MEASURES | FAMILIES)[name]

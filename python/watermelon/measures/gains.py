@@ -85,8 +85,8 @@ def _weighted_dcg(
 
     amounts = np.column_stack([weights * gains, weights]).ravel()
     twice = Scored(np.tile([True, False], len(gains)), scores.repeat(2), amounts, (), scores)
-    lists = lists and lists.of_rows(np.arange(len(gains)).repeat(2))
-    return np.asarray(Ranking(Stepwise(term)).reduce(twice, lists).fold(Stepwise(term)).total[0])
+    lists, fold = lists and lists.of_rows(np.arange(len(gains)).repeat(2)), Stepwise(term)
+    return np.asarray(Ranking(fold).reduce(twice, lists).fold(fold).total[0])
 
 
 def _flat(gains: Array, scores: Array) -> tuple[Array, Array]:
@@ -120,9 +120,8 @@ class _Queries(Means):
 def _of_queries(k: int | None, log_base: float | None, ignore_ties: bool) -> Definition:
     switch("ignore_ties", ignore_ties)
     k = None if k is None else whole_number("k", k, minimum=1)
-    base = None if log_base is None else number_between("log_base", log_base, 1, ends=False)
-    definition = Definition(_Queries(k, base), lambda sums: sums.means()[0], is_row_mean=True)
-    return definition if base else definition._replace(range=SHARE)
+    definition = Definition(_Queries(k, log_base), lambda sums: sums.means()[0], is_row_mean=True)
+    return definition if log_base else definition._replace(range=SHARE)
 
 
 @dataclass(frozen=True)
@@ -192,7 +191,7 @@ def dcg_score(
     >>> wm.dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
     4.0
     """
-    return _of_queries(k, log_base, ignore_ties)
+    return _of_queries(k, number_between("log_base", log_base, 1, ends=False), ignore_ties)
 
 
 @declare("ndcg", "NDCG", "scores", higher_is_better=True)

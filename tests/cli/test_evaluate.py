@@ -101,8 +101,8 @@ def test_undefined_is_null_and_a_warning(command, file):
         ("--label y --score good --metric f1", "--threshold or --fn-cost"),
         ("--label y --score good -o FILE", "it is the input"),
         ("--label y --score good -o report.pdf", "must end in"),
-        ("--label y --score good --by region --scheduler local", "--by does not go with"),
-        ("--label y --score good --fn-cost 0 --scheduler local", "--fn-cost does not go with"),
+        ("--label y --score good --by region --scheduler local", "does not go with --by"),
+        ("--label y --score good --fn-cost 0 --scheduler local", "does not go with --fn-cost"),
     ],
 )
 def test_an_error_is_one_line(command, file, options, cause):

@@ -12,8 +12,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from watermelon import InputError, InputTypeError
-from watermelon.inference.ranking.groups import undivided_groups
-from watermelon.inference.ranking.posthoc import nemenyi_test
+from watermelon.inference.ranking.posthoc import nemenyi_test, undivided_groups
 from watermelon.inference.ranking.rank import rank
 
 SCORES = np.random.default_rng(0).normal([0.7, 0.8, 0.71, 0.75], 0.02, (16, 4))

@@ -103,7 +103,7 @@ def _explained(error: BaseException) -> tuple[int, str]:
         case OSError(filename=str(name), strerror=str(cause)):
             return _FAILED, f"{name}: {cause}"
         case Refusal():
-            return _FAILED, worded(error, _as_typed)
+            return _FAILED, worded(error, as_typed)
         case OSError() | MemoryError():
             return _FAILED, str(error) or "out of memory"
     # Typer's usage errors have no public class that all its versions share.
@@ -113,7 +113,8 @@ def _explained(error: BaseException) -> tuple[int, str]:
     return _FAILED, f"unexpected {type(error).__name__}: {error}"
 
 
-def _as_typed(keyword: str, value: str) -> str:
+def as_typed(keyword: str, value: str = "") -> str:
+    """The option that stands for a keyword of the library."""
     flag = _OPTIONS.get(keyword, "--" + keyword.replace("_", "-"))
     return _OPTIONS.get(f"{keyword}={value}", f"{flag} {value}".replace("'", "").strip())
 

@@ -7,7 +7,7 @@ import io
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -40,26 +40,25 @@ def _keep_json_valid(is_json: bool) -> bool:
     return is_json
 
 
-JsonFlag = Annotated[
-    bool, typer.Option("--json", help="Print JSON in place of text.", callback=_keep_json_valid)
-]
-FileArgument = Annotated[
-    str,
-    typer.Argument(metavar="FILE", help="CSV, JSON Lines, Parquet or xlsx; - for standard input."),
-]
-SheetOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The sheet to read, in a workbook.")
-]
-NoHeaderFlag = Annotated[
-    bool, typer.Option("--no-header", help="The first row is data; the columns are 1, 2, ...")
-]
-EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The encoding of the text, such as big5.")
-]
-IgnoreOption = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN", help="Leave out this column; may be repeated."),
-]
+def option(metavar: str, text: str, default: Any = None, **settings: Any) -> Any:
+    return typer.Option(default, metavar=metavar, help=text, **settings)
+
+
+def flag(name: str, text: str, **settings: Any) -> Any:
+    return typer.Option(False, name, help=text, **settings)
+
+
+def output_option(what: str) -> Any:
+    return typer.Option([], "--output", "-o", metavar="FILE", help=f"{what}; may be repeated.")
+
+
+FILE = typer.Argument(
+    metavar="FILE", help="CSV, JSON Lines, Parquet or xlsx; - for standard input."
+)
+SHEET = option("NAME", "The sheet to read, in a workbook.")
+NO_HEADER = flag("--no-header", "The first row is data; the columns are 1, 2, ...")
+ENCODING = option("NAME", "The encoding of the text, such as big5.")
+JSON = flag("--json", "Print JSON in place of text.", callback=_keep_json_valid)
 
 
 def json_of_counts(value: object) -> str:
@@ -70,10 +69,6 @@ def json_of_counts(value: object) -> str:
         return json_text(value)
     finally:
         sys.set_int_max_str_digits(limit)
-
-
-def output_option(what: str) -> Any:
-    return typer.Option("--output", "-o", metavar="FILE", help=f"{what}; may be repeated.")
 
 
 def figure_bytes(draw: Callable[[], Axes], path: Path) -> bytes:

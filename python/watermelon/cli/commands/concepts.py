@@ -4,24 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from watermelon._base.errors import InputError, LimitError, warn
 from watermelon._base.text import listing, printable
-from watermelon.cli.output import (
-    FIGURE_SUFFIXES,
-    EncodingOption,
-    FileArgument,
-    IgnoreOption,
-    JsonFlag,
-    NoHeaderFlag,
-    SheetOption,
-    figure_bytes,
-    json_of_counts,
-    output_option,
-)
+from watermelon.cli import output as shared
+from watermelon.cli.output import FIGURE_SUFFIXES, figure_bytes, flag, json_of_counts, option
 
 if TYPE_CHECKING:
     from watermelon._base.arrays import Array
@@ -41,27 +29,17 @@ _MOST_WORDS_AMONG_NUMBERS = 10  # distinct values of a column such as 2, 3, 4, "
 
 
 def concepts(
-    file: FileArgument,
-    label: Annotated[str, typer.Option(metavar="COLUMN", help="The column of classes.")],
-    positive: Annotated[
-        str | None,
-        typer.Option(metavar="CLASS", help="The class to describe.", show_default="1 or true"),
-    ] = None,
-    ignore: IgnoreOption = None,
-    all_steps: Annotated[
-        bool, typer.Option("--all-steps", help="Show every step, with its boundaries.")
-    ] = False,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For each search for rules.")
-    ] = 30,
-    sheet: SheetOption = None,
-    no_header: NoHeaderFlag = False,
-    encoding: EncodingOption = None,
-    output: Annotated[
-        list[Path] | None,
-        output_option("Draw the lattice or the rules (.png, .svg, .pdf), or write .json"),
-    ] = None,
-    as_json: JsonFlag = False,
+    file: str = shared.FILE,
+    label: str = option("COLUMN", "The column of classes.", ...),
+    positive: str | None = option("CLASS", "The class to describe, unless it is 1 or true."),
+    ignore: list[str] = option("COLUMN", "Leave out this column; may be repeated.", []),
+    all_steps: bool = flag("--all-steps", "Show every step, with its boundaries."),
+    time_limit: float = option("SECONDS", "For each search for rules.", 30),
+    sheet: str | None = shared.SHEET,
+    no_header: bool = shared.NO_HEADER,
+    encoding: str | None = shared.ENCODING,
+    output: list[Path] = shared.output_option("Draw the result (.png, .svg, .pdf), or write .json"),
+    as_json: bool = shared.JSON,
 ) -> None:
     """Find every conjunction that fits the examples, or else the best rules (section 1.3).
 
@@ -75,24 +53,32 @@ def concepts(
     from watermelon.io.writing import output_path, write_file
 
     number_between("--time-limit", time_limit, 0, ends=False)
-    paths = [
-        output_path(p, source=file, suffixes=(*FIGURE_SUFFIXES, ".json")) for p in output or ()
-    ]
+    paths = [output_path(p, source=file, suffixes=(*FIGURE_SUFFIXES, ".json")) for p in output]
     table = read_table(
         file, texts=[label], everything=True, sheet=sheet, header=not no_header, encoding=encoding
     )
     labels = table.labels(label)
     code = positive_code(labels.names, positive)
     y = labels.codes == code
-    attributes = table.columns_but([label, *(ignore or ())])
+    attributes = table.columns_but([label, *ignore])
     if not attributes:
         raise InputError("no column is left to be an attribute")
     numbers = {column: own for column in attributes if (own := _numbers(table, column)) is not None}
     fractions = {column for column, own in numbers.items() if own.dtype.is_float()}
     X = {column: _attribute(table, column, column in fractions) for column in attributes}
     times = {c: own for c in X if c not in numbers and (own := _times(c, X[c])) is not None}
-    kinds = {"numbers": [*numbers], "times": [*times]}
-    reading = _reading(table, table.name_of(label), labels.names, code, y, attributes, kinds)
+    others = listing(name for i, name in enumerate(labels.names) if i != code) or "none"
+    kinds = {"numbers": [*numbers], "times": [*times], "left out": table.columns_but([label, *X])}
+    parts = [f"Attributes ({len(X):,}): {listing(X)}"]
+    parts += [
+        f"{k}: {'all' if own == attributes else listing(own)}" for k, own in kinds.items() if own
+    ]
+    reading = [
+        f"{table.description}.",
+        f"Classes in {table.name_of(label)!r}: {y.sum():,} positive ({labels.names[code]!r}), "
+        f"{(~y).sum():,} negative ({others}).",
+        "; ".join(parts).removesuffix(".") + ".",
+    ]
     versions, fits = version_space(X, y), {}
     if not versions:
         X |= numbers | times
@@ -149,10 +135,10 @@ def _numbers(table: Table, column: str) -> Any:
 
     from watermelon.io.labels import EMPTY_CELLS, GAPS
 
-    codes, names = table.names(column, gaps=True)
-    (rows,) = np.array([n.lower() not in GAPS and n not in EMPTY_CELLS for n in names])[
-        codes
-    ].nonzero()
+    _, names = cells = table.names(column, gaps=True)
+    (rows,) = cells.rows_of(
+        n for n in names if n.lower() not in GAPS and n not in EMPTY_CELLS
+    ).nonzero()
     if not len(rows) or any(re.match(r"0\d", name) for name in names):
         return None
     if not (filled := table.take(rows, column)).holds_numbers(column):
@@ -183,30 +169,6 @@ def _times(column: str, names: Any) -> Any:
 def _counts_rows(numbers: Any) -> bool:
     steps = numbers.sort().diff()[1:]
     return len(numbers) > 3 and numbers.min() in (0, 1) and bool(steps.eq_missing(1).all())
-
-
-def _reading(
-    table: Table,
-    label: str,
-    classes: list[Any],
-    positive: int,
-    y: Array,
-    attributes: list[str],
-    kinds: dict[str, list[str]],
-) -> list[str]:
-    others = listing(name for i, name in enumerate(classes) if i != positive) or "none"
-    parts = [f"Attributes ({len(attributes):,}): {listing(attributes)}"]
-    for kind, own in kinds.items():
-        if own:
-            parts.append(f"{kind}: {'all' if own == attributes else listing(own)}")
-    if left_out := table.columns_but([label, *attributes]):
-        parts.append(f"left out: {listing(left_out)}")
-    return [
-        f"{table.description}.",
-        f"Classes in {label!r}: {y.sum():,} positive ({listing([classes[positive]])}), "
-        f"{(~y).sum():,} negative ({others}).",
-        "; ".join(parts).removesuffix(".") + ".",
-    ]
 
 
 def _fit_rules(X: dict[str, Any], y: Array, seconds: float) -> dict[str, ConceptClassifier]:

@@ -1,24 +1,17 @@
-from typing import Annotated
-
 import typer
 
-from watermelon.cli.output import JsonFlag, json_of_counts
+from watermelon.cli.output import JSON, flag, json_of_counts
 
 EXAMPLE = "2 3 3"
 
 
 def dnf(
-    value_counts: Annotated[
-        list[int], typer.Argument(help="How many values each attribute has, such as 2 3 3.")
-    ],
-    exactly: Annotated[
-        bool, typer.Option("--exactly", help="Also count the unions of exactly k conjunctions.")
-    ] = False,
-    max_terms: Annotated[
-        int | None,
-        typer.Option("--max-terms", "-k", min=0, help="Stop at this k; needed in a large space."),
-    ] = None,
-    as_json: JsonFlag = False,
+    value_counts: list[int] = typer.Argument(help="How many values each attribute has."),
+    exactly: bool = flag("--exactly", "Also count the unions of exactly k conjunctions."),
+    max_terms: int | None = typer.Option(
+        None, "--max-terms", "-k", min=0, help="Stop at this k; needed in a large space."
+    ),
+    as_json: bool = JSON,
 ) -> None:
     """Count the concepts that a union of at most k conjunctions can express (exercise 1.2)."""
     from watermelon.concepts.counts import in_full

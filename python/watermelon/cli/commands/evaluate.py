@@ -1,113 +1,62 @@
 import os
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import typer
 
 from watermelon._base.errors import InputError
-from watermelon.cli.output import (
-    EncodingOption,
-    JsonFlag,
-    NoHeaderFlag,
-    SheetOption,
-    output_option,
-)
+from watermelon.cli import as_typed
+from watermelon.cli.output import ENCODING, JSON, NO_HEADER, SHEET, flag, option, output_option
 
 EXAMPLE = "predictions.csv --label y --score old --score new -o report.html"
 GATE_FAILED = 3
 
 
-def _column(text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar="COLUMN", help=text)
+def _several(text: str, metavar: str = "COLUMN") -> Any:
+    return option(metavar, f"{text}; may be repeated.", [])
 
 
 def evaluate(
-    files: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="FILE...", help="A table, - for standard input, or a file for each model."
-        ),
-    ],
-    label: Annotated[str | None, _column("The true classes or values.")] = None,
-    score: Annotated[list[str] | None, _column("A model's scores; may be repeated.")] = None,
-    prediction: Annotated[
-        list[str] | None, _column("A model's predicted classes or values; may be repeated.")
-    ] = None,
-    probabilities: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=p_*", help="A model's columns, one for each class; may be repeated."
-        ),
-    ] = None,
-    value: Annotated[
-        list[str] | None, _column("A model's own score on each item; may be repeated.")
-    ] = None,
-    higher_is_better: Annotated[
-        bool | None, typer.Option("--higher-is-better/--lower-is-better", help="Of --value.")
-    ] = None,
-    model: Annotated[str | None, _column("In a long table, the model of each row.")] = None,
-    id: Annotated[list[str] | None, _column("Tells the items apart; may be repeated.")] = None,
-    task: Annotated[
-        Literal["classification", "regression"] | None,
-        typer.Option(help="Where the table allows both; class names then count as written."),
-    ] = None,
-    positive: Annotated[
-        str | None,
-        typer.Option(metavar="LABEL", help="The positive class, unless it is 1 or true."),
-    ] = None,
-    weight: Annotated[str | None, _column("Sampling weights.")] = None,
-    by: Annotated[list[str] | None, _column("Segments; several columns are crossed.")] = None,
-    also_by: Annotated[
-        list[str] | None, _column("Other segments, side by side; may be repeated.")
-    ] = None,
-    cluster: Annotated[str | None, _column("Rows that belong together, as a customer's.")] = None,
-    within: Annotated[str | None, _column("Measure in each such group, and average.")] = None,
-    fn_cost: Annotated[
-        float | None,
-        typer.Option(min=0, help="The cost of a missed positive; chooses a threshold."),
-    ] = None,
-    fp_cost: Annotated[
-        float | None,
-        typer.Option(min=0, help="The cost of a false alarm. Either cost is 1 if left out."),
-    ] = None,
-    threshold: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[MODEL=]NUMBER", help="Predict positive from this score up; or one for each."
-        ),
-    ] = None,
-    metric: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="Such as roc_auc or f1; may be repeated. The first decides."
-        ),
-    ] = None,
-    baseline: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Take the differences from this model.")
-    ] = None,
-    keep_all: Annotated[
-        bool, typer.Option("--keep-all", help="Take rows that look like totals for data.")
-    ] = False,
-    margin: Annotated[
-        float | None,
-        typer.Option(min=0, help="Exit with 3 unless shown no worse than the baseline by this."),
-    ] = None,
-    confidence: Annotated[float, typer.Option(help="The level of the intervals.")] = 0.95,
-    no_intervals: Annotated[
-        bool, typer.Option("--no-intervals", help="Only the estimates, with no comparisons.")
-    ] = False,
-    resamples: Annotated[int, typer.Option(min=2, help="Of the bootstrap.")] = 2000,
-    seed: Annotated[int | None, typer.Option(min=0, help="Repeats a run.")] = None,
-    sheet: SheetOption = None,
-    no_header: NoHeaderFlag = False,
-    encoding: EncodingOption = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS|local", help="Measure 'parts/*.parquet' on Dask."),
-    ] = None,
-    output: Annotated[list[Path] | None, output_option("Write .html, .csv or .json")] = None,
-    as_json: JsonFlag = False,
+    files: list[str] = typer.Argument(
+        metavar="FILE...", help="A table, - for standard input, or a file for each model."
+    ),
+    label: str | None = option("COLUMN", "The true classes or values."),
+    score: list[str] = _several("A model's scores"),
+    prediction: list[str] = _several("A model's predicted classes or values"),
+    probabilities: list[str] = _several("A model's columns, one for each class", "NAME=p_*"),
+    value: list[str] = _several("A model's own score on each item"),
+    higher_is_better: bool | None = typer.Option(
+        None, "--higher-is-better/--lower-is-better", help="Of --value."
+    ),
+    model: str | None = option("COLUMN", "In a long table, the model of each row."),
+    id: list[str] = _several("Tells the items apart"),
+    task: Literal["classification", "regression"] | None = typer.Option(
+        None, help="Where the table allows both; class names then count as written."
+    ),
+    positive: str | None = option("LABEL", "The positive class, unless it is 1 or true."),
+    weight: str | None = option("COLUMN", "Sampling weights."),
+    by: list[str] = _several("Segments, which are crossed"),
+    also_by: list[str] = _several("Other segments, side by side"),
+    cluster: str | None = option("COLUMN", "Rows that belong together, such as a customer's."),
+    within: str | None = option("COLUMN", "Measure in each such group, and average."),
+    fn_cost: float | None = option("COST", "Of a missed positive; chooses a threshold.", min=0),
+    fp_cost: float | None = option("COST", "Of a false alarm. A cost is 1 if left out.", min=0),
+    threshold: list[str] = _several("Predict positive from this score up", "[MODEL=]NUMBER"),
+    metric: list[str] = _several("Such as roc_auc or f1. The first decides", "NAME"),
+    baseline: str | None = option("MODEL", "Take the differences from this model."),
+    margin: float | None = option("GAP", "Exit with 3 if a model may be worse by more.", min=0),
+    keep_all: bool = flag("--keep-all", "Take rows that look like totals for data."),
+    confidence: float = option("LEVEL", "Of the intervals.", 0.95),
+    no_intervals: bool = flag("--no-intervals", "Only the estimates, with no comparisons."),
+    resamples: int = option("N", "Of the bootstrap.", 2000, min=2),
+    seed: int | None = option("N", "Repeats a run.", min=0),
+    sheet: str | None = SHEET,
+    no_header: bool = NO_HEADER,
+    encoding: str | None = ENCODING,
+    scheduler: str | None = option("ADDRESS|local", "Measure 'parts/*.parquet' on Dask."),
+    output: list[Path] = output_option("Write .html, .csv or .json"),
+    as_json: bool = JSON,
 ) -> None:
     """Measure models with intervals, compare them, and say which is best.
 
@@ -119,30 +68,15 @@ def evaluate(
     from watermelon.report.result import SUFFIXES
 
     number_between("--confidence", confidence, 0, 1, ends=False)
-    paths = [output_path(path, source=files[0], suffixes=SUFFIXES) for path in output or ()]
-    for path, file in product(paths, files[1:]):
-        output_path(path, source=file)
+    for path, file in product(output, files):
+        output_path(path, source=file, suffixes=SUFFIXES)
     costs = [1.0 if cost is None else cost for cost in (fn_cost, fp_cost)]
-    in_memory = {
-        "a second FILE": files[1:],
-        "--probabilities": probabilities,
-        "--value": value,
-        "--model": model,
-        "--id": id,
-        "--by": by,
-        "--also-by": also_by,
-        "--cluster": cluster,
-        "--within": within,
-        "--fn-cost": fn_cost,
-        "--fp-cost": fp_cost,
-        "--sheet": sheet,
-    }
-    shared: dict[str, Any] = {
+    anywhere: dict[str, Any] = {
         "label": label,
         "scores": score or None,
         "predictions": prediction or None,
         "task": task,
-        "threshold": _thresholds(threshold or []),
+        "threshold": _thresholds(threshold),
         "pos_label": positive,
         "weight": weight,
         "baseline": baseline,
@@ -151,36 +85,33 @@ def evaluate(
         "metrics": metric or None,
         "confidence_level": None if no_intervals else confidence,
     }
+    in_memory: dict[str, Any] = {
+        "probabilities": dict(map(_named_columns, probabilities)) or None,
+        "values": value or None,
+        "model": model,
+        "id": id,
+        "by": [by] * bool(by) + [[column] for column in also_by],
+        "cluster": cluster,
+        "within": within,
+        "costs": None if fn_cost is None and fp_cost is None else costs,
+        "sheet": sheet,
+    }
     if scheduler is not None:
         from watermelon.report.on_dask import evaluate_on_dask
 
-        if given := [name for name, value in in_memory.items() if value not in (None, [])]:
-            raise typer.BadParameter(f"{given[0]} does not go with --scheduler")
-        result = evaluate_on_dask(files[0], scheduler, **shared)
+        if given := files[1:] + [as_typed(name) for name, own in in_memory.items() if own]:
+            raise typer.BadParameter(f"--scheduler takes one FILE, and does not go with {given[0]}")
+        result = evaluate_on_dask(files[0], scheduler, **anywhere)
     elif parts := [f for f in files if os.path.isdir(f) or ("*" in f and not os.path.exists(f))]:
         raise InputError(f"{parts[0]} is not one file; for Parquet parts add --scheduler local")
     else:
         from watermelon.report.evaluate import evaluate as evaluate_table
 
+        in_memory |= {"higher_is_better": higher_is_better, "n_resamples": resamples, "rng": seed}
         result = evaluate_table(
-            files,
-            probabilities=dict(map(_named_columns, probabilities)) if probabilities else None,
-            values=value or None,
-            higher_is_better=higher_is_better,
-            model=model,
-            id=id,
-            by=[by or [], *([column] for column in also_by or ())],
-            cluster=cluster,
-            within=within,
-            costs=None if fn_cost is None and fp_cost is None else costs,
-            n_resamples=resamples,
-            rng=seed,
-            sheet=sheet,
-            header=not no_header,
-            encoding=encoding,
-            **shared,
+            files, header=not no_header, encoding=encoding, **anywhere, **in_memory
         )
-    for path in paths:
+    for path in output:
         result.save(path)
     print(result.to_json() if as_json else result)
     if result.passed is False:

@@ -1,35 +1,21 @@
-from enum import StrEnum
-from typing import Annotated
+from typing import Literal
 
 import typer
 
-from watermelon.cli.output import JsonFlag
+from watermelon.cli.output import JSON, option
 
 EXAMPLE = "2 2 2 --train 4"
 
 
-class Prior(StrEnum):
-    uniform = "uniform"
-    conjunctions = "conjunctions"
-
-
 def nfl(
-    counts: Annotated[
-        list[int] | None,
-        typer.Argument(help="How many values each attribute has.", show_default="2 2 2"),
-    ] = None,
-    train: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            help="How many instances to train on, spread evenly over the space.",
-            show_default="half, at most 6",
-        ),
-    ] = None,
-    prior: Annotated[Prior, typer.Option(help="Which targets occur.")] = Prior.uniform,
-    false_positive_cost: Annotated[float, typer.Option(min=0, help="Of a wrong yes.")] = 1,
-    false_negative_cost: Annotated[float, typer.Option(min=0, help="Of a wrong no.")] = 1,
-    json: JsonFlag = False,
+    counts: list[int] = typer.Argument(None, help="How many values each attribute has."),
+    train: int | None = option("N", "Instances to train on; else half, at most 6.", min=1),
+    prior: Literal["uniform", "conjunctions"] = typer.Option(
+        "uniform", help="Which targets occur."
+    ),
+    false_positive_cost: float = option("COST", "Of a wrong yes.", 1, min=0),
+    false_negative_cost: float = option("COST", "Of a wrong no.", 1, min=0),
+    json: bool = JSON,
 ) -> None:
     """Run six learners against every target function, to show that there is no free lunch."""
     from watermelon._base.errors import InputError
@@ -53,7 +39,7 @@ def nfl(
         space,
         positions,
         loss=[[0, false_negative_cost], [false_positive_cost, 0]],
-        prior=dict.fromkeys(space, 1) if prior == Prior.conjunctions else None,
+        prior=dict.fromkeys(space, 1) if prior == "conjunctions" else None,
     )
     if not json:
         print(f"{n} instances, of which {train} are for training\n{result}")

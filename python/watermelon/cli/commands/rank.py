@@ -1,22 +1,13 @@
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import typer
 
 from watermelon._base.text import json_text
-from watermelon.cli.output import (
-    FIGURE_SUFFIXES,
-    EncodingOption,
-    FileArgument,
-    JsonFlag,
-    NoHeaderFlag,
-    SheetOption,
-    figure_bytes,
-    output_option,
-)
+from watermelon.cli import output as shared
+from watermelon.cli.output import FIGURE_SUFFIXES, figure_bytes, flag, option, output_option
 
 if TYPE_CHECKING:
     from watermelon.inference.ranking.rank import Ranking
@@ -25,53 +16,27 @@ EXAMPLE = "accuracies.csv --higher-is-better -o diagram.pdf -o table.tex"
 _SUFFIXES = (*FIGURE_SUFFIXES, ".tex", ".md", ".csv", ".json")
 
 
-class Posthoc(StrEnum):
-    wilcoxon_holm = "wilcoxon_holm"
-    nemenyi = "nemenyi"
-    bonferroni_dunn = "bonferroni_dunn"
-
-
-def _column(role: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=f"The column of {role}.")
-
-
-def _name(meaning: str) -> Any:
-    return typer.Option(metavar="NAME", help=f"{meaning}; may be repeated.")
-
-
 def rank(
-    file: FileArgument,
-    higher_is_better: Annotated[
-        bool, typer.Option("--higher-is-better", help="The scores are such as accuracy.")
-    ] = False,
-    lower_is_better: Annotated[
-        bool, typer.Option("--lower-is-better", help="The scores are such as error or time.")
-    ] = False,
-    posthoc: Annotated[Posthoc, typer.Option(help="The test of pairs.")] = Posthoc.wilcoxon_holm,
-    alpha: Annotated[float, typer.Option(help="The significance level.")] = 0.05,
-    control: Annotated[
-        str | None, typer.Option(metavar="LEARNER", help="Compare only this one with the others.")
-    ] = None,
-    dataset: Annotated[
-        list[str] | None, _column("the data sets' names; several are crossed")
-    ] = None,
-    learner: Annotated[str | None, _column("the learners' names, in a long table")] = None,
-    score: Annotated[str | None, _column("the scores, in a long table")] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN=VALUE", help="Use only these rows; may be repeated."),
-    ] = None,
-    transpose: Annotated[bool, typer.Option("--transpose", help="Learners are the rows.")] = False,
-    ignore: Annotated[list[str] | None, _name("Leave out this column, learner or data set")] = None,
-    keep: Annotated[list[str] | None, _name("This is a learner or data set, as it stands")] = None,
-    sheet: SheetOption = None,
-    no_header: NoHeaderFlag = False,
-    encoding: EncodingOption = None,
-    output: Annotated[
-        list[Path] | None,
-        output_option("Write the diagram (.png, .svg, .pdf) or the table (.tex, .md, .csv, .json)"),
-    ] = None,
-    as_json: JsonFlag = False,
+    file: str = shared.FILE,
+    higher_is_better: bool = flag("--higher-is-better", "The scores are such as accuracy."),
+    lower_is_better: bool = flag("--lower-is-better", "The scores are such as error or time."),
+    posthoc: Literal["wilcoxon_holm", "nemenyi", "bonferroni_dunn"] = typer.Option(
+        "wilcoxon_holm", help="The test of pairs."
+    ),
+    alpha: float = option("LEVEL", "The significance level.", 0.05),
+    control: str | None = option("LEARNER", "Compare only this one with the others."),
+    dataset: list[str] = option("COLUMN", "The data sets' names; several are crossed.", []),
+    learner: str | None = option("COLUMN", "The learners' names, in a long table."),
+    score: str | None = option("COLUMN", "The scores, in a long table."),
+    where: list[str] = option("COLUMN=VALUE", "Use only these rows; may be repeated.", []),
+    transpose: bool = flag("--transpose", "Learners are the rows."),
+    ignore: list[str] = option("NAME", "Leave out this column or row; may be repeated.", []),
+    keep: list[str] = option("NAME", "This is a learner or a data set; may be repeated.", []),
+    sheet: str | None = shared.SHEET,
+    no_header: bool = shared.NO_HEADER,
+    encoding: str | None = shared.ENCODING,
+    output: list[Path] = output_option(f"Write the diagram or the table: {', '.join(_SUFFIXES)}"),
+    as_json: bool = shared.JSON,
 ) -> None:
     """Rank learners over data sets, and test which of them differ (section 2.4.4).
 
@@ -82,16 +47,16 @@ def rank(
     from watermelon.inference.ranking.rank import rank as rank_learners
     from watermelon.io.writing import output_path, write_file
 
-    paths = [output_path(path, source=file, suffixes=_SUFFIXES) for path in output or ()]
+    paths = [output_path(path, source=file, suffixes=_SUFFIXES) for path in output]
     conditions: dict[str, list[str]] = {}
-    for column, sign, value in (condition.partition("=") for condition in where or ()):
+    for column, sign, value in (condition.partition("=") for condition in where):
         if not sign:
             raise typer.BadParameter(f"--where takes COLUMN=VALUE, not {column!r}")
         conditions.setdefault(column, []).append(value)
     ranking = rank_learners(
         file,
         higher_is_better=higher_is_better,
-        posthoc=posthoc.value,
+        posthoc=posthoc,
         alpha=alpha,
         control=control,
         learner=learner,

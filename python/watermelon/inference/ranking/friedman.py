@@ -26,7 +26,27 @@ _EXACT_ON_REQUEST = {2: math.inf, 3: 200, 4: 30, 5: 10, 6: 5, 7: 3, 8: 2, 9: 2, 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FriedmanResult(TestResult):
-    """`statistic` is chi-square. The book's test holds `f_statistic` against `critical_value`."""
+    """The result of `friedman_test`.
+
+    Attributes
+    ----------
+    method : str
+        The test that gave the p-value.
+    statistic : float
+        Chi-square (formula 2.34).
+    pvalue, alpha : float
+        The p-value, and the significance level.
+    f_statistic, critical_value : float
+        The book's test finds a difference if the first (formula 2.35) is above the second.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ranks = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> result = wm.friedman_test(ranks, tie_correction=False)
+    >>> round(result.f_statistic, 3), round(result.critical_value, 3)
+    (24.429, 5.143)
+    """
 
     _figures = ("statistic", "f_statistic", "critical_value", "pvalue")
 
@@ -47,9 +67,31 @@ def friedman_test(
 ) -> FriedmanResult:
     """Test whether learners (columns) rank differently over data sets (rows).
 
-    `method` chooses the p-value: `"f"` is the book's, `"chi2"` is SciPy's, and `"auto"` is exact
-    for small tables. The book's statistics have no `tie_correction`. The table and its `options`
-    are as for `rank`.
+    Parameters
+    ----------
+    table : path, data frame, dict or array
+        The scores, as for `rank`.
+    tie_correction : bool
+        Correct the statistics for ties, as SciPy does. The book does not.
+    method : {"auto", "exact", "f", "chi2"}
+        How the p-value is found. "f" is the book's way, and "chi2" is SciPy's. "auto" is exact for
+        small tables.
+    alpha : float
+        The significance level.
+    **options
+        How to read the table, as for `rank`.
+
+    Returns
+    -------
+    FriedmanResult
+        The statistics, the p-value and the conclusion.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ranks = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> round(wm.friedman_test(ranks).pvalue, 4)
+    0.0093
     """
     one_of("method", method, ("auto", *_METHODS))
     switch("tie_correction", tie_correction)

@@ -10,7 +10,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, read_only
 from watermelon._base.errors import LimitError
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
 from watermelon.inference.ranking.figures import friedman_plot
 from watermelon.inference.ranking.ranks import Ranks, as_losses, ranks_of
@@ -29,10 +29,33 @@ Pairs = tuple[Array, Array]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NemenyiResult(TestResult):
-    """`names`, `mean_ranks` and the square matrix of `pvalues` are in the table's column order.
+    """The result of `nemenyi_test`. The learners are in the order of the table.
 
-    `statistic` and `pvalue` are those of the two learners that lie furthest apart. The statistic
-    is their gap in standard errors, to be held against `critical_value`, the book's q.
+    Attributes
+    ----------
+    method : str
+        The name of the test.
+    statistic, pvalue : float
+        Of the two learners that lie furthest apart. The statistic is their gap in standard errors.
+    alpha : float
+        The significance level.
+    names : tuple
+        The learners.
+    mean_ranks : ndarray
+        Each learner's mean rank. Rank 1 is the best.
+    pvalues : ndarray of shape (learners, learners)
+        The p-value of each pair.
+    critical_value, critical_difference : float
+        The book's q, and the least gap in mean rank that is significant (formula 2.36).
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ranks = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> result = wm.nemenyi_test(ranks, higher_is_better=False)
+    >>> result.to_frame()["difference"].to_list()
+    [-1.125, -1.875, -0.75]
+    >>> result.plot().figure.savefig("friedman.png")
     """
 
     _figures = ("statistic", "critical_value", "critical_difference", "pvalue")
@@ -46,13 +69,30 @@ class NemenyiResult(TestResult):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """The Friedman plot of figure 2.8: learners differ where their lines do not overlap."""
+        """The Friedman plot of figure 2.8: learners differ where their lines do not overlap.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         return friedman_plot(
             self.names, self.mean_ranks, self.critical_difference, "Nemenyi", self.alpha, ax
         )
 
-    def to_frame(self) -> Any:
-        """One row for each pair of learners, with the first's mean rank minus the second's."""
+    def to_frame(self) -> Frame:
+        """One row for each pair of learners.
+
+        Returns
+        -------
+        DataFrame
+            The columns are `first`, `second`, the `difference` of their mean ranks, and `pvalue`.
+        """
         first, second = np.triu_indices(len(self.names), 1)
         return data_frame(
             {
@@ -76,8 +116,30 @@ def nemenyi_test(
 ) -> NemenyiResult:
     """Compare every pair of learners (columns) by their mean ranks over data sets (rows).
 
-    Rank 1 is the best. With two learners the p-value is that of the exact sign test. The table
-    and its `options` are as for `rank`.
+    With two learners the p-value is that of the exact sign test.
+
+    Parameters
+    ----------
+    table : path, data frame, dict or array
+        The scores, as for `rank`.
+    higher_is_better : bool
+        True for scores such as accuracy, and False for scores such as error or rank.
+    alpha : float
+        The significance level.
+    **options
+        How to read the table, as for `rank`.
+
+    Returns
+    -------
+    NemenyiResult
+        The mean ranks, the critical difference and the p-value of each pair.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> ranks = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> round(wm.nemenyi_test(ranks, higher_is_better=False).critical_difference, 3)
+    1.657
     """
     alpha, losses = as_alpha(alpha), as_losses(read_results(table, options), higher_is_better)
     ranks, (n, k) = ranks_of(losses), losses.scores.shape
@@ -145,3 +207,34 @@ def as_matrix(pvalues: Array, pairs: Pairs, k: int) -> Array:
     matrix[pairs] = matrix[pairs[::-1]] = pvalues
     matrix.flat[:: k + 1] = 1
     return matrix
+
+
+def undivided_groups(differ: Array) -> list[list[int]]:
+    """Groups with no differing pair inside, such that every other pair shares one.
+
+    Runs of neighbours come first. Pairwise tests need not follow the mean ranks, so pairs may be
+    left over; each starts a group that skips the learners in between which it cannot hold.
+    """
+    k = len(differ)
+    groups, covered, reached = [], differ | np.eye(k, dtype=bool), 0
+
+    def add(group: list[int]) -> None:
+        groups.append(group)
+        covered[np.ix_(group, group)] = True
+
+    for start in range(k):
+        stop = max(reached, start + 1)
+        while stop < k and not differ[stop, start:stop].any():
+            stop += 1
+        if stop > max(reached, start + 1):
+            add(list(range(start, stop)))
+        reached = stop
+    for first, second in np.argwhere(~covered).tolist():
+        if not covered[first, second]:
+            group, barred = {first, second}, differ[first] | differ[second]
+            for other in np.flatnonzero(~barred).tolist():
+                if not barred[other]:
+                    group.add(other)
+                    barred |= differ[other]
+            add(sorted(group))
+    return sorted(groups)

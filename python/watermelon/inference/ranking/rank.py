@@ -5,21 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
 from watermelon._base.arrays import Array, read_only
 from watermelon._base.errors import InputError
 from watermelon._base.figures import figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import one_of
+from watermelon._base.results import Result
 from watermelon._base.text import listing, printable, text_table
 from watermelon.inference.pvalues import holm
 from watermelon.inference.ranking import figures, wording
 from watermelon.inference.ranking import posthoc as tests
 from watermelon.inference.ranking.friedman import FriedmanResult, friedman
-from watermelon.inference.ranking.groups import undivided_groups
 from watermelon.inference.ranking.ranks import as_losses, ranks_of
 from watermelon.inference.ranking.table import Results, TableOptions, read_results
 from watermelon.inference.ranking.wilcoxon import wilcoxon
@@ -37,13 +37,49 @@ _POSTHOC = {
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Ranking:
-    """Learners, best first: every array follows the order of `names`.
+class Ranking(Result):
+    """The result of `rank`. Every array follows the order of `names`.
 
-    `scores` and `ranks` are (data sets, learners). `pvalues` are adjusted for the number of
-    comparisons, and NaN for pairs that were not compared. `better[i, j]` says that learner i was
-    shown to beat learner j. `reading` says what was read.
+    Attributes
+    ----------
+    names : tuple
+        The learners, best first.
+    datasets : tuple
+        The names of the data sets.
+    scores, ranks : ndarray of shape (data sets, learners)
+        The table after averaging, and its ranks. Rank 1 is the best.
+    mean_ranks : ndarray
+        Each learner's mean rank.
+    friedman : FriedmanResult
+        The test of whether any learners differ.
+    posthoc : str
+        The test of pairs.
+    control : str or None
+        The learner that the others were compared with.
+    pvalues : ndarray of shape (learners, learners)
+        Adjusted for the number of comparisons. NaN for pairs that were not compared.
+    better : ndarray of bool
+        `better[i, j]` says that learner i was shown to beat learner j.
+    alpha : float
+        The significance level.
+    reading : str
+        What was read from the table.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> accuracy = {"tree": [0.94, 0.72, 0.67], "forest": [0.96, 0.84, 0.78]}
+    >>> ranking = wm.rank(accuracy, higher_is_better=True)
+    >>> ranking.to_frame()["mean_rank"].to_list()
+    [1.0, 2.0]
+    >>> ranking.to_markdown(scores=True).splitlines()[2]
+    '| 0 | **0.9600** | 0.9400 |'
+    >>> ranking.to_latex().splitlines()[1]
+    '\\\\begin{tabular}{llrrr}'
+    >>> ranking.plot().figure.savefig("diagram.png")
     """
+
+    _keyed_by = ("learner",)
 
     names: tuple[Any, ...]
     datasets: tuple[Any, ...]
@@ -107,7 +143,20 @@ class Ranking:
     def plot(
         self, ax: Axes | None = None, *, kind: Literal["diagram", "friedman"] = "diagram"
     ) -> Axes:
-        """The critical-difference diagram, or the book's Friedman plot (figure 2.8)."""
+        """The critical-difference diagram, or the book's Friedman plot (figure 2.8).
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+        kind : {"diagram", "friedman"}
+            Which of the two.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         if one_of("kind", kind, ("diagram", "friedman")) == "friedman":
             test = "Bonferroni-Dunn" if self.posthoc == "bonferroni_dunn" else "Nemenyi"
             return figures.friedman_plot(
@@ -122,8 +171,14 @@ class Ranking:
         ruler = None if self.posthoc == "wilcoxon_holm" else self.critical_difference
         return figures.diagram(self.names, self.mean_ranks, self._groups(), ruler, caption, ax)
 
-    def to_frame(self) -> Any:
-        """One row for each learner, with its mean rank and score, and how many it beats."""
+    def to_frame(self) -> Frame:
+        """One row for each learner.
+
+        Returns
+        -------
+        DataFrame
+            The columns are `learner`, `mean_rank`, `mean_score`, `beats` and `beaten_by`.
+        """
         return data_frame(
             {
                 "learner": list(self.names),
@@ -135,17 +190,45 @@ class Ranking:
         )
 
     def to_latex(self, *, scores: bool = False) -> str:
-        """The ranking as a LaTeX `tabular`; with `scores`, every score, the best in bold."""
+        """The ranking as a LaTeX `tabular`.
+
+        Parameters
+        ----------
+        scores : bool
+            Give every score, with the best on each data set in bold, in place of the ranking.
+
+        Returns
+        -------
+        str
+            LaTeX that needs no package. Names are escaped.
+        """
         return wording.latex_table(*self._table(scores), self.conclusion)
 
     def to_markdown(self, *, scores: bool = False) -> str:
-        """The ranking as a Markdown table; with `scores`, every score, the best in bold."""
+        """The ranking as a Markdown table.
+
+        Parameters
+        ----------
+        scores : bool
+            Give every score, with the best on each data set in bold, in place of the ranking.
+
+        Returns
+        -------
+        str
+            The table, with the conclusion under it.
+        """
         return wording.markdown_table(*self._table(scores), self.conclusion)
 
     def __repr__(self) -> str:
         (header, *rows), left = self._table(scores=False)
         parts = printable(self.reading), text_table(header, rows, left=left), self.conclusion
         return "\n".join(filter(None, parts))
+
+    def _facts(self) -> Mapping[Any, object]:
+        return {**super()._facts(), "statistic": self.statistic, "pvalue": self.pvalue}
+
+    def _caption(self) -> str:
+        return f"{self.reading} {self.conclusion}"
 
     def _table(self, scores: bool) -> tuple[list[list[Any]], int]:
         """The rows, header first, and how many columns are aligned left."""
@@ -171,7 +254,7 @@ class Ranking:
     def _groups(self) -> list[list[int]]:
         differ = self.better | self.better.T
         if self.control is None:
-            return undivided_groups(differ)
+            return tests.undivided_groups(differ)
         group = np.flatnonzero(~differ[self.names.index(self.control)]).tolist()
         return [group] if len(group) > 1 else []
 
@@ -191,56 +274,50 @@ def rank(
     posthoc: Literal["wilcoxon_holm", "nemenyi", "bonferroni_dunn"] = "wilcoxon_holm",
     alpha: float = 0.05,
     control: Any = None,
-    learner: Any = None,
-    dataset: Any = None,
-    score: Any = None,
-    where: Mapping[Any, Any] | None = None,
-    transpose: bool = False,
-    ignore: Any = None,
-    keep: Any = None,
-    sheet: str | None = None,
-    header: bool = True,
-    encoding: str | None = None,
+    **options: Unpack[TableOptions],
 ) -> Ranking:
-    """Rank learners over data sets, and test which of them differ.
+    """Rank learners over data sets, and test which of them differ (section 2.4.4).
 
     Among three or more learners, a pair is said to differ only if the Friedman test is
     significant too.
 
     Parameters
     ----------
-    table : a path, a data frame, a dict or an array. It is wide, with a row per data set and a
-        column per learner, or long, with a row per run. Repeated runs are averaged
-    higher_is_better : True for such scores as accuracy, and False for such as error or time
-    posthoc, alpha : the test of pairs, and the significance level
-    control : compare only this learner with each of the others
-    learner, dataset, score : the columns of a long table. Several for `dataset` are crossed
-    where : {column: a value or a list of them}; only those rows are used
-    transpose : the learners are the rows
-    ignore : the columns, learners or data sets to leave out
-    keep : learners or data sets that are such, though they look like a summary or a size
-    sheet, header, encoding : of a file: the sheet of a workbook, whether the columns have names
-        or else are called 1, 2 and so on, and the encoding of text
+    table : path, data frame, dict or array
+        Wide, with a row for each data set and a column for each learner; or long, with a row for
+        each run. Repeated runs are averaged.
+    higher_is_better : bool
+        True for scores such as accuracy, and False for scores such as error or time.
+    posthoc : {"wilcoxon_holm", "nemenyi", "bonferroni_dunn"}
+        The test of pairs. The last needs a `control`.
+    alpha : float
+        The significance level.
+    control : str, optional
+        Compare only this learner with each of the others.
+    **options
+        How to read the table:
+
+        - `learner`, `dataset`, `score`: the columns of a long table. Several columns for `dataset`
+          are crossed.
+        - `where`: `{column: value}`, or a list of values. Only those rows are used.
+        - `transpose`: True if the learners are the rows.
+        - `ignore`: the columns, learners or data sets to leave out.
+        - `keep`: learners or data sets to rank, even if they look like a summary or a size.
+        - `sheet`, `header`, `encoding`: the sheet of a workbook, False if a file has no header,
+          and the encoding of its text.
 
     Returns
     -------
-    Ranking : the learners, best first, with the tests, figures and tables
+    Ranking
+        The learners, best first, with the tests, figures and tables.
 
-    >>> rank({"tree": [0.94, 0.72], "forest": [0.96, 0.84]}, higher_is_better=True).names
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> accuracy = {"tree": [0.94, 0.72, 0.67], "forest": [0.96, 0.84, 0.78]}
+    >>> wm.rank(accuracy, higher_is_better=True).names
     ('forest', 'tree')
     """
-    options = TableOptions(
-        learner=learner,
-        dataset=dataset,
-        score=score,
-        where=where,
-        transpose=transpose,
-        ignore=ignore,
-        keep=keep,
-        sheet=sheet,
-        header=header,
-        encoding=encoding,
-    )
     results = read_results(table, options)
     return ranking_of(results, higher_is_better, posthoc=posthoc, alpha=alpha, control=control)
 

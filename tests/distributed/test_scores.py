@@ -64,6 +64,17 @@ def test_any_rows_in_any_chunks(rows, size, name):
 
 
 @pytest.mark.usefixtures("_either_exchange")
+@pytest.mark.parametrize("average", [None, "micro"])
+@pytest.mark.parametrize("is_multilabel", [False, True])
+def test_tables_of_scores(chunked, is_multilabel, average):
+    rng = np.random.default_rng(0)
+    s = rng.random((90, 3)).round(1)
+    y = rng.random(s.shape) < 0.4 if is_multilabel else np.array(list("abc")).repeat(30)
+    found = wmd.average_precision_score(chunked(y, 40), chunked(s, 40), average=average)
+    assert found == exactly(wm.average_precision_score(y, s, average=average))
+
+
+@pytest.mark.usefixtures("_either_exchange")
 def test_ranges_whose_rows_have_no_weight(chunked):
     y, s = np.arange(90) % 3 == 0, np.arange(90.0)
     w, names = np.where((s > 20) & (s < 70), 0, s % 4), ["auc", "ks", "average_precision"]
@@ -135,7 +146,7 @@ def test_ranges_are_balanced(monkeypatch, layout):
     pieces = np.split(scores, [10, 20, 30, 150_000] if layout == "uneven" else 10)
     ranking = as_measure("auc").definition.summariser
     surveys = [ranges.survey(ranking, ranking.read(own > 0, own, None, None)) for own in pieces]
-    borders = sum(surveys[1:], surveys[0]).borders(0)
+    (borders,) = sum(surveys[1:], surveys[0]).borders()
     sent = shards.pack(scores > 0, scores, None, borders, 0)
     sizes = np.array([len(shard.scores) for shard in sent])
     assert sizes.max() < 13_000

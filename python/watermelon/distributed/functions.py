@@ -15,7 +15,7 @@ from watermelon._base.labels import label_array
 from watermelon._base.positive import positives
 from watermelon.distributed.passes.partitions import Rows, partitions
 from watermelon.distributed.passes.reading import reduced
-from watermelon.distributed.summaries import column_classes, summarised
+from watermelon.distributed.summaries import read_outputs, summarised
 from watermelon.measures import matrix, per_class, thresholds
 from watermelon.measures.cells import count_cells, relabelled
 from watermelon.measures.declaring import Data, Label, Value
@@ -39,7 +39,7 @@ def compute(
     pos_label: Label = None,
     labels: Data | None = None,
 ) -> dict[str, Value]:
-    """Compute several measures of one model. They share the readings of the data.
+    """Compute several measures of one model. They share the passes over the data.
 
     Parameters
     ----------
@@ -55,7 +55,7 @@ def compute(
     pos_label : label, optional
         The positive class. It is True or 1 for bools, {0, 1} and {-1, +1}. Other labels need it.
     labels : array-like, optional
-        The class of each column of scores. Giving them saves one reading.
+        The class of each column of scores. Giving them saves one pass.
 
     Returns
     -------
@@ -81,16 +81,13 @@ def _values(
     labels: Any,
     takes_likeliest: bool = False,
 ) -> dict[str, Any]:
-    ((name, output),) = outputs.items()
+    (name,) = outputs
     definitions = {metric: measure.definition for metric, measure in measures.items()}
-    y_true = output if y_true is None else y_true  # the mean of per-item scores has none
-    parts, columns = partitions(y_true, sample_weight, **outputs), {}
-    needs_columns = any(
+    needs_classes = any(
         takes_scores(d.summariser) or (takes_likeliest and takes_labels(d.summariser))
         for d in definitions.values()
     )
-    if needs_columns and output.shape[1:] > (1,) >= y_true.shape[1:]:
-        columns[name] = column_classes(y_true, output, labels, parts)
+    parts, columns = read_outputs(y_true, outputs, sample_weight, labels, needs_classes)
     summaries = summarised(parts, {name: list(measures.values())}, columns)
     return {m: d.value(m, summaries[name, d.summariser]) for m, d in definitions.items()}
 

@@ -15,10 +15,10 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.options import one_of
-from watermelon.distributed.passes.partitions import Partitions, Rows, partitions
+from watermelon.distributed.passes.partitions import Partitions, Rows
 from watermelon.distributed.passes.reading import reduced
 from watermelon.distributed.ranking.placements import error_and_size
-from watermelon.distributed.summaries import column_classes, summarised
+from watermelon.distributed.summaries import read_outputs, summarised
 from watermelon.inference.intervals import Comparison, Interval
 from watermelon.inference.intervals.delong import DELONG, delong_interval, refuse_unless_auc
 from watermelon.inference.intervals.design import Design
@@ -73,7 +73,7 @@ def confidence_interval(
     y_score : Dask array, column or data frame
         What the model gave for each row: labels, scores, probabilities or values.
     method : {"delong_logit", "delong"}, optional
-        DeLong's interval of the AUC, in place of the default. It takes fewer readings.
+        DeLong's interval of the AUC, in place of the default. It takes fewer passes over the data.
     confidence_level : float, default 0.95
         The chance that the interval holds the true value.
     sample_weight : Dask array or column, optional
@@ -268,15 +268,10 @@ def _powers(
 def _read(
     metric: Metric, y_true: Any, outputs: dict[str, Any], sample_weight: Any, pos_label: Any
 ) -> tuple[Measure, Partitions, dict[str, list[Any]]]:
-    measure, first = as_measure(metric).with_classes(pos_label), next(iter(outputs.values()))
+    measure = as_measure(metric).with_classes(pos_label)
     refuse_without_groups(measure)
-    y_true = first if y_true is None else y_true  # the mean of per-item scores has none
-    parts, labels = partitions(y_true, sample_weight, **outputs), measure.options.get("labels")
-    if not (
-        takes_scores(measure.definition.summariser) and first.shape[1:] > (1,) >= y_true.shape[1:]
-    ):
-        return measure, parts, {}
-    return measure, parts, {n: column_classes(y_true, x, labels, parts) for n, x in outputs.items()}
+    labels, summariser = measure.options.get("labels"), measure.definition.summariser
+    return measure, *read_outputs(y_true, outputs, sample_weight, labels, takes_scores(summariser))
 
 
 def _with_interval(known: Distribution) -> Distribution:

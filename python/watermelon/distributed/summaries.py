@@ -8,7 +8,7 @@ from typing import Any
 from watermelon._base.arrays import Array
 from watermelon._base.names import column_names, declared_order, table_classes
 from watermelon.distributed.passes.graphs import is_local
-from watermelon.distributed.passes.partitions import Partitions
+from watermelon.distributed.passes.partitions import Partitions, partitions
 from watermelon.distributed.passes.reading import reduced
 from watermelon.distributed.ranking.ranges import survey
 from watermelon.distributed.ranking.sweeps import Plan, swept
@@ -48,20 +48,33 @@ def summarised(
             continue
         sharing: Any = (m.definition.summariser for m in wanted[name])
         folds = list(dict.fromkeys(own.fold for own in sharing if own == summariser))
-        plans[name, summariser] = Plan(
-            name, summariser, classes.get(name), summary, folds, with_placements, with_knots
-        )
+        known = summary.classes, summary.is_multilabel, summary.borders()
+        plans[name, summariser] = Plan(name, summariser, *known, folds, with_placements, with_knots)
     return summaries | dict(zip(plans, swept(parts, list(plans.values())), strict=True))
 
 
-def column_classes(y_true: Any, table: Any, labels: Any, parts: Partitions) -> list[Any]:
-    """Of a table of scores. A partition may lack some classes, so this may cost a reading."""
-    names, order = getattr(table, "_meta", None), declared_order(getattr(y_true, "_meta", None))
+def read_outputs(
+    y_true: Any, outputs: Mapping[str, Any], sample_weight: Any, labels: Any, needs_classes: bool
+) -> tuple[Partitions, dict[str, list[Any]]]:
+    """The partitions and, if needed, the classes of each output that is a table of scores.
+
+    A partition may lack some classes, so without `labels` that costs a reading.
+    """
+    first = next(iter(outputs.values()))
+    y_true = first if y_true is None else y_true  # the mean of per-item scores has none
+    parts = partitions(y_true, sample_weight, **outputs)
+    if not (needs_classes and first.shape[1:] > (1,) >= y_true.shape[1:]):
+        return parts, {}
     if labels is None:
         (seen,) = reduced(parts, ("y_true", _labels_of_partition))
     present = seen.labels if labels is None else list(labels)[:1]
-    n_columns = len(column_names(names) or ()) or table.shape[1]
-    return table_classes(names, "y_score", n_columns, labels, present, order)
+
+    def classes_of(table: Any) -> list[Any]:
+        n_columns = len(column_names(table._meta) or ()) or table.shape[1]
+        order = declared_order(y_true._meta)
+        return table_classes(table._meta, "y_score", n_columns, labels, present, order)
+
+    return parts, {name: classes_of(table) for name, table in outputs.items()}
 
 
 def _labels_of_partition(y_true: Any, *rest: Any) -> SeenLabels:

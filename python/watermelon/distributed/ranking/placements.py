@@ -35,14 +35,14 @@ def on_border(rows: Range) -> list[Placements]:
     return [Placements(n, c, squares) for c, (n, squares) in zip(centres, rows.ties, strict=True)]
 
 
-def in_range(rows: Range, scores: Array) -> list[Placements]:
+def in_range(rows: Scored, marks: Array) -> list[Placements]:
     """Of the positives and of the negatives. A row counts by the square of its own weight."""
-    weights = np.ones(len(scores)) if rows.weights is None else rows.weights
-    above = placements(*ordering(Scored(rows.positive, scores, None, (), scores)), weights)
+    weights = np.ones(len(rows.scores)) if rows.weights is None else rows.weights
+    above = placements(*ordering(rows), weights)
 
     def of_class(own: int, chosen: Array) -> Placements:
-        start, *_, total = rows.marks[1 - own]
-        shares = weights.compress(chosen) / rows.marks[own, -1]
+        start, *_, total = marks[1 - own]
+        shares = weights.compress(chosen) / marks[own, -1]
         places, squares = (above.compress(chosen) + start) / total, shares * shares
         centre = (squares * places).sum() / (squares.sum() or 1)
         spread = (squares * (places - centre) ** 2).sum()

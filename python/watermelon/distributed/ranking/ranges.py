@@ -41,17 +41,19 @@ class Survey:
             kept=self.kept and other.kept and self.kept + other.kept,
         )
 
-    def borders(self, problem: int) -> Array:
+    def borders(self) -> list[Array]:
         """Ascending scores. One that holds more than a range's share of the rows is among them."""
-        scores = self.scores[problem]
-        if not len(scores):
-            return np.zeros(1, scores.dtype)
-        order = scores.argsort()
-        reached = self.n_rows[problem][order].cumsum()
         size = min(max(self.largest_partition, _SMALLEST_RANGE), _LARGEST_RANGE)
-        n_ranges = max(round(reached[-1] / size), _FEWEST_RANGES // len(self.scores), 2)
-        places = reached.searchsorted(np.arange(1, n_ranges) * reached[-1] / n_ranges)
-        return np.unique(scores[order[places]])
+
+        def of_problem(scores: Array, n_rows: Array) -> Array:
+            if not len(scores):
+                return np.zeros(1, scores.dtype)
+            n_ranges = max(round(n_rows.sum() / size), _FEWEST_RANGES // len(self.scores), 2)
+            order = scores.argsort()
+            quantiles = np.arange(1, n_ranges) * n_rows.sum() / n_ranges
+            return np.unique(scores[order[n_rows[order].cumsum().searchsorted(quantiles)]])
+
+        return list(map(of_problem, self.scores, self.n_rows))
 
 
 def survey(ranking: Ranking, rows: Scored | ScoreTable) -> Survey:

@@ -1,6 +1,6 @@
 """Exact folds of whole curves: the shards of each range meet, and it is swept alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,7 +13,7 @@ from watermelon.distributed.passes.graphs import computed, scratch_folder
 from watermelon.distributed.passes.partitions import Partition, Partitions
 from watermelon.distributed.passes.reading import weights_of
 from watermelon.distributed.ranking.placements import Placements, in_range, on_border
-from watermelon.distributed.ranking.ranges import Survey, problems
+from watermelon.distributed.ranking.ranges import problems
 from watermelon.distributed.ranking.shards import Shard, gathered, pack, to_frame
 from watermelon.inference.intervals.curves import knots_of
 from watermelon.summaries.curves import Ranking, Totals
@@ -28,8 +28,9 @@ class Plan(NamedTuple):
 
     output: str
     ranking: Ranking
-    columns: list[Any] | None
-    survey: Survey
+    classes: list[Any] | None  # of a table of scores
+    is_multilabel: bool
+    borders: list[Array]  # of each binary problem
     folds: Sequence[Fold]
     with_placements: bool
     with_knots: bool
@@ -62,41 +63,32 @@ def swept(parts: Partitions, plans: Sequence[Plan]) -> list[Swept]:
     """Carry out all the plans in one reading of the partitions, and one shuffle."""
     if not plans:
         return []
-    borders = [list(map(plan.survey.borders, range(len(plan.survey.scores)))) for plan in plans]
-    light = [plan._replace(survey=None) for plan in plans]  # type: ignore[arg-type]
     ranges = [
-        (plan, own[::-1][i : i + 1])
-        for plan, each in zip(light, borders, strict=True)
-        for own in each
-        for i in range(len(own) + 1)
+        (plan, borders[::-1][i : i + 1])
+        for plan in plans
+        for borders in plan.borders
+        for i in range(len(borders) + 1)
     ]
-    send = partial(_sent, light, borders)
+    send = partial(_sent, plans)
     shards = parts.as_series().map_partitions(send, meta=to_frame([]), enforce_metadata=False)
     shuffled = shards.set_index("range", divisions=list(range(len(ranges) + 1)))
     with scratch_folder() as folder:
         work = Partitions([shuffled]).each(partial(_received, ranges))
         sweeps = iter(computed("Ranking", work, temporary_directory=folder))
-    return [
-        _combined(plan, [list(islice(sweeps, len(own) + 1)) for own in each])
-        for plan, each in zip(plans, borders, strict=True)
-    ]
+    return [_combined(plan, sweeps) for plan in plans]
 
 
-def _sent(
-    plans: Sequence[Plan],
-    borders: list[list[Array]],
-    part: Partition,
-    partition_info: dict[str, Any],
-) -> Any:
+def _sent(plans: Sequence[Plan], part: Partition, partition_info: dict[str, Any]) -> Any:
     """The shards for the ranges of each plan and problem in turn."""
     shards: list[Shard] = []
-    for plan, each in zip(plans, borders, strict=True):
-        columns: Any = [(np.empty(0, bool), np.empty(0), None)] * len(each)
+    for plan in plans:
+        each: Any = [(np.empty(0, bool), np.empty(0), None)] * len(plan.borders)
         if len(part["y_true"]):
-            given = part["y_true"], part[plan.output], weights_of(part), plan.columns
-            columns = problems(plan.ranking, read_part(plan.ranking, *given)[0])
-        for (positive, scores, weights, *_), own in zip(columns, each, strict=True):
-            shards += pack(as_contiguous(positive), scores, weights, own, partition_info["number"])
+            columns = None if plan.is_multilabel else plan.classes
+            given = part["y_true"], part[plan.output], weights_of(part), columns
+            each = problems(plan.ranking, read_part(plan.ranking, *given)[0])
+        for (positive, scores, weights, *_), borders in zip(each, plan.borders, strict=True):
+            shards += pack(positive, scores, weights, borders, partition_info["number"])
     return to_frame(shards)
 
 
@@ -104,28 +96,31 @@ def _received(ranges: Sequence[tuple[Plan, Array]], frame: Any) -> _Sweep:
     plan, border = ranges[frame.index[0]]  # the last range has an empty border
     rows = gathered(frame, border.dtype)
     totals = rows.marks[:, -1].tolist()
-    scores, scale = as_rankable(rows.scores) if len(rows.scores) else (rows.scores, None)
-    placements = []
-    if plan.with_placements and all(totals):
-        placements = [on_border(rows), *([in_range(rows, scores)] if len(scores) else [])]
     parts: list[list[Any]] = [[] for _ in plan.folds]
     stretches = [as_contiguous(np.vstack([rows.marks[:, 1:3], [0, 0]]))]
     knots = [border[: len(knots_of(stretches[0], *totals))]]
-    scored = Scored(rows.positive, scores, rows.weights, (), scores)
-    if len(scores) and list(plan.folds) == [Area(Sum.ROC_AREA)] and not plan.with_knots:
-        area, _, fp = sums(scored, Sum.ROC_AREA)
-        parts[0].append(area + rows.marks[0, 0] * fp)
-    elif len(scores):
-        (points,) = curves(scored)
-        points[:2] += rows.marks[:, :1]
-        stretches.insert(0, points)
-        knots.insert(0, as_thresholds(scale, knots_of(points, *totals)).astype(border.dtype))
+    placements = [on_border(rows)] if plan.with_placements and all(totals) else []
+    if len(rows.scores):
+        scores, scale = as_rankable(rows.scores)
+        scored = Scored(rows.positive, scores, rows.weights, (), scores)
+        if placements:
+            placements.append(in_range(scored, rows.marks))
+        if list(plan.folds) == [Area(Sum.ROC_AREA)] and not plan.with_knots:  # needs no sort
+            area, _, fp = sums(scored, Sum.ROC_AREA)
+            parts[0].append(area + rows.marks[0, 0] * fp)
+        else:
+            (points,) = curves(scored)
+            points[:2] += rows.marks[:, :1]
+            stretches.insert(0, points)
+            knots.insert(0, as_thresholds(scale, knots_of(points, *totals)).astype(border.dtype))
     for fold, own in zip(plan.folds, parts, strict=True):
         own += [fold.part(points, *totals) for points in stretches]
     return _Sweep(parts, placements, knots, totals)
 
 
-def _combined(plan: Plan, by_problem: list[list[_Sweep]]) -> Swept:
+def _combined(plan: Plan, remaining: Iterator[_Sweep]) -> Swept:
+    by_problem = [list(islice(remaining, len(borders) + 1)) for borders in plan.borders]
+
     def totals(i: int, fold: Fold) -> Totals:
         lines = [
             [fold.joined([part for sweep in sweeps for part in sweep.parts[i]]), *sweeps[0].totals]
@@ -135,8 +130,8 @@ def _combined(plan: Plan, by_problem: list[list[_Sweep]]) -> Swept:
 
     return Swept(
         {fold: totals(i, fold) for i, fold in enumerate(plan.folds)},
-        plan.survey.classes,
-        plan.survey.is_multilabel,
+        plan.classes,
+        plan.is_multilabel,
         [pair for sweep in by_problem[0] for pair in sweep.placements],
         [np.concatenate([k for sweep in sweeps for k in sweep.knots]) for sweeps in by_problem],
     )

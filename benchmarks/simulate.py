@@ -1,13 +1,14 @@
 """Run the simulation grid, and fail if an interval, a test or a verdict misses its bound.
 
-A figure that is past its bound by less than two standard errors gets a "?", and otherwise "MISS".
+A family with a figure past its bound runs four times as many trials. If the figure is then still
+past it, it gets "MISS", or "?" if by less than two standard errors.
 """
 
 import argparse
 import os
 import sys
 import time
-from itertools import groupby
+from itertools import chain, groupby
 
 from joblib import Parallel, delayed
 
@@ -34,10 +35,15 @@ def main():
     misses = []
     with Parallel(options.jobs) as parallel:
         for name, family in chosen.items():
-            start, trials = time.perf_counter(), range(max(round(family.trials * options.scale), 2))
-            jobs = (delayed(family.run)(trials[job :: options.jobs]) for job in range(options.jobs))
-            figures = list(family.figures(outcome for own in parallel(jobs) for outcome in own))
-            print(f"{name} ({len(trials):,} trials, {time.perf_counter() - start:.0f} s)")
+            start, outcomes = time.perf_counter(), []
+            for times in (1, 4):
+                trials = range(len(outcomes), max(round(times * family.trials * options.scale), 2))
+                jobs = (trials[job :: options.jobs] for job in range(options.jobs))
+                outcomes += chain(*parallel(map(delayed(family.run), jobs)))
+                figures = list(family.figures(outcomes))
+                if not any(figure.is_past() for figure in figures):
+                    break
+            print(f"{name} ({len(outcomes):,} trials, {time.perf_counter() - start:.0f} s)")
             figures.sort(key=lambda figure: figure.subject)
             for subject, own in groupby(figures, lambda figure: figure.subject):
                 print(f"    {subject:20}" if subject else "   ", " | ".join(map(str, own)))

@@ -68,14 +68,16 @@ class Figure(NamedTuple):
     low: float
     high: float
 
-    @property
-    def is_miss(self):
-        slack = CHANCE * self.error
+    def is_past(self, slack=0):
         is_bounded = (self.low, self.high) != ANY
         return is_bounded and not self.low - slack <= self.mean <= self.high + slack
 
+    @property
+    def is_miss(self):
+        return self.is_past(CHANCE * self.error)
+
     def __str__(self):
-        mark = " MISS" if self.is_miss else "" if self.low <= self.mean <= self.high else " ?"
+        mark = " MISS" if self.is_miss else " ?" if self.is_past() else ""
         return f"{self.name} {self.mean:.3f}{mark}"
 
 

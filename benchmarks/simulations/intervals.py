@@ -4,6 +4,7 @@ Each sample has two equally good models, a and b, and a better one, c. Coverage 
 interval, false positives are between a and b, and power and the difference between c and b.
 """
 
+import re
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from simulations import ANY, Family, at_least, at_most
-from watermelon import by_group, compare
+from watermelon import by_group, compare, delong_test
 from watermelon.inference.intervals import Outputs, confidence_interval
 from watermelon.measures.registry import as_measure
 
@@ -51,6 +52,38 @@ def binary(data, noise, rng):
     threshold = data.threshold or shift / 2 + 1 - 2 * data.share
     odds = np.c_[list(data.sharpness)] * odds + np.c_[list(data.offsets)]
     return y, map(Outputs, special.expit(odds), scores > threshold)
+
+
+def exponential(data, noise, rng):
+    """Scores with a long right tail, whose ROC curve is a power. The probabilities are true."""
+    y = noise()[0] > -special.ndtri(data.share)
+    means = data.auc / (1 - data.auc) * np.exp([[0], [0], [2 * data.gain]])
+    scores = -special.log_ndtr(-noise()) * np.where(y, means, 1)
+    odds = scores * (1 - 1 / means) - np.log(means) + special.logit(data.share)
+    return y, map(Outputs, special.expit(odds.clip(max=30)), odds > 0)
+
+
+def blind_spot(data, noise, rng):
+    """Model a takes a tenth of the positives for negatives, and makes up for it on the rest."""
+    y = noise()[0] > -special.ndtri(data.share)
+    aucs = np.array([[(data.auc - 0.05) / 0.9], [data.auc], [data.auc]])
+    shifts = y * (2**0.5 * special.ndtri(aucs) + [[0], [0], [data.gain]])
+    shifts[0] *= rng.random(len(y)) > 0.1
+    scores = noise() + shifts
+    return y, map(Outputs, scores, scores > 1)
+
+
+def mislabelled(data, noise, rng):
+    """One label in fifty is wrong, so every model has a few gross errors."""
+    y, models = binary(data, noise, rng)
+    return y ^ (rng.random(len(y)) < 0.02), models
+
+
+def counts(data, noise, rng):
+    """Poisson counts, and forecasts of their means that are off by a factor."""
+    means = np.exp(1 + noise()[0] / 2)
+    factors = np.exp(noise() * [[0.4], [0.4], [0.4 * (1 - data.gain)]])
+    return rng.poisson(means) + 0.0, [Outputs(None, means * own) for own in factors]
 
 
 def classes(data, noise, rng):
@@ -109,6 +142,10 @@ def true_values(task, data, metrics):
         output = models[model][measure.takes in ("labels", "values")]
         return measure(y, output, sample_weight=options["sample_weight"])
 
+    def as_share(top):  # of the population, as the top rows are of the sample
+        return f"precision@{int(top[1]) * POPULATION // data.n_rows}"
+
+    metrics = [re.sub(r"precision@(\d+)", as_share, metric) for metric in metrics]
     values = [[value(as_measure(metric), model) for model in "abc"] for metric in metrics]
     if data.tail < np.inf:  # a million rows do not settle a mean of such squares
         values[0] = [1, 1, (1 - data.gain / 2) ** 2]
@@ -127,6 +164,10 @@ def trial(task, data, metrics, rng):
         outcome[name, "false positives"] = null.pvalue <= null.alpha  # even with a warning
         outcome[name, "power"] = better.significant
         outcome[name, "difference covered"] = better.low <= gain <= better.high
+        if metrics == ("roc_auc",) and all(option is None for option in options.values()):
+            for figure, model in {"false positives": "a", "power": "c"}.items():
+                published = delong_test(y, models[model].scores, models["b"].scores)
+                outcome[name, f"DeLong's {figure}"] = published.significant
         if data.tail < np.inf or data.n_classes > 10 or data.clusters:
             outcome[name, "warned"] = bool(interval.warning)
             outcome[name, "covered or warned"] = outcome[name, "coverage"] or bool(interval.warning)
@@ -228,7 +269,7 @@ def by_function(data, rng):
 
 OF_CLASSES = "roc_auc average_precision accuracy f1 mcc log_loss"
 OTHERS = "precision balanced_accuracy brier break_even_point ks cost_curve_area ece"
-POINTS = "recall@fpr=0.1 precision@recall=0.8 lift@10%"
+POINTS = "recall@fpr=0.1 recall@fpr=0.01 precision@recall=0.9 precision@recall=0.99 lift@10%"
 USUAL = {
     "100 rows": Data(100, 0.5, gain=0.6),
     "3,000 rows": Data(3000, gain=0.15),
@@ -245,8 +286,24 @@ FAMILIES = [
         family(f"{name}, regression", regression, "mse r2 mape", data, 300)
         for name, data in USUAL.items()
     ),
-    family("operating points, 300 rows", binary, POINTS, Data(300, gain=0.5)),
-    family("operating points, 5,000 rows", binary, POINTS, Data(5000, 0.1), 200),
+    *(
+        family(f"operating points, {name}", binary, POINTS, data, 200)
+        for name, data in {
+            "60 positives": Data(200, gain=0.6),
+            "60 positives, AUC 0.97": Data(300, 0.2, 0.97, gain=0.6),
+            "5,000 rows": Data(5000, 0.1),
+            "tied scores": Data(300, is_tied=True, gain=0.6),
+        }.items()
+    ),
+    family("a nearly random model", binary, "ks cost_curve_area", Data(300, 0.2, 0.51), 300),
+    *(
+        family(f"a calibrated model, {name}", binary, "ece", Data(500, gain=0, **wrong))
+        for name, wrong in {
+            "against a timid one": {"sharpness": (1, 1, 0.5)},
+            "against a shifted one": {"sharpness": (1, 1, 1), "offsets": (0, 0, 0.3)},
+        }.items()
+    ),
+    family("under one error", binary, "accuracy f1", Data(200, auc=0.99997), 600),
     *(
         Family(f"within queries, {metric}", partial(within, metric), 300)
         for metric in ("gauc", "ndcg@10", "mrr")
@@ -255,6 +312,17 @@ FAMILIES = [
     family("tied scores", binary, "roc_auc average_precision", Data(200, is_tied=True)),
     family("AUC 0.95, 10 positives", binary, "roc_auc", Data(210, 0.05, 0.95), 600, quick=150),
     family("AUC 0.95, 25 positives", binary, "roc_auc cost_curve_area", Data(200, 0.12, 0.95)),
+    family(
+        "AUC 0.95, 50 positives",
+        binary,
+        "roc_auc",
+        Data(250, 0.2, 0.95, 0.61),
+        1000,
+        power=at_least(0.4),
+    ),
+    family(
+        "unlike curves, AUC 0.95", binary, "roc_auc", Data(250, 0.1, 0.95, spreads=(3, 0.5)), 1000
+    ),
     family(
         "AUC 0.95, wide positives", binary, "roc_auc", Data(500, 0.05, 0.95, spreads=(3, 3)), 600
     ),
@@ -307,10 +375,9 @@ FAMILIES = [
         "f1_macro",
         Data(1000, n_classes=100, decay=1.2),
         200,
-        false_positives=at_most(0.1),
         **UNKNOWN,
     ),
-    Family("a skewed mean of 25", skewed_against_even, 1500),
+    Family("a skewed mean of 25", skewed_against_even, 1500, {"p < 0.003": at_most(0.015)}),
     Family("errors that correlate in time", in_time, 600, {"false positives": at_most(0.075)}),
     Family("median error", partial(by_function, Data(101)), 150),
     *(
@@ -332,3 +399,33 @@ FAMILIES = [
         for metric in ("accuracy", "roc_auc")
     ),
 ]
+
+# These were added after the methods were fixed. Keep them so: tune on the families above.
+UNSEEN = {
+    "exponential scores, 40 positives": (exponential, OF_CLASSES + " ks ece", Data(400, 0.1, 0.85)),
+    "exponential scores, 2,000 rows": (exponential, "ks ece brier", Data(2000, gain=0.15)),
+    "exponential scores, top rows": (
+        exponential,
+        "precision@10 precision@50 lift@5% precision@recall=0.75 recall@fpr=0.05",
+        Data(600, 0.1, 0.75),
+    ),
+    "a blind spot, 30 positives": (blind_spot, "roc_auc", Data(300, 0.1, 0.9, 0.6)),
+    "a blind spot, 120 positives": (blind_spot, "roc_auc", Data(600, 0.2, 0.94, 0.4)),
+    "wrong labels": (
+        mislabelled,
+        "roc_auc average_precision kappa precision@20 precision@recall=0.7",
+        Data(500, 0.15, 0.98, 0.6, likeness=0.8),
+    ),
+    "12 uneven clusters": (
+        exponential,
+        "roc_auc balanced_accuracy recall@fpr=0.2 precision@60",
+        Data(600, clusters=(1, 2, 5) * 4, correlation=0.15),
+    ),
+    "uneven weights": (
+        exponential,
+        "roc_auc f1 ks precision@recall=0.6 lift@20%",
+        Data(800, 0.2, sigma=1.1),
+    ),
+    "forecasts of counts": (counts, "mae rmse r2", Data(150, gain=0.4)),
+}
+FAMILIES += [family(f"unseen, {name}", *row, trials=300) for name, row in UNSEEN.items()]

@@ -1,6 +1,6 @@
 """Run the simulation grid, and fail if an interval, a test or a verdict misses its bound.
 
-A family with a figure past its bound runs four times as many trials. If the figure is then still
+A figure that is past its bound gets five times as many trials. If it is then still
 past it, it gets "MISS", or "?" if by less than two standard errors.
 """
 
@@ -35,15 +35,15 @@ def main():
     misses = []
     with Parallel(options.jobs) as parallel:
         for name, family in chosen.items():
-            start, outcomes = time.perf_counter(), []
-            for times in (1, 4):
+            start, outcomes, doubtful = time.perf_counter(), [], set()
+            for times in (1, 5):
                 trials = range(len(outcomes), max(round(times * family.trials * options.scale), 2))
                 jobs = (trials[job :: options.jobs] for job in range(options.jobs))
-                outcomes += chain(*parallel(map(delayed(family.run), jobs)))
+                outcomes += chain(*parallel(delayed(family.run)(own, doubtful) for own in jobs))
                 figures = list(family.figures(outcomes))
-                if not any(figure.is_past() for figure in figures):
+                if not (doubtful := {figure.subject for figure in figures if figure.is_past()}):
                     break
-            print(f"{name} ({len(outcomes):,} trials, {time.perf_counter() - start:.0f} s)")
+            print(f"{name} (up to {len(outcomes):,} trials, {time.perf_counter() - start:.0f} s)")
             figures.sort(key=lambda figure: figure.subject)
             for subject, own in groupby(figures, lambda figure: figure.subject):
                 print(f"    {subject:20}" if subject else "   ", " | ".join(map(str, own)))

@@ -33,6 +33,7 @@ class Family:
     A figure such as "power" or "width" is averaged over the trials in which it is not NaN. To
     judge several things on one sample, give `{(subject, figure): ...}`. `bounds` has the same keys,
     or a figure alone for every subject, and adds to `BOUNDS`. The tests run `quick` trials.
+    If the family `can_focus`, its trial takes `subjects=`, the only ones that need more trials.
     """
 
     name: str
@@ -40,12 +41,14 @@ class Family:
     trials: int = 1000
     bounds: Mapping = field(default_factory=dict)
     quick: int = 0
+    can_focus: bool = False
 
-    def run(self, trials):
+    def run(self, trials, subjects=()):
         """The outcomes of the trials with these numbers; each number has its own seed."""
         seed = zlib.crc32(self.name.encode())
+        options = {"subjects": subjects} if self.can_focus else {}
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return [self.trial(np.random.default_rng([seed, trial])) for trial in trials]
+            return [self.trial(np.random.default_rng([seed, trial]), **options) for trial in trials]
 
     def figures(self, outcomes):
         values, bounds = defaultdict(list), BOUNDS | dict(self.bounds)

@@ -152,10 +152,13 @@ def true_values(task, data, metrics):
     return [(a, c - b) for a, b, c in values]
 
 
-def trial(task, data, metrics, rng):
+def trial(task, data, metrics, rng, subjects=()):
     y, models, options = sample(task, data, rng)
-    joint, outcome = confidence_interval(list(metrics), y, models, **options), {}
-    for name, (truth, gain) in zip(metrics, true_values(task, data, metrics), strict=True):
+    truths = dict(zip(metrics, true_values(task, data, metrics), strict=True))
+    names = [name for name in metrics if name in (subjects or metrics)]
+    joint, outcome = confidence_interval(names, y, models, **options), {}
+    for name in names:
+        truth, gain = truths[name]
         interval, null, better = joint["a", name], *(joint.compare(m, "b", name) for m in "ac")
         if np.isnan(interval.low):
             continue
@@ -177,7 +180,14 @@ def trial(task, data, metrics, rng):
 def family(name, task, metrics, data, trials=400, quick=0, **bounds):
     bounds = {"difference_covered": at_least(0.93)} | bounds
     bounds = {figure.replace("_", " "): bound for figure, bound in bounds.items()}
-    return Family(name, partial(trial, task, data, tuple(metrics.split())), trials, bounds, quick)
+    return Family(
+        name,
+        partial(trial, task, data, tuple(metrics.split())),
+        trials,
+        bounds,
+        quick,
+        can_focus=True,
+    )
 
 
 def few_discordant(only_a, only_b, rng):

@@ -39,7 +39,7 @@ from watermelon.inference.intervals.samples import (
     features_of,
     needs_only_hits,
     refuse_without_groups,
-    with_rare_classes,
+    with_counts,
 )
 from watermelon.inference.pvalues import as_level
 from watermelon.measures.declaring import Label
@@ -188,7 +188,7 @@ def distributions(
     )
     for key, reader in readers.items():
         own = known[key]._replace(n_units=int(n_rows), is_weighted=not is_even)
-        own = with_rare_classes(own, definitions[key], summary[key], squares / weight)
+        own = with_counts(own, definitions[key], summary[key], squares / weight)
         totals, only_counts = tallies[reader].sums, tallies[reader].only_counts
         given = features[key], totals, slopes[key], powers[key,], only_counts, sums[-1]
         known[key] = distribution_of(own, definitions[key], *given)

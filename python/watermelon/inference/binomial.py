@@ -19,7 +19,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class BinomialResult(TestResult):
-    """A test of the error rate `estimate`, which is significant above `critical_error_rate`."""
+    """A test of whether one model's true error rate is above a given one.
+
+    Attributes
+    ----------
+    method : str
+        The name of the test.
+    statistic, n : int
+        The errors, and the test rows.
+    pvalue, alpha : float
+        The chance of this many errors or more, and the level of the test.
+    estimate, error_rate, critical_error_rate : float
+        The rate that was seen, the one that is tested, and the highest that the test would accept.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.binomial_test(6, 10, 0.3)
+    >>> result.critical_error_rate, len(result.plot().figure.axes)
+    (0.5, 1)
+    """
 
     _figures = ("estimate", "critical_error_rate", "statistic", "pvalue")
 
@@ -29,7 +48,18 @@ class BinomialResult(TestResult):
     n: int
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the chance of each number of errors at `error_rate`, as in the book's figure 2.6."""
+        """Draw the chance of each number of errors at `error_rate`, as in the book's figure 2.6.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        Axes
+            The drawing.
+        """
         return draw_binomial(self, ax)
 
     def _question(self) -> str:
@@ -42,8 +72,25 @@ class BinomialResult(TestResult):
 def binomial_test(errors: int, n: int, error_rate: float, *, alpha: float = 0.05) -> BinomialResult:
     """Test whether `errors` in `n` test rows are too many for a true rate of `error_rate`.
 
-    The p-value is the upper tail: the chance of this many errors or more. The critical error
-    rate is the highest that the test would not reject.
+    Parameters
+    ----------
+    errors, n : int
+        The wrong rows, and all rows.
+    error_rate : float
+        The highest true rate that is acceptable.
+    alpha : float, default 0.05
+        The level of the test.
+
+    Returns
+    -------
+    BinomialResult
+        Its p-value is one-sided: the chance of this many errors or more.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.binomial_test(6, 10, 0.3).pvalue, 3)
+    0.047
     """
     errors, n = whole_number("errors", errors), whole_number("n", n, minimum=1)
     rate, alpha = number_between("error_rate", error_rate, 0, 1), as_alpha(alpha)

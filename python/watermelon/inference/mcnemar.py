@@ -29,7 +29,26 @@ _METHODS = {
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class McNemarResult(PairedResult):
-    """`estimate` is a difference of accuracies. `only_a` counts the rows that only a got right."""
+    """McNemar's test of two models.
+
+    Attributes
+    ----------
+    method, names : str
+        Of the test, and of the two models.
+    estimate : float
+        The first model's accuracy minus the second's.
+    statistic, pvalue, alpha : float
+        The test's statistic, its two-sided p-value, and its level.
+    only_a, only_b, both, neither : int
+        The rows, by which of the models got them right.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.mcnemar_test([1, 1, 1, 0], [1, 1, 0, 0], [1, 0, 0, 1])
+    >>> result.table, len(result.plot().figure.axes)
+    ([[1, 2], [0, 1]], 1)
+    """
 
     _figures = ("estimate", "only_a", "only_b", "statistic", "pvalue")
 
@@ -44,7 +63,18 @@ class McNemarResult(PairedResult):
         return [[self.both, self.only_a], [self.only_b, self.neither]]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw `table`."""
+        """Draw `table`.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        Axes
+            The drawing.
+        """
         return draw_contingency_table(self, ax)
 
 
@@ -58,8 +88,26 @@ def mcnemar_test(
 ) -> McNemarResult:
     """Test whether two models' predicted labels, on the same rows, differ in accuracy.
 
-    With `"chi2"` the statistic is that of formula 2.33; otherwise it is the smaller of the two
-    counts of rows that only one model got right.
+    Parameters
+    ----------
+    y_true, a, b : array of shape (rows,)
+        The true labels, and those that each model predicts.
+    method : {"midp", "exact", "chi2"}, default "midp"
+        The mid-p value is that of `compare`. The exact one is larger, and never too small. "chi2"
+        is the book's formula 2.33.
+    alpha : float, default 0.05
+        The level of the test.
+
+    Returns
+    -------
+    McNemarResult
+        Unless the method is "chi2", its statistic is the smaller of `only_a` and `only_b`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.mcnemar_test([1] * 30, [1] * 28 + [0] * 2, [0] * 11 + [1] * 19).pvalue, 4)
+    0.0129
     """
     from scipy.special import chdtrc
 
@@ -91,7 +139,25 @@ def mcnemar_test(
 def cochran_q_test(y_true: ArrayLike, *predictions: ArrayLike, alpha: float = 0.05) -> TestResult:
     """Test whether several models' predicted labels, on the same rows, differ in accuracy.
 
-    The p-value is from the chi-square distribution; with two models it is that of `mcnemar_test`.
+    Parameters
+    ----------
+    y_true : array of shape (rows,)
+        The true labels.
+    *predictions : array of shape (rows,)
+        The predicted labels, one argument for each model.
+    alpha : float, default 0.05
+        The level of the test.
+
+    Returns
+    -------
+    TestResult
+        The p-value is from the chi-square distribution; with two models it is `mcnemar_test`'s.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> round(wm.cochran_q_test([1] * 8, [1] * 8, [1, 0] * 4, [1, 0, 0, 0] * 2).pvalue, 4)
+    0.0094
     """
     from scipy.special import chdtrc
 

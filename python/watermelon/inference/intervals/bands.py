@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous, refuse_lazy, same_index
 from watermelon._base.errors import InputError
 from watermelon._base.figures import drawing, figure_text
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of
 from watermelon._base.positive import one_label
+from watermelon._base.results import Result
+from watermelon._base.seeds import Seed
 from watermelon.inference.intervals.curves import CurveFeatures, fold_each, with_rates_at_bounds
 from watermelon.inference.intervals.delong import WHOLE_AUC
 from watermelon.inference.intervals.design import Options, count_rows, read_design
@@ -23,6 +25,7 @@ from watermelon.inference.intervals.influence import RESAMPLED_GAIN
 from watermelon.inference.intervals.resampling import Resampler, by_unit
 from watermelon.inference.intervals.results import resampling_text
 from watermelon.inference.intervals.samples import Sample
+from watermelon.measures.declaring import Data
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.curves import Ranking
 from watermelon.summaries.folds import Hull
@@ -36,10 +39,24 @@ _GRID = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Band:
-    """A curve's `estimate` at each `x`, and its interval there from `low` to `high`.
+class Band(Result):
+    """A curve with an interval at each point. The level does not hold for all points at once.
 
-    The level holds at each point, not for the whole curve at once.
+    Attributes
+    ----------
+    curve : str
+        "roc", "precision_recall" or "cost".
+    x, estimate, low, high : ndarray of shape (101,)
+        The places on the horizontal axis, the curve's height there, and the ends of its interval.
+    confidence_level, n_resamples, n_undefined, seed : number
+        As in an `Interval`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> band = wm.confidence_band("roc", [0, 0, 1, 1] * 10, range(40), rng=0)
+    >>> len(band.to_frame()), band.plot().get_xlabel()
+    (101, 'False positive rate')
     """
 
     curve: str
@@ -52,12 +69,31 @@ class Band:
     n_undefined: int
     seed: int
 
-    def to_frame(self) -> Any:
-        """One row per point."""
+    def to_frame(self) -> Frame:
+        """The band as a table.
+
+        Returns
+        -------
+        DataFrame
+            One row for each point.
+        """
         return data_frame({name: getattr(self, name) for name in ("x", "estimate", "low", "high")})
 
-    def plot(self, ax: Axes | None = None, *, label: Any = None) -> Axes:
-        """Draw the curve in its band; pass the same `ax` to compare models."""
+    def plot(self, ax: Axes | None = None, *, label: object = None) -> Axes:
+        """Draw the curve in its band.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default in a new figure. Pass the same one to compare models.
+        label : str, optional
+            The model's name in the legend.
+
+        Returns
+        -------
+        Axes
+            The drawing.
+        """
         _, x_name, y_name = _CURVES[self.curve]
         name = "" if label is None else f"{figure_text(label)}: "
         with drawing(ax, (5, 4.8)) as ax:
@@ -79,22 +115,42 @@ class Band:
 
 def confidence_band(
     curve: str,
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
-    sample_weight: Any = None,
-    cluster: Any = None,
+    sample_weight: Data | None = None,
+    cluster: Data | None = None,
     stratify: bool = False,
-    pos_label: Any = None,
-    rng: Any = None,
+    pos_label: object = None,
+    rng: Seed = None,
 ) -> Band:
     """A curve at each hundredth of its horizontal axis, with a percentile interval at each.
 
-    `curve` is "roc", "precision_recall" or "cost". The other options are those of
-    `confidence_interval`. Resamples show too little doubt near a curve's ends, so the band also
-    holds the curve with either of its rates moved to the bounds of Wilson's interval.
+    Resamples show too little doubt near a curve's ends, so the band also holds the curve with
+    either of its rates moved to the ends of Wilson's interval.
+
+    Parameters
+    ----------
+    curve : {"roc", "precision_recall", "cost"}
+        Which curve.
+    y_true, y_score : array of shape (rows,)
+        The true labels, and the scores for the positive class.
+    confidence_level, n_resamples, sample_weight, cluster, stratify, pos_label, rng : optional
+        As for `confidence_interval`.
+
+    Returns
+    -------
+    Band
+        With `.x`, `.estimate`, `.low`, `.high` and `.plot()`.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> band = wm.confidence_band("roc", [0, 0, 1, 1] * 10, range(40), rng=0)
+    >>> bool(band.low[50] < 0.5 < band.high[50])
+    True
     """
     heights_of = _CURVES[one_of("curve", curve, _CURVES)][0]
     options = Options(confidence_level, n_resamples, rng)

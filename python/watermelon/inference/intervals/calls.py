@@ -12,9 +12,10 @@ from watermelon._base.batches import Shape, as_models
 from watermelon._base.errors import InputError
 from watermelon._base.options import number_between, one_of
 from watermelon._base.positive import one_label
+from watermelon._base.seeds import Seed
+from watermelon.inference.intervals.bootstrap import BOOTSTRAP
 from watermelon.inference.intervals.delong import DELONG
 from watermelon.inference.intervals.design import Options, count_rows, read_column, read_design
-from watermelon.inference.intervals.estimates import BOOTSTRAP, Estimate
 from watermelon.inference.intervals.joint import (
     Intervals,
     Key,
@@ -23,7 +24,7 @@ from watermelon.inference.intervals.joint import (
     gather_within,
     named,
 )
-from watermelon.inference.intervals.methods import PROPORTION
+from watermelon.inference.intervals.methods import PROPORTION, Estimate
 from watermelon.inference.intervals.results import COLUMNS, Alternative, Comparison, Interval
 from watermelon.inference.results import as_alpha
 from watermelon.measures.declaring import Data
@@ -42,8 +43,8 @@ class _Keywords(TypedDict, total=False):
     cluster: Data | None
     within: Data | None
     stratify: bool
-    pos_label: Any
-    rng: Any
+    pos_label: object
+    rng: Seed
     axis: int | None
 
 
@@ -74,44 +75,61 @@ def confidence_interval(
     cluster: Data | None = None,
     within: Data | None = None,
     stratify: bool = False,
-    pos_label: Any = None,
-    rng: Any = None,
+    pos_label: object = None,
+    rng: Seed = None,
     axis: int | None = None,
 ) -> Interval | Intervals:
     """A measure, and the interval in which its value on the whole population lies.
 
     Parameters
     ----------
-    metric : a name such as "roc_auc" or "f1", one of this library's functions, a
-        `functools.partial` of one, a `Measure`, or any `function(y_true, y_score)`; or a list
-    y_true : (rows,) labels or values; None for "mean"
-    y_score : what the metric judges: scores, probabilities or predictions; or {name: these}
-    method : a textbook method in place of the default: "delong_logit" or "delong" for the AUC,
-        "wilson" or "exact" for a proportion of rows, "bca" or "percentile" for anything
-    confidence_level : how often such an interval should hold the true value
-    n_resamples : for "bca", "percentile" and a plain function
-    sample_weight : (rows,) sampling weights, which travel with their rows
-    cluster : (rows,) the customer or patient of each row, where rows of one are not independent
-    within : (rows,) groups; the measure is taken in each, and averaged over them
-    stratify : take the size of each class as fixed, if the study fixed it
-    pos_label : the positive class; implied for bools, {0, 1} and {-1, +1}
-    rng : a seed or a NumPy generator
-    axis : the axis of samples in `y_score`; every other slice is one model
+    metric : str, function, Measure, or a list of these
+        A name such as "roc_auc" or "f1", one of this library's functions, a `functools.partial` of
+        one, or any `function(y_true, y_score)` that gives a number.
+    y_true : array of shape (rows,)
+        The true labels or values; None for "mean".
+    y_score : array, or dict of arrays
+        What the metric judges: scores, probabilities or predictions. A dict holds several models.
+    method : str, optional
+        A textbook method in place of the default: "delong_logit" or "delong" for the AUC, "wilson"
+        or "exact" for a proportion of rows, "bca" or "percentile" for anything.
+    confidence_level : float, default 0.95
+        How often such an interval should hold the true value.
+    n_resamples : int, default 2000
+        For "bca", "percentile" and a plain function.
+    sample_weight : array of shape (rows,), optional
+        Sampling weights: a row of weight 10 is one observation that stands for ten.
+    cluster : array of shape (rows,), optional
+        The customer or patient of each row, where the rows of one are not independent.
+    within : array of shape (rows,), optional
+        The query or user of each row. The measure is taken in each group, and averaged.
+    stratify : bool, default False
+        Take the size of each class as fixed. Use it if the study fixed those sizes.
+    pos_label : label, optional
+        The positive class. It is implied for bools, {0, 1} and {-1, +1}.
+    rng : int or Generator, optional
+        The seed of the resamples, where there are any.
+    axis : int, optional
+        The axis of the rows in `y_score`. Every other slice is one model.
 
     Returns
     -------
-    An `Interval`, whose figures gain the other axes with `axis`. For a list of metrics or a dict
-    of models, `Intervals`: one for each `[model, metric]`, and `.compare(a, b)`.
+    Interval or Intervals
+        With `axis`, the interval's figures are arrays. A list of metrics or a dict of models gives
+        `Intervals`, in which any two models can be compared.
 
-    >>> confidence_interval("accuracy", [1] * 8, [1] * 8, method="exact")
-    Interval(estimate=1, low=0.6306, high=1)
-    With 95% confidence, accuracy lies between 0.6306 and 1 (exact).
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> wm.confidence_interval("accuracy", [1] * 200, [1] * 160 + [0] * 40)
+    Interval(estimate=0.8, low=0.7391, high=0.8495)
+    With 95% confidence, accuracy lies between 0.7391 and 0.8495 (wilson).
     """
     one_of("method", method, (None, *DELONG, *BOOTSTRAP, *PROPORTION))
-    options = Options(confidence_level, n_resamples, rng)
     shape: Shape = ()
     is_list, is_dict = isinstance(metric, list | tuple), isinstance(y_score, Mapping)
     models = y_score if is_dict else {"model": y_score}
+    options = Options(confidence_level, n_resamples, rng, method, paired=len(models) > 1)
     arguments = {f"y_score[{m!r}]" if len(models) > 1 else "y_score": x for m, x in models.items()}
     if axis is not None:
         if is_dict:
@@ -120,11 +138,11 @@ def confidence_interval(
         rows, shape = as_models("y_score", as_array("y_score", y_score), axis, n_rows)
         models = dict(enumerate(rows))
         arguments = {"y_score": y_score if axis in (0, -getattr(y_score, "ndim", 0)) else rows[0]}
-    if (paired := is_dict and len(models) > 1) and isinstance(sample_weight, np.ndarray):
+    if options.paired and isinstance(sample_weight, np.ndarray):
         sample_weight = sample_weight.copy()  # the result keeps them, to compare the models later
     measures = named(metric if is_list else [metric], one_label(pos_label))
     sampling = sample_weight, cluster, within, stratify
-    estimates = _estimates(measures, y_true, models, arguments, method, options, paired, *sampling)
+    estimates = _estimates(measures, y_true, models, arguments, options, *sampling)
     intervals = {key: estimate.interval(options.level) for key, estimate in estimates.items()}
     if is_list or is_dict:
         return Intervals(intervals, estimates)
@@ -147,26 +165,41 @@ def compare(
     cluster: Data | None = None,
     within: Data | None = None,
     stratify: bool = False,
-    pos_label: Any = None,
-    rng: Any = None,
+    pos_label: object = None,
+    rng: Seed = None,
 ) -> Comparison:
     """Model `a`'s measure minus model `b`'s on the same rows, with its interval and p-value.
 
     Parameters
     ----------
-    metric, y_true : as for `confidence_interval`, like the options that are not listed here
-    a, b : what the metric judges, of each model
-    method : a textbook method in place of the default: "delong", "bca" or "percentile"
-    alternative : "greater" or "less" tests only whether `a`'s measure is that; the interval then
-        has one open end
-    margin : the largest difference that does not matter, for `.no_worse` and `.equivalent`
-    higher_is_better : for `.no_worse`, where the measure does not declare its direction
+    metric : str, function or Measure
+        As for `confidence_interval`.
+    y_true : array of shape (rows,)
+        The true labels or values; None for "mean".
+    a, b : array
+        What the metric judges, of each model.
+    method : {"delong", "bca", "percentile"}, optional
+        A textbook method in place of the default.
+    alternative : {"two-sided", "greater", "less"}, default "two-sided"
+        "greater" tests only whether `a`'s measure is greater. The interval then has one open end.
+    margin : float, optional
+        The largest difference that does not matter, for `.no_worse` and `.equivalent`.
+    higher_is_better : bool, optional
+        For `.no_worse`, where the measure does not declare its direction.
+    sample_weight, cluster, within, stratify : optional
+        How the rows were sampled, as for `confidence_interval`.
+    confidence_level, n_resamples, pos_label, rng : optional
+        As for `confidence_interval`.
 
     Returns
     -------
-    Comparison : `.estimate`, `.low`, `.high`, `.pvalue`, `.significant` and `.rows_needed()`
+    Comparison
+        With `.estimate`, `.low`, `.high`, `.pvalue` and `.significant`.
 
-    >>> result = compare("mean", None, [7, 5, 8, 6, 9, 7], [6, 5, 6, 5, 7, 6], margin=2.5)
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.compare("mean", None, [7, 5, 8, 6, 9, 7], [6, 5, 6, 5, 7, 6], margin=2.5)
     >>> result.significant, result.equivalent
     (True, True)
     """
@@ -174,12 +207,12 @@ def compare(
     one_of("alternative", alternative, ("two-sided", "greater", "less"))
     one_of("higher_is_better", higher_is_better, (None, True, False))
     margin = None if margin is None else number_between("margin", margin, 0)
-    options, models = Options(confidence_level, n_resamples, rng), {"a": a, "b": b}
-    measures, sampling = named([metric], one_label(pos_label)), (sample_weight, cluster, within)
-    estimates = _estimates(
-        measures, y_true, models, models, method, options, True, *sampling, stratify
+    options, models = Options(confidence_level, n_resamples, rng, method), {"a": a, "b": b}
+    measures, sampling = (
+        named([metric], one_label(pos_label)),
+        (sample_weight, cluster, within, stratify),
     )
-    first, second = estimates.values()
+    first, second = _estimates(measures, y_true, models, models, options, *sampling).values()
     if alternative == "two-sided":
         result = first.against(second, options.level, ("a", "b"))
     else:
@@ -195,17 +228,36 @@ def delong_test(
     a: Data,
     b: Data,
     *,
-    pos_label: Any = None,
+    pos_label: object = None,
     cluster: Data | None = None,
     sample_weight: Data | None = None,
     alpha: float = 0.05,
 ) -> Comparison:
     """DeLong's test of whether two models' scores on the same rows differ in AUC.
 
-    It is the published test, which with few rows of a class finds too many differences; `compare`
-    allows for that. `statistic` is z, for `a` minus `b`. The options are those of `compare`.
+    This is the published test. `compare` gives the same p-value where each class has 100 rows or
+    more, unless a few of them decide. Otherwise this test finds too many differences.
 
-    >>> result = delong_test([1, 1, 1, 0, 0, 0], [3, 5, 6, 1, 3, 4], [2, 3, 6, 1, 4, 5])
+    Parameters
+    ----------
+    y_true : array of shape (rows,)
+        Labels of two classes.
+    a, b : array of shape (rows,)
+        Each model's scores for the positive class.
+    pos_label, cluster, sample_weight : optional
+        As for `confidence_interval`.
+    alpha : float, default 0.05
+        The level of the test.
+
+    Returns
+    -------
+    Comparison
+        Of `a` minus `b`. Its `statistic` is z.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.delong_test([1, 1, 1, 0, 0, 0], [3, 5, 6, 1, 3, 4], [2, 3, 6, 1, 4, 5])
     >>> round(result.statistic, 3), round(result.pvalue, 3)
     (1.118, 0.264)
     """
@@ -227,9 +279,7 @@ def _estimates(
     y_true: Any,
     models: Mapping[Any, Any],
     arguments: Mapping[str, Any],
-    method: str | None,
     options: Options,
-    paired: bool,
     sample_weight: Any,
     cluster: Any,
     within: Any,
@@ -246,14 +296,14 @@ def _estimates(
     n_rows = count_rows(name, counted)
     if within is None:
         design = read_design(n_rows, sample_weight, cluster, stratify, y_true)
-        return gather(measures, y_true, models, design, method, options, paired)
-    if cluster is not None or stratify or method in (*DELONG, *PROPORTION):
+        return gather(measures, y_true, models, design, options)
+    if cluster is not None or stratify or options.method in (*DELONG, *PROPORTION):
         raise InputError(
             "the groups of within= are what is sampled, so it takes no cluster= or stratify=, "
             "and no method= but 'bca' or 'percentile'"
         )
     groups = read_column("within", within, n_rows)
-    return gather_within(measures, y_true, models, groups, sample_weight, method, options)
+    return gather_within(measures, y_true, models, groups, sample_weight, options)
 
 
 def _one_sided(result: Comparison, alternative: Alternative) -> Comparison:

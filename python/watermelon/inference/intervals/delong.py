@@ -1,20 +1,31 @@
 """DeLong's variance of the AUC, which Obuchowski sums by cluster, and its normal intervals."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
+from watermelon.inference.intervals.curves import Folding
 from watermelon.inference.intervals.design import effective_size
-from watermelon.inference.intervals.methods import ROUNDING, Distribution, boundary_bounds
+from watermelon.inference.intervals.methods import (
+    ROUNDING,
+    Distribution,
+    Estimate,
+    Names,
+    Spread,
+    boundary_bounds,
+    comparison,
+)
 from watermelon.inference.intervals.resampling import ordering
-from watermelon.inference.intervals.results import Interval
-from watermelon.inference.intervals.samples import Sample
+from watermelon.inference.intervals.results import Comparison, Interval
+from watermelon.inference.intervals.samples import Sample, estimated
 from watermelon.inference.pvalues import critical_value
 from watermelon.measures.measure import SHARE, Definition
 from watermelon.summaries.folds import Area
-from watermelon.summaries.scores import Sum
+from watermelon.summaries.scores import Scored, Sum
 from wmcore.ranking import points_sum
 from wmcore.resampling import placements
 
@@ -29,10 +40,32 @@ def refuse_unless_auc(name: str, definition: Definition, method: str, is_binary:
         raise InputError(f"method={method!r} is for the whole AUC of two classes, not for {other}")
 
 
-def delong_influences(sample: Sample) -> tuple[Array, Array, float]:
-    """The fold's totals; each unit's share of the AUC's error, so that their squares sum to its
-    variance; and the size of the smaller class.
-    """
+@dataclass(frozen=True, eq=False)
+class ByDeLong(Estimate):
+    """`influences` are the units' shares of the AUC's error: their squares sum to its variance."""
+
+    influences: Array
+
+    @staticmethod
+    def of(name: str, method: str, definition: Definition, sample: Sample) -> "ByDeLong":
+        refuse_unless_auc(name, definition, method, isinstance(sample.rows, Scored))
+        totals, influences, size = _placements(sample)
+        known = estimated(name, definition, Folding(totals), sample.design)
+        return ByDeLong(
+            known._replace(kind="ranks", size=size, gap=0.5 / (size or 1)), method, influences
+        )
+
+    def interval(self, level: float) -> Interval:
+        known, error = self.known, _error(self.influences)
+        return delong_interval(known.metric, known.estimate, error, known.size, level, self.method)
+
+    def _against(self, other: Self, level: float, names: Names) -> Comparison:
+        spread = Spread(_error(self.influences - other.influences))
+        return comparison(self.known, other.known, spread, level, names, is_delong=True)
+
+
+def _placements(sample: Sample) -> tuple[Array, Array, float]:
+    """The fold's totals, the units' influences, and the size of the smaller class."""
     design, (rows, points, positive) = sample.design, ordering(sample.rows)
     if design.weights is None:
         totals = np.reshape(points_sum(points, *WHOLE_AUC), (3, 1, 1))
@@ -51,7 +84,7 @@ def delong_influences(sample: Sample) -> tuple[Array, Array, float]:
     return totals, design.by_unit(values), min(sizes)
 
 
-def delong_error(influences: Array) -> float:
+def _error(influences: Array) -> float:
     error = math.sqrt(np.einsum("i,i->", influences, influences))
     return 0.0 if error <= ROUNDING else error
 

@@ -21,10 +21,17 @@ _TRIAL_RUN = 100  # fewer resamples than this are asked for only to try code out
 
 
 class Options:
-    """How sure an interval is to be, and how it is resampled if it has to be."""
+    """What a call asks for. Unless it is `paired`, nothing is kept for differences alone."""
 
-    def __init__(self, confidence_level: float, n_resamples: int, rng: Any) -> None:
-        self.level = as_level(confidence_level)
+    def __init__(
+        self,
+        confidence_level: float,
+        n_resamples: int,
+        rng: object,
+        method: str | None = None,
+        paired: bool = True,
+    ) -> None:
+        self.level, self.method, self.paired = as_level(confidence_level), method, paired
         self._seed = None if rng is None else as_seed(rng)
         self.n_resamples = whole_number("n_resamples", n_resamples, minimum=2)
 

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,7 +22,15 @@ from watermelon.inference.intervals.features import (
     Part,
     Slopes,
 )
-from watermelon.inference.intervals.methods import Distribution, rounded
+from watermelon.inference.intervals.methods import (
+    Distribution,
+    Estimate,
+    Names,
+    comparison,
+    rounded,
+)
+from watermelon.inference.intervals.results import Comparison
+from watermelon.inference.intervals.samples import Sample, features_for
 from watermelon.measures.measure import SHARE, Definition
 from watermelon.measures.undefined import mean_of_defined
 from wmcore.resampling import add_influence, power_sums
@@ -81,6 +89,45 @@ class Influence:
         return values
 
 
+@dataclass(frozen=True, eq=False)
+class ByInfluence(Estimate):
+    influence: Influence
+
+    @staticmethod
+    def of(
+        known: Distribution, method: str | None, definition: Definition, sample: Sample
+    ) -> "ByInfluence":
+        features, design, tallies = (
+            features_for(sample.features, definition),
+            sample.design,
+            sample.tallies,
+        )
+        influence = Influence(
+            sample.parts, slopes := slopes_of(definition, features, tallies), design
+        )
+        first, *others = sample.parts
+        if others or first.rows is not None or design.units is not None:
+            powers = influence_powers(known.scale, influence)
+        else:  # measures of labels and of ranking, whose own intervals need only the variance
+            powers = np.array([(tallies[1] * (slopes.slopes / known.scale) ** 2).sum(), 0, 0])
+        sums = (
+            tallies,
+            slopes,
+            powers,
+            has_only_counts(sample.parts),
+            weight_powers(design, design.usual_weight),
+        )
+        leverages = influence.leverages if design.is_clustered else None
+        return ByInfluence(
+            distribution_of(known, definition, features, *sums, leverages), method, influence
+        )
+
+    def _against(self, other: Self, level: float, names: Names) -> Comparison:
+        first, second = self.known, other.known
+        powers = influence_powers(first.common_scale(second), self.influence, other.influence)
+        return comparison(first, second, first.spread_between(second, powers), level, names)
+
+
 def influence_powers(scale: float, first: Influence, second: Influence | None = None) -> Array:
     """The `power_sums` of one model's influences, or of their differences from another's."""
 
@@ -89,17 +136,6 @@ def influence_powers(scale: float, first: Influence, second: Influence | None = 
         return power_sums(values - second.of_units(piece) if second else values, scale)
 
     return np.asarray(np.sum(in_threads(of_piece, first.pieces), 0))
-
-
-def own_powers(scale: float, influence: Influence, squares: Array) -> Array:
-    """As `influence_powers`, or only the first of them where each row falls in one cell.
-
-    Those are measures of labels and of ranking, whose own intervals need no more.
-    """
-    (first, *others), design = influence.parts, influence.design
-    if others or first.rows is not None or design.units is not None:
-        return influence_powers(scale, influence)
-    return np.array([(squares * (influence.slopes.slopes / scale) ** 2).sum(), 0, 0])
 
 
 def weight_powers(design: Design, scale: float) -> Array:
@@ -144,6 +180,8 @@ def distribution_of(
         # Bell and McCaffrey's degrees of freedom: the variance rests on the squared weights.
         size = of_weights[0] ** 2 / of_weights[2]
         size += 1 - size / known.n_units
+    elif kind == "ranks" and leverages is None:  # so it partly does here
+        size *= (of_weights[0] / of_weights[2]) ** 0.75
     known = known._replace(kind=kind, size=rounded(size), n_rows=rounded(n_rows), gap=slopes.gap)
     known = known._replace(
         spread=known.spread_of(powers, known.scale), steps=slopes.steps, sides=slopes.sides

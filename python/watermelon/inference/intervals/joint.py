@@ -9,53 +9,54 @@ import numpy as np
 
 from watermelon._base.arrays import as_weights, refuse_length
 from watermelon._base.errors import InputError, InputTypeError, warn
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.labels import class_codes
+from watermelon._base.results import Result
 from watermelon._base.text import listing, printable, text_table
-from watermelon.inference.intervals.curves import Folding
-from watermelon.inference.intervals.delong import DELONG, delong_influences, refuse_unless_auc
+from watermelon.inference.intervals.bootstrap import BOOTSTRAP, ByResampling
+from watermelon.inference.intervals.delong import DELONG, ByDeLong
 from watermelon.inference.intervals.design import Design, Options
-from watermelon.inference.intervals.estimates import (
-    BOOTSTRAP,
-    ByDeLong,
-    ByInfluence,
-    ByResampling,
-    Estimate,
-)
-from watermelon.inference.intervals.influence import (
-    Influence,
-    distribution_of,
-    has_only_counts,
-    own_powers,
-    slopes_of,
-    weight_powers,
-)
-from watermelon.inference.intervals.methods import PROPORTION, Distribution
+from watermelon.inference.intervals.influence import ByInfluence
+from watermelon.inference.intervals.methods import PROPORTION, Distribution, Estimate
 from watermelon.inference.intervals.resampling import replicate
 from watermelon.inference.intervals.results import COLUMNS, Comparison, Interval, resampling_text
 from watermelon.inference.intervals.samples import (
     Sample,
     estimated,
-    features_for,
     refuse_without_groups,
-    with_rare_classes,
+    with_counts,
 )
 from watermelon.measures.groups import measured
 from watermelon.measures.measure import SHARE, Declared, Definition, Measure
-from watermelon.measures.registry import as_measure, full_name
+from watermelon.measures.registry import Metric, as_measure, full_name
 from watermelon.summaries.counts import Confusion
-from watermelon.summaries.curves import Ranking
+from watermelon.summaries.curves import Curves, Ranking
 from watermelon.summaries.groups import Groups
 from watermelon.summaries.rows import Keeping
-from watermelon.summaries.scores import Scored
 from watermelon.summaries.sums import Means
 
 Key = tuple[Hashable, str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Intervals(Mapping[Key, Interval]):
-    """An `Interval` for each `[model, metric]`, and the paired difference of any two models."""
+class Intervals(Result, Mapping[Key, Interval]):
+    """An `Interval` for each `[model, metric]`, and the paired difference of any two models.
+
+    Attributes
+    ----------
+    keys, values, items : method
+        As of a dict. Where there is one model, or one metric, the other alone is a key.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> models = {"new": [7, 5, 8, 6, 9, 7], "old": [6, 5, 6, 5, 7, 6]}
+    >>> both = wm.confidence_interval("mean", None, models)
+    >>> both["new"].estimate, round(both.compare("new", "old").pvalue, 3), len(both.to_frame())
+    (7.0, 0.024, 2)
+    """
+
+    _keyed_by = ("model", "metric")
 
     _intervals: dict[Key, Interval]
     _estimates: dict[Key, Estimate]
@@ -73,8 +74,21 @@ class Intervals(Mapping[Key, Interval]):
     def __len__(self) -> int:
         return len(self._intervals)
 
-    def compare(self, a: Hashable, b: Hashable, metric: Any = None) -> Comparison:
-        """Model `a` minus model `b`, by default in the first metric that both have."""
+    def compare(self, a: Hashable, b: Hashable, metric: Metric | None = None) -> Comparison:
+        """Model `a` minus model `b`. The p-value is not corrected for other comparisons.
+
+        Parameters
+        ----------
+        a, b : hashable
+            The models' names.
+        metric : str or function, optional
+            By default the first that both models have.
+
+        Returns
+        -------
+        Comparison
+            As `compare` gives it.
+        """
         models = self._metrics_by_model
         for model in (a, b):
             if model not in models:
@@ -96,8 +110,14 @@ class Intervals(Mapping[Key, Interval]):
             metrics.setdefault(model, []).append(name)
         return metrics
 
-    def to_frame(self) -> Any:
-        """One row for each model and metric."""
+    def to_frame(self) -> Frame:
+        """The intervals as a table.
+
+        Returns
+        -------
+        DataFrame
+            One row for each model and metric.
+        """
         columns = {
             name: [getattr(interval, name) for interval in self.values()] for name in COLUMNS
         }
@@ -155,14 +175,9 @@ def gather(
     y_true: Any,
     models: Mapping[Any, Any],
     design: Design,
-    method: str | None,
     options: Options,
-    paired: bool,
 ) -> dict[Key, Estimate]:
-    """Each model's estimate of each measure that can judge it.
-
-    A model is one array or `Outputs`. Without `paired`, nothing is kept for differences alone.
-    """
+    """Each model's estimate of each measure that can judge it. A model is an array or `Outputs`."""
     estimates: dict[Key, Estimate] = {}
     waiting: dict[Sample, dict[Key, Definition]] = {}
 
@@ -177,7 +192,7 @@ def gather(
                 if y_true is None and len(output) != design.n_rows:
                     refuse_length("y_score", len(output), design.n_rows)
                 samples[key] = Sample(summariser, rows, design)
-            estimate, sample = _examined(name, definition, samples[key], method, paired)
+            estimate, sample = _examined(name, definition, samples[key], options)
             estimates[model, name] = estimate
             if sample:
                 waiting.setdefault(sample, {})[model, name] = definition
@@ -192,23 +207,25 @@ def gather(
     if not estimates:
         raise InputError("there is no model with outputs that these metrics can judge")
     # A summary that is only too wide to differentiate needs the jackknife, and no resamples.
-    for is_wide in (False, True):
-        chosen = {
-            s: own for s, own in waiting.items() if is_wide == (not (method or s.is_function))
-        }
+    wide = {s: own for s, own in waiting.items() if not (options.method or s.is_function)}
+    if resampled := {sample: own for sample, own in waiting.items() if sample not in wide}:
+        options.warn_if_too_few()
+    for chosen, n_resamples in (resampled, options.n_resamples), (wide, 0):
         if not chosen:
             continue
-        if n_resamples := 0 if is_wide else options.n_resamples:
-            options.warn_if_too_few()
         definitions = {sample: list(own.values()) for sample, own in chosen.items()}
-        replicates = replicate(definitions, n_resamples, options.seed, method != "percentile")
+        replicates = replicate(
+            definitions, n_resamples, options.seed, options.method != "percentile"
+        )
         keys = ((key, sample) for sample, own in chosen.items() for key in own)
         for (key, sample), own in zip(keys, replicates, strict=True):
             known = estimates[key].known
-            known = known._replace(size=min(known.size, len(own.left_out))) if is_wide else known
+            known = (
+                known if n_resamples else known._replace(size=min(known.size, len(own.left_out)))
+            )
             if not own.vary(known.scale):
                 known = _without_variation(known, y_true, sample)
-            estimates[key] = ByResampling(known, method, own, options.seed)
+            estimates[key] = ByResampling(known, options.method, own, options.seed)
     return estimates
 
 
@@ -218,7 +235,6 @@ def gather_within(
     models: Mapping[Any, Any],
     groups: Groups,
     weights: Any,
-    method: str | None,
     options: Options,
 ) -> dict[Key, Estimate]:
     """As `gather`, of the mean over the groups in which every model has a value."""
@@ -242,7 +258,7 @@ def gather_within(
         sizes = groups.sums(as_weights(weights, len(groups.codes)))[groups.n_rows > 0][defined]
         by_rows = sizes.astype(float) if measure.definition.weighs_groups else None
         design = Design.of_rows(len(sizes), by_rows)
-        estimates |= gather(of_groups, None, values, design, method, options, True)
+        estimates |= gather(of_groups, None, values, design, options)
     keys = ((model, name) for model in models for name in measures)
     return {key: estimates[key] for key in keys if key in estimates}
 
@@ -271,58 +287,30 @@ def _judged(measure: Measure, outputs: Any) -> Any:
 
 
 def _examined(
-    name: str, definition: Definition, sample: Sample, method: str | None, paired: bool
+    name: str, definition: Definition, sample: Sample, options: Options
 ) -> tuple[Estimate, Sample | None]:
     """The estimate short of resampling, and the sample to resample if there is need."""
-    design = sample.design
+    design, method = sample.design, options.method
     if method in DELONG:
-        return _by_delong(name, definition, sample, method), None
-    if not method:
-        sample.sort_once()
-    known = _of_design(estimated(name, definition, sample.summary), design)
-    if not known.is_defined:
+        return ByDeLong.of(name, method, definition, sample), None
+    if not method and isinstance(sample.summary, Curves):
+        _ = sample.features  # they keep the sorted curves, so the estimate needs no sort of its own
+    if not (known := estimated(name, definition, sample.summary, design)).is_defined:
         return Estimate(known, None), None
-    known = with_rare_classes(known, definition, sample.summary, design.usual_weight)
+    known = with_counts(known, definition, sample.summary, design.usual_weight)
     if method in PROPORTION and not known.trials:
         raise InputError(
             f"method={method!r} is for proportions, such as accuracy or recall, "
             "of rows without weights or clusters; leave method= out"
         )
-    if known.trials and not paired and method not in BOOTSTRAP:
+    if known.trials and not options.paired and method not in BOOTSTRAP:
         return Estimate(known, method), None
     sample = sample.suited_to(definition)
     if method in BOOTSTRAP or sample.features is None:
         known = known._replace(size=known.trials or design.size_of(), trials=0)
         return Estimate(known, method), sample
-    features = features_for(sample.features, definition)
-    influence = Influence(sample.parts, slopes_of(definition, features, sample.tallies), design)
-    known = distribution_of(
-        known,
-        definition,
-        features,
-        sample.tallies,
-        influence.slopes,
-        own_powers(known.scale, influence, sample.tallies[1]),
-        has_only_counts(sample.parts),
-        weight_powers(design, design.usual_weight),
-        influence.leverages if design.is_clustered else None,
-    )
-    return ByInfluence(known, method, influence) if paired else Estimate(known, method), None
-
-
-def _by_delong(name: str, definition: Definition, sample: Sample, method: str) -> Estimate:
-    refuse_unless_auc(name, definition, method, isinstance(sample.rows, Scored))
-    totals, influences, size = delong_influences(sample)
-    known = _of_design(estimated(name, definition, Folding(totals)), sample.design)
-    known = known._replace(kind="ranks", size=size, gap=0.5 / (size or 1))
-    return ByDeLong(known, method, influences)
-
-
-def _of_design(known: Distribution, design: Design) -> Distribution:
-    is_weighted, n_units = design.is_weighted, design.n_units_used
-    return known._replace(
-        is_clustered=design.is_clustered, is_weighted=is_weighted, n_units=n_units
-    )
+    estimate = ByInfluence.of(known, method, definition, sample)
+    return estimate if options.paired else Estimate(estimate.known, method), None
 
 
 def _without_variation(known: Distribution, y_true: Any, sample: Sample) -> Distribution:

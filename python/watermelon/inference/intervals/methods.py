@@ -7,7 +7,8 @@ the sources and says what was added. benchmarks/simulate.py judges every constan
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from watermelon._base.arrays import Array
 from watermelon.inference.binomial import exact_bounds, guarded_wilson_bounds, mid_pvalue
@@ -18,6 +19,7 @@ from watermelon.measures.rates import wilson_bounds
 # Of labels; of a whole curve; of its top rows; of where it reaches a rate; and of losses.
 Kind: TypeAlias = Literal["counts", "ranks", "top", "quantile", "values"]
 Pair: TypeAlias = tuple[float, float]  # downwards and upwards
+Names: TypeAlias = tuple[str, str]
 
 ROUNDING = 1e-12  # of a measure's size: sums in another order differ by less
 PROPORTION = {"wilson": wilson_bounds, "exact": exact_bounds}
@@ -108,6 +110,27 @@ class Distribution(NamedTuple):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One model's value of one measure. A subclass keeps what a comparison needs.
+
+    `method` is None for the default.
+    """
+
+    known: Distribution
+    method: str | None
+
+    def interval(self, level: float) -> Interval:
+        return interval(self.known, level, self.method)
+
+    def against(self, other: "Estimate", level: float, names: Names) -> Comparison:
+        kind = type(self) if type(other) is type(self) else Estimate
+        return kind._against(self, other, level, names)
+
+    def _against(self, other: Self, level: float, names: Names) -> Comparison:
+        return comparison(self.known, other.known, Spread(math.nan), level, names)
+
+
 class Test(NamedTuple):
     """Of a difference. `error` is the standard error if the true difference is zero."""
 
@@ -152,7 +175,7 @@ def comparison(
     second: Distribution,
     spread: Spread,
     level: float,
-    names: tuple[str, str] = ("a", "b"),
+    names: Names = ("a", "b"),
     is_delong: bool = False,
 ) -> Comparison:
     """`spread` is that of the differences of the two models' influences."""

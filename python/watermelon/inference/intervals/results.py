@@ -7,32 +7,42 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from watermelon._base.errors import InputError
-from watermelon._base.frames import data_frame
+from watermelon._base.frames import Frame, data_frame
 from watermelon._base.options import number_between
+from watermelon._base.results import Result
 from watermelon._base.text import printable
 from watermelon.inference.pvalues import critical_value
 from watermelon.inference.results import DifferenceResult, pvalue_text
 
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
-COLUMNS = (
-    "metric",
-    "estimate",
-    "low",
-    "high",
-    "standard_error",
-    "method",
-    "n_undefined",
-    "warning",
-)
+COLUMNS = "metric", "estimate", "low", "high", "standard_error", "method", "n_undefined", "warning"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Interval:
-    """A measure's `estimate`, and its interval from `low` to `high` by `method`.
+class Interval(Result):
+    """A measure and its confidence interval. With `axis=`, what differs by model is an array.
 
-    A `warning` says why it may be too narrow. If it was resampled, `seed` repeats the call, and
-    `n_undefined` of the `n_resamples` were left out because the measure had no value on them.
-    With `axis=`, what differs by model is an array.
+    Attributes
+    ----------
+    metric, method : str
+        Their names. A method whose name begins with "adjusted" is this library's own.
+    estimate, low, high, standard_error : float
+        The measure on these rows, the ends of its interval, and its standard error.
+    confidence_level : float
+        How often such an interval should hold the true value.
+    warning : str or None
+        Why the interval may be too narrow.
+    n_resamples, n_undefined : int
+        The resamples, if any, and those of them that were left out as the measure had no value.
+    seed : int or None
+        As `rng=`, it repeats the resamples.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> interval = wm.confidence_interval("accuracy", [1] * 8, [1] * 8, method="exact")
+    >>> round(interval.low, 3), interval.high, len(interval.to_frame())
+    (0.631, 1.0, 1)
     """
 
     estimate: Any
@@ -55,17 +65,20 @@ class Interval:
             return f"Each of {np.size(self.estimate):,} models has a {level} interval of {metric}."
         if np.isnan(self.low):
             return f"Nothing can be concluded: {metric} has no interval on these data."
-        how = method_text(self.method) + resampling_text(
-            self.n_resamples, self.n_undefined, self.seed
-        )
         doubt = f" It may be too narrow: {self.warning}." if self.warning else ""
         return (
             f"With {level} confidence, {metric} lies between {self.low:.4g} and {self.high:.4g} "
-            f"({how}).{doubt}"
+            f"({_how(self)}).{doubt}"
         )
 
-    def to_frame(self) -> Any:
-        """One row; with `axis=`, one row per model."""
+    def to_frame(self) -> Frame:
+        """The interval as a table.
+
+        Returns
+        -------
+        DataFrame
+            One row; with `axis=`, one row for each model.
+        """
         shape = np.shape(self.estimate)
         model = {"model": np.arange(np.size(self.estimate))} if shape else {}
         return data_frame(
@@ -82,10 +95,37 @@ class Interval:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison(DifferenceResult):
-    """The first model's `metric` minus the second's, on the same `n_units` rows or clusters.
+    """The first model's measure minus the second's, on the same rows.
 
-    `statistic` is the difference in standard errors. With a `warning` it is never `significant`.
-    If `pvalue_is_bound`, zero lies beyond the last resample. The rest is as in an `Interval`.
+    Attributes
+    ----------
+    metric, method, names : str
+        Of the measure, the test and the two models.
+    estimate, low, high, standard_error : float
+        The difference, the ends of its interval, and its standard error.
+    statistic, critical_value, df : float
+        The difference in standard errors, and the t distribution that it is held against.
+    pvalue, alpha : float
+        The p-value, and the level of the test.
+    pvalue_is_bound : bool
+        Whether zero lies past the last resample, so that the true p-value may be smaller.
+    n_units : int
+        The rows, clusters or groups that were sampled.
+    alternative, margin, higher_is_better : optional
+        As they were given to `compare`.
+    warning : str or None
+        Why the interval may be too narrow. With a warning, the result is not `significant`.
+    n_resamples, n_undefined : int
+        The resamples, if any, and those of them that were left out as the measure had no value.
+    seed : int or None
+        As `rng=`, it repeats the resamples.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.compare("mean", None, [3, 1, 4, 1, 5, 9], [2, 6, 5, 3, 5, 8])
+    >>> result.significant, round(result.detectable_difference(), 1), result.rows_needed(0.5)
+    (False, 2.6, 164)
     """
 
     metric: str
@@ -102,6 +142,7 @@ class Comparison(DifferenceResult):
 
     @property
     def confidence_level(self) -> float:
+        """That of the interval: 1 - `alpha`."""
         return 1 - self.alpha
 
     @property
@@ -132,7 +173,18 @@ class Comparison(DifferenceResult):
         return 3 * self.low - 2 * self.estimate, 3 * self.high - 2 * self.estimate
 
     def detectable_difference(self, *, power: float = 0.8) -> float:
-        """The true difference that a test set like this one would show with this chance."""
+        """The true difference that a test set like this one would show.
+
+        Parameters
+        ----------
+        power : float, default 0.8
+            The chance of showing it.
+
+        Returns
+        -------
+        float
+            The size of that difference.
+        """
         power = number_between("power", power, 0.5, 1, ends=False)
         level = 1 - self.alpha * (1 if self.alternative == "two-sided" else 2)
         if not self.standard_error > 0:
@@ -140,11 +192,19 @@ class Comparison(DifferenceResult):
         return self.standard_error * (critical_value(level) + critical_value(2 * power - 1))
 
     def rows_needed(self, difference: float, *, power: float = 0.8) -> int:
-        """The rows, or clusters, like these on which a true `difference` is found with this chance.
+        """The rows, or clusters, like these that are needed to show a true difference.
 
-        >>> import watermelon as wm
-        >>> wm.compare("mean", None, [3, 1, 4, 1, 5, 9], [2, 6, 5, 3, 5, 8]).rows_needed(0.5)
-        164
+        Parameters
+        ----------
+        difference : float
+            The smallest difference that matters.
+        power : float, default 0.8
+            The chance of showing it.
+
+        Returns
+        -------
+        int
+            Their number, if the variance is as in this sample.
         """
         if not (difference := abs(number_between("difference", difference, -math.inf))):
             raise InputError("no number of rows detects a difference of zero")
@@ -152,6 +212,7 @@ class Comparison(DifferenceResult):
 
     @property
     def conclusion(self) -> str:
+        """What may be concluded, in words."""
         metric = printable(self.metric)
         if self.degenerate:
             why = "is undefined" if np.isnan(self.estimate) else "has no interval"
@@ -162,11 +223,8 @@ class Comparison(DifferenceResult):
         return super().conclusion + self._within_margin()
 
     def _evidence(self) -> str:
-        how = method_text(self.method) + resampling_text(
-            self.n_resamples, self.n_undefined, self.seed
-        )
         side = "" if self.alternative == "two-sided" else "one-sided "
-        return f"{how}, {side}{pvalue_text(self.pvalue, self.pvalue_is_bound)}"
+        return f"{_how(self)}, {side}{pvalue_text(self.pvalue, self.pvalue_is_bound)}"
 
     def _question(self) -> str:
         if self.alternative == "two-sided":
@@ -212,12 +270,14 @@ _FOUR_DIGITS: Any = {"float_kind": "{:.4g}".format}
 
 def method_text(method: str) -> str:
     """A method that goes beyond its published source says so."""
-    name = method.removeprefix("adjusted_")
-    return (
-        name
-        if name == method
-        else f"{name.title().replace('Bca', 'BCa')} with this library's own adjustment"
-    )
+    if (name := method.removeprefix("adjusted_")) == method:
+        return name
+    return f"{name.title().replace('Bca', 'BCa')} with this library's own adjustment"
+
+
+def _how(result: Interval | Comparison) -> str:
+    resampling = resampling_text(result.n_resamples, result.n_undefined, result.seed)
+    return method_text(result.method) + resampling
 
 
 def resampling_text(n_resamples: int, n_undefined: int, seed: int | None) -> str:

@@ -46,11 +46,6 @@ class Sample:
     def is_function(self) -> bool:
         return isinstance(self.summariser, Keeping)
 
-    def sort_once(self) -> None:
-        """Keep the curves that the features will need, so that the estimates use them too."""
-        if isinstance(self.summary, Curves):
-            _ = self.features
-
     @cached_property
     def features(self) -> Features | None:
         return features_of(self.summariser, self.summary)
@@ -128,18 +123,27 @@ def needs_only_hits(definition: Definition, summary: Any) -> bool:
     return is_pooled and isinstance(summary, ClassCounts)
 
 
-def estimated(name: str, definition: Definition, summary: Any) -> Distribution:
+def estimated(
+    name: str, definition: Definition, summary: Any, design: Design | None = None
+) -> Distribution:
     """The estimate, as the measure's function gives it. Where it is undefined, it has no range."""
-    value = float(definition.one_number(name, summary)[0])
+    value, span = float(definition.one_number(name, summary)[0]), definition.range
     if not math.isfinite(value):
-        return Distribution(name, float(definition.value(name, summary)), (math.nan, math.nan))
-    is_share = is_proportion(definition, summary)
-    return Distribution(name, value, definition.range, is_proportion=is_share)
+        value, span = float(definition.value(name, summary)), (math.nan, math.nan)
+    known = Distribution(name, value, span, is_proportion=is_proportion(definition, summary))
+    if design is None:
+        return known
+    return known._replace(
+        is_clustered=design.is_clustered,
+        is_weighted=design.is_weighted,
+        n_units=design.n_units_used,
+    )
 
 
-def with_rare_classes(
+def with_counts(
     known: Distribution, definition: Definition, summary: Any, usual_weight: float
 ) -> Distribution:
+    """With the trials of a plain proportion, or with the doubt that rare classes add."""
     if definition.trials and known.is_proportion and not (known.is_weighted or known.is_clustered):
         return known._replace(trials=round(float(definition.trials(summary)[0]) / usual_weight))
     if known.is_proportion or not isinstance(summary, ClassCounts):

@@ -283,3 +283,51 @@ def test_a_summary_too_wide_to_differentiate_gets_the_jackknife():
     tracemalloc.stop()
     assert peak < 1000 * len(y)
     assert "classes" in result.warning
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "mse", "accuracy"])
+@pytest.mark.parametrize("start", [96, 146, 496, 996])
+def test_nothing_jumps_as_rows_are_added(metric, start):
+    def scaled_widths(n):
+        """On n evenly spread rows of each class, with two models that are nearly independent."""
+        y, places = np.arange(2 * n) < n, np.arange(n)
+        shuffled = (places * 0.6180339887 % 1).argsort().argsort()
+        noises = special.ndtri((np.tile([places, shuffled], 2) + 0.5) / n)
+        a, b = noises + y > 0.5 if metric == "accuracy" else noises + y
+        both = confidence_interval(metric, y, {"a": a, "b": b})
+        return [(own.high - own.low) * n**0.5 for own in (both["a"], both.compare("a", "b"))]
+
+    widths = np.array([scaled_widths(n) for n in range(start, start + 9)])
+    assert abs(np.diff(np.log(widths), axis=0)).max() < 0.04  # the rows change too
+
+
+@pytest.mark.parametrize("metric", ["precision@5", "lift@10%", "precision@recall=0.2"])
+def test_a_perfect_top_of_the_ranking_leaves_doubt(metric):
+    rng, y = np.random.default_rng(0), np.arange(200) < 60
+    a, b = rng.normal(size=(2, 200)) + 9 * y
+    interval, difference = confidence_interval(metric, y, a), compare(metric, y, a, b)
+    assert interval.low < 0.95 * interval.estimate
+    assert difference.low < -0.05 * interval.estimate < 0.05 * interval.estimate < difference.high
+
+
+def test_a_recall_past_the_last_positive_may_need_every_row():
+    rng, y = np.random.default_rng(0), np.arange(300) < 40
+    interval = confidence_interval("precision@recall=0.99", y, rng.normal(size=300) + 4 * y)
+    assert interval.low <= 40 / 300 < 0.5 < interval.estimate
+
+
+def test_woodruffs_interval_of_a_recall_holds_the_order_statistics():
+    """With countless positives, only the threshold is in doubt: a quantile of 400 negatives."""
+    negatives = special.ndtri((np.arange(400) + 0.5) / 400)
+    positives = special.ndtri((np.arange(200_000) + 0.5) / 200_000) + 1.5
+    y, scores = np.arange(200_400) >= 400, np.append(negatives, positives)
+    rates = 0.1 + np.array([-1, 1]) * 1.96 * (0.1 * 0.9 / 400) ** 0.5
+    interval = confidence_interval("recall@fpr=0.1", y, scores)
+    expected = special.ndtr(1.5 + special.ndtri(rates))
+    assert (interval.low, interval.high) == pytest.approx(expected, abs=0.006)
+
+
+def test_one_row_that_carries_a_small_sample_brings_a_warning():
+    errors = np.append(np.linspace(-1, 1, 29), 20)
+    assert "a few rows" in confidence_interval("mse", 0 * errors, errors).warning
+    assert confidence_interval("mse", 0 * errors[:-1], errors[:-1]).warning is None

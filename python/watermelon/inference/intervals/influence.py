@@ -38,7 +38,7 @@ from wmcore.resampling import add_influence, power_sums
 # Choosing the best threshold gains from noise, by its variance to the power 2/3. A resample has
 # twice the variance, so it gains this share more than the estimate did.
 RESAMPLED_GAIN = 2 ** (2 / 3) - 1
-_HALF_SAMPLES = 8
+_HALF_SAMPLES = 8, 64  # the most for a short summary, where the gain matters
 _MOST_LEVERAGE = 0.99
 
 
@@ -197,7 +197,8 @@ def _gain_from_noise(
     definition: Definition, features: Features, totals: Array, squares: Array
 ) -> float:
     """The mean change when each total moves up or down by its standard error."""
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(totals), _HALF_SAMPLES))
+    shape = len(totals), np.clip(2**14 // len(totals), *_HALF_SAMPLES)
+    signs = 2.0 * np.random.default_rng(0).integers(2, size=shape, dtype=bool) - 1
     noise = signs * np.sqrt(squares)[:, None]
     table = totals[:, None] + np.hstack([0 * noise[:, :1], noise, -noise])
     with silenced(), np.errstate(all="ignore"):

@@ -192,7 +192,7 @@ def comparison(
         rare_shift=max(first.rare_shift, second.rare_shift),
     )
     width = max(own.range[1] - own.range[0] for own in both)
-    is_ranked = known.kind not in ("counts", "values") and known.gap > 0
+    is_ranked = known.kind not in ("counts", "values") and math.isfinite(width)
     if not (known.size and math.isfinite(estimate + spread.error)):
         test = Test("adjusted_student")
     elif is_delong and spread.error:
@@ -212,7 +212,7 @@ def comparison(
     elif spread.error or (estimate and is_ranked):
         test = _paired_student(first, second, known, level)
     elif is_ranked:
-        test = _tango(estimate, 0, known.gap, width, math.inf, level)
+        test = _tango(0, 0, known.gap or width / known.size, width, math.inf, level)
     else:  # every row differs by the same amount, and one that does not might come next
         deviation = max(own.spread.error for own in both) * math.sqrt(known.size)
         reach = min(max(abs(estimate), deviation), width) or known.gap
@@ -225,8 +225,8 @@ def comparison(
         names=names,
         method=test.method,
         estimate=estimate,
-        low=max(test.low, -width),
-        high=min(test.high, width),
+        low=max(min(test.low, estimate), -width),
+        high=min(max(test.high, estimate), width),
         statistic=statistic,
         pvalue=test.pvalue,
         alpha=round(1 - level, 15),
@@ -351,7 +351,7 @@ def _paired_student(
     error, skew, _ = known.spread
     apart = math.hypot(first.spread.error, second.spread.error)
     unlike = min(error / apart, 1) ** 2 if apart > 0 < error else 1
-    error, freedom = error or known.gap, known.freedom
+    error, freedom = error or max(known.gap, abs(known.estimate) / known.size), known.freedom
     is_of_rows = known.kind != "values" and not known.is_clustered
     if is_of_rows:  # so that the test of AUCs turns into DeLong's
         freedom = 1 / (1 / freedom - 1 / _MANY_ROWS) if freedom < _MANY_ROWS else math.inf
@@ -377,7 +377,7 @@ def _paired_student(
             tail = max(sign * skew + unlike * known.gap / error - _HARMLESS_SKEW, 0)
         df = freedom if is_of_rows else _with_skew(freedom, tail)
         bounds.append(centre + sign * own * _reach(critical_value(level, df), tail))
-        distance = max(-sign * centre / own, 0)
+        distance = max(-sign * centre / own, 0) if known.estimate else 0
         tests.append((two_sided_pvalue(distance / math.sqrt(1 + tail * distance), df), df))
     return Test("adjusted_student", bounds[0], bounds[1], error, *tests[known.estimate < 0])
 

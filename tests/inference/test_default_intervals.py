@@ -286,8 +286,8 @@ def test_a_summary_too_wide_to_differentiate_gets_the_jackknife():
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "mse", "accuracy"])
-@pytest.mark.parametrize("start", [96, 146, 496, 996])
-def test_nothing_jumps_as_rows_are_added(metric, start):
+@pytest.mark.parametrize("size", [100, 150, 500, 1000])
+def test_nothing_jumps_as_rows_are_added(metric, size):
     def scaled_widths(n):
         """On n evenly spread rows of each class, with two models that are nearly independent."""
         y, places = np.arange(2 * n) < n, np.arange(n)
@@ -297,8 +297,10 @@ def test_nothing_jumps_as_rows_are_added(metric, start):
         both = confidence_interval(metric, y, {"a": a, "b": b})
         return [(own.high - own.low) * n**0.5 for own in (both["a"], both.compare("a", "b"))]
 
-    widths = np.array([scaled_widths(n) for n in range(start, start + 9)])
-    assert abs(np.diff(np.log(widths), axis=0)).max() < 0.04  # the rows change too
+    below, above = (
+        np.mean([scaled_widths(size + side * step) for step in range(1, 7)], 0) for side in (-1, 1)
+    )
+    assert below == pytest.approx(above, rel=0.025)
 
 
 @pytest.mark.parametrize("metric", ["precision@5", "lift@10%", "precision@recall=0.2"])

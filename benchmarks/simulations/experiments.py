@@ -248,6 +248,9 @@ FAMILIES = [
     equal(
         "4 x 5 folds, stumps, MCC", Stump, rows(600, 0.4), wm.CrossValidation(5, n_repeats=4), "mcc"
     ),
+    equal("10 folds, erratic", Erratic, rows(4000), FOLDS),
+    equal("10 folds, erratic, 1% positive", Erratic, rows(4000, 0.01), FOLDS),
+    equal("10 x 10 folds, erratic, AUC", Erratic, rows(3000, 0.1), REPEATED, "roc_auc", 100),
     Family("four equal learners", partial(verdict, lead=0), 80, ON_FOLDS),
     Family("the best of four", partial(verdict, lead=0.5), 40, {"power": at_least(0.7)}),
     Family("tune", tuned, 60),

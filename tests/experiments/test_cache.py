@@ -159,6 +159,24 @@ def test_no_edit_gives_the_old_scores_and_no_edit_no_new_fit(source, tmp_path, m
     assert scores(learner("1"), "fits", 5) == scores(learner("1"), None, 5) != before
 
 
+def test_a_setting_counts_beside_what_the_fit_adds_to_it(tmp_path):
+    def learner(column):
+        config = {"column": column}
+
+        class Noting(Nearest):
+            def fit(self, X, y):
+                config["rows"] = len(X)
+                return super().fit(X, y)
+
+            def columns(self):
+                return [config["column"] if config["rows"] == 64 else 0]
+
+        return Noting(1)
+
+    before = scores(learner(0), tmp_path, 5)
+    assert scores(learner(1), tmp_path, 5) == scores(learner(1), None, 5) != before
+
+
 def test_an_edit_that_only_the_answers_show(tmp_path):
     """No value within reach shows what a database holds."""
 

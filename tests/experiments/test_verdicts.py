@@ -12,7 +12,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import TimeSeriesSplit
 
 import watermelon as wm
-from simulations.experiments import NearestMean, classes
+from simulations.experiments import Erratic, NearestMean, classes
 from watermelon.experiments.fitting.splits import folds_per_repeat
 
 X, y = classes(np.random.default_rng(0), 120, shifts=(1.2, 0.2, 0.2))
@@ -191,6 +191,13 @@ def test_without_halves_the_corrected_t_test_stands_in():
 def test_fewer_groups_than_sixths_still_have_halves(n_groups):
     result = run(data=(X, y, np.arange(len(y)) % n_groups), cv=wm.LeaveOneOut())
     assert result.compare("a", "b").method == "conservative Z test"
+
+
+def test_an_erratic_learners_noise_is_averaged_over_all_its_folds():
+    data = classes(np.random.default_rng(0), 40_000)
+    result = run({"a": NearestMean(0), "b": Erratic(0)}, data, cv=10)
+    test, leads = result.compare("a", "b"), result["a", "d"].scores - result["b", "d"].scores
+    assert test.estimate / test.statistic == pytest.approx(np.sqrt(2 * leads.var(ddof=1) / 10))
 
 
 def test_a_learner_does_not_differ_from_itself():

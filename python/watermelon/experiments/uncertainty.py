@@ -84,25 +84,26 @@ class Uncertainty(NamedTuple):
         """Of whether the estimate is zero; None if nothing varies."""
         splits, spread = self.design.splits, float(self.scores.std(ddof=1))
         times = np.bincount(np.concatenate([split.test for split in splits]))
+        n_test, n_used = times.sum() / len(splits), np.count_nonzero(self.design.sixths != 6)
+        per_repeat = min(len(splits), n_used / n_test)
         if len(gaps := self._gaps()) >= _FEWEST_HALVINGS:
-            # The halves test every row once. Splits that test fewer rows vary that much more.
-            unevenness = (
-                np.count_nonzero(self.design.sixths != 6) * (times @ times) / times.sum() ** 2
-            )
             method, freedom = "conservative Z test", math.inf
-            error = math.sqrt(unevenness * np.mean(gaps**2) / 2)
-            if not self.scoring.is_pooled(self.design.pools):  # folds such as years vary more
-                error = max(error, spread / math.sqrt(len(splits)))
+            # The halves test every row once. Splits that test fewer rows vary that much more.
+            variance = np.mean(gaps**2) / 2 * n_used * (times @ times) / times.sum() ** 2
+            if not self.scoring.is_pooled(self.design.pools):
+                # An erratic learner's folds vary far more than their test rows explain. A half
+                # averages that over three fits, but the estimate over all its folds.
+                erratic = max(spread**2 - 4 * self._noise() * n_used / 6 / n_test, 0)
+                variance = max(variance - erratic / 3, min(variance, 2 * spread**2 / per_repeat))
+                variance = max(variance, spread**2 / len(splits))  # folds such as years vary more
         else:
             why = (
                 f"{self.name} is undefined on halves of the data{self.fault and f' ({self.fault})'}"
             )
             warn(f"{why}; the corrected t test stands in, and may be too confident", UserWarning)
-            n_test, n_train = times.sum() / len(splits), np.mean([s.n_train for s in splits])
-            per_repeat = min(len(splits), splits[0].n_rows / n_test)
             method, freedom = "corrected t test with one repeat's splits", len(splits) - 1
-            error = spread * math.sqrt(1 / per_repeat + n_test / n_train)
-        if error <= 1e-12 * abs(self.estimate):
+            variance = spread**2 * (1 / per_repeat + n_test / np.mean([s.n_train for s in splits]))
+        if (error := math.sqrt(variance)) <= 1e-12 * abs(self.estimate):
             return None
         return DifferenceResult(**student(method, estimate, error, freedom, 1, alpha))
 
@@ -116,6 +117,11 @@ class Uncertainty(NamedTuple):
         )
         gaps: Array = halves[:10] - halves[::-1][:10]
         return gaps[np.isfinite(gaps)]
+
+    @silenced()
+    def _noise(self) -> float:
+        """The variance of one model's score from one tested sixth to the next."""
+        return float(np.nanmean(np.nanvar(self.of_sixths, axis=1, ddof=1)))
 
     def _tested(self) -> tuple[Array, Array, dict[str, Any]]:
         """Each tested row once, as the intervals and tests on one test set take them."""

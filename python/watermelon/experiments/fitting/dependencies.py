@@ -25,6 +25,8 @@ Members = Iterable[tuple[Any, Any]]
 _MOST_MEMBERS = 1000  # a larger container is described as a whole
 _MOST_BYTES = 1 << 26  # a larger file is known by its size and time
 _NOT_THE_USERS = *code.INSTALLED, "/proc/", "/sys/"
+_LOADS = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD"
+_BY_NAME = {"globals", "eval", "import_module", "__import__", "modules"}  # take a name as text
 _opened: ContextVar[dict[str, str | None]] = ContextVar("opened")
 
 
@@ -68,6 +70,8 @@ def _described(value: Any) -> tuple[str, Members]:
     is_numbers = isinstance(value, np.ndarray) and value.dtype != object
     if is_numbers or type(value) is bytes or (is_container and len(value) > _MOST_MEMBERS):
         return code.fingerprint(value), ()
+    if type(value) is dict and all(type(key) is str for key in value):
+        return "dict", list(value.items())  # a key that a fit adds leaves the others settings
     if isinstance(value, set | frozenset):
         members = sorted(value, key=repr)
     elif is_container:
@@ -102,12 +106,15 @@ def _described_code(value: Any) -> tuple[str, Members]:
     if not is_function:
         return code.name_of(value), members
     texts = sorted(_texts(value.__code__))
-    names = {*code.globals_of(value), *texts} & value.__globals__.keys()
-    used = {name: value.__globals__[name] for name in sorted(names)} | dict(_imported(value, texts))
+    looked_up = set(texts) if code.names([value.__code__], *_LOADS) & _BY_NAME else set()
+    names = {*code.globals_of(value), *looked_up} & value.__globals__.keys()
+    used = {name: value.__globals__[name] for name in sorted(names)} | dict(
+        _imported(value, looked_up)
+    )
     # Of a library, only what can be set from outside counts, such as `sys.argv`.
     used |= {
         f"{name}.{attribute}": member
-        for attribute in sorted(code.names([value.__code__], "LOAD_ATTR", "LOAD_METHOD"))
+        for attribute in sorted(code.names([value.__code__], *_LOADS))
         for name, module in used.items()
         if isinstance(module, ModuleType) and code.is_installed(module)
         if isinstance(member := vars(module).get(attribute), str | Number | list | FunctionType)
@@ -124,11 +131,9 @@ def _texts(constant: Any) -> set[str]:
     return {inner} if isinstance(inner, str) else set()
 
 
-def _imported(function: FunctionType, texts: list[str]) -> Iterator[tuple[str, ModuleType]]:
+def _imported(function: FunctionType, texts: set[str]) -> Iterator[tuple[str, ModuleType]]:
     """The modules that a function may import. They are loaded now, as a branch may never run."""
-    names = code.names([function.__code__], "IMPORT_NAME")
-    if {"import_module", "__import__", "modules"} & {*function.__code__.co_names}:
-        names |= set(texts)
+    names = code.names([function.__code__], "IMPORT_NAME") | texts
     parts = sorted(code.names([function.__code__], "IMPORT_FROM"))
     for name in sorted(names):
         for spelling in (name, f".{name}"):

@@ -179,3 +179,11 @@ def test_a_filter_on_their_warning_catches_ours():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UndefinedMetricWarning)
         assert wm.precision_score([0, 1], [0, 0]) == 0
+
+
+def test_scikit_learns_warnings_about_labels():
+    with pytest.warns(UserWarning, match="y_pred has classes that y_true does not"):
+        assert metrics.balanced_accuracy_score([0, 0, 1], [0, 2, 1]) == 0.75
+    assert metrics.balanced_accuracy_score([0, 2, 1], [0, 0, 1]) == pytest.approx(2 / 3)
+    with pytest.warns(UserWarning, match="only one label"):
+        assert metrics.confusion_matrix(["a"], ["a"]).tolist() == [[1]]

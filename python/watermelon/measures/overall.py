@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from watermelon._base.arrays import are_columns, same_index
-from watermelon._base.errors import InputError, Refusal, relocated, warn
+from watermelon._base.errors import InputError, Refusal, relocated
 from watermelon._base.labels import code_labels, listed_labels
 from watermelon._base.machine import require_memory
 from watermelon._base.options import one_of, switch
@@ -160,18 +160,9 @@ def balanced_accuracy_score(
         chance = ratio(1, np.count_nonzero(counts.tp + counts.fn, axis=0))
         return ratio(values - chance, 1 - chance)
 
-    def checked(*given: Any) -> Any:
-        summary = _CLASSES.reduce(rows := _CLASSES.read(*given))
-        tp, fp, fn, _ = class_counts(summary)
-        if np.count_nonzero(is_unseen := (tp + fn == 0) & (fp > 0)):
-            unseen = listing(summary.classes[is_unseen.any(1)])
-            warn(f"y_pred has classes that y_true does not: {unseen}", UserWarning)
-        return mean.value("balanced_accuracy", summary, rows.shape)
-
-    mean = Definition(_CLASSES, formula, SHARE, among=ClassCounts.among)
     if switch("adjusted", adjusted):
-        mean = mean._replace(range=(-1.0, 1.0), undefined=ONE_CLASS)
-    return mean._replace(direct=checked)
+        return Definition(_CLASSES, formula, (-1.0, 1.0), ONE_CLASS, among=ClassCounts.among)
+    return Definition(_CLASSES, formula, SHARE, among=ClassCounts.among)
 
 
 @declare("mcc", "MCC", "labels", higher_is_better=True)

@@ -14,6 +14,8 @@ import numpy as np
 import watermelon
 from watermelon._base.arrays import Array
 from watermelon._base.errors import warn
+from watermelon.summaries.counts import Confusion
+from watermelon.summaries.pairs import read_pairs
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -59,6 +61,15 @@ multilabel_confusion_matrix = _giving(_array, watermelon.multilabel_confusion_ma
 roc_curve = _giving(_arrays, watermelon.roc_curve)
 precision_recall_curve = _giving(_arrays, watermelon.precision_recall_curve)
 det_curve = _giving(_arrays, watermelon.det_curve)
+
+
+@functools.wraps(watermelon.balanced_accuracy_score, assigned=("__name__", "__doc__"))
+def balanced_accuracy_score(y_true: Any, y_pred: Any, **options: Any) -> Any:
+    value = watermelon.balanced_accuracy_score(y_true, y_pred, **options)
+    tp, fp, fn, _ = Confusion().reduce(read_pairs(y_true, y_pred, None, options.get("axis"))).counts
+    if ((tp + fn == 0) & (fp > 0)).any():
+        warn("y_pred has classes that y_true does not", UserWarning)
+    return value
 
 
 @functools.wraps(watermelon.log_loss, assigned=("__name__", "__doc__"))

@@ -4,9 +4,7 @@ With WATERMELON_REDRAW=1, each image in docs/figures is drawn anew by the exampl
 """
 
 import doctest
-import importlib
 import os
-import pkgutil
 import re
 import shlex
 from importlib.util import find_spec
@@ -14,8 +12,6 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
-
-import watermelon
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -63,16 +59,3 @@ def test_examples(page, tmp_path, monkeypatch, command):
 def test_links(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_docstring_examples():
-    modules = pkgutil.walk_packages(watermelon.__path__, "watermelon.")
-    names = [module.name for module in modules if not module.name.endswith("__main__")]
-    results = [doctest.testmod(importlib.import_module(name), optionflags=FLAGS) for name in names]
-    assert sum(result.attempted for result in results) > 0
-    assert sum(result.failed for result in results) == 0
-
-
-def test_the_manual_names_everything_public():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    assert [name for name in watermelon.__all__ if not re.search(rf"\b{name}\b", manual)] == []

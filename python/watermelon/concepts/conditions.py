@@ -62,6 +62,7 @@ class Condition:
         Returns
         -------
         bool
+            True if the value satisfies the condition.
 
         Examples
         --------
@@ -122,6 +123,7 @@ class Condition:
         Returns
         -------
         bool
+            True if every value that satisfies this condition satisfies the other too.
 
         Examples
         --------

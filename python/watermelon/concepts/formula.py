@@ -116,6 +116,7 @@ class Formula(Result, Sequence[Hypothesis]):
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that hold the figure.
 
         Examples
         --------

@@ -108,6 +108,7 @@ class HypothesisSpace:
         Returns
         -------
         Hypothesis
+            The conjunction of these conditions.
 
         Examples
         --------
@@ -153,6 +154,7 @@ class HypothesisSpace:
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that hold the figure.
 
         Examples
         --------

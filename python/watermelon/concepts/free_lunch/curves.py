@@ -32,6 +32,7 @@ def two_curves(x: ArrayLike | None = None, y: ArrayLike | None = None) -> TwoCur
     Returns
     -------
     TwoCurves
+        The two curves, which can draw themselves.
 
     Examples
     --------
@@ -84,6 +85,7 @@ class TwoCurves(Result):
         Returns
         -------
         numpy.ndarray
+            The curve's height at each `x`.
 
         Examples
         --------
@@ -106,6 +108,7 @@ class TwoCurves(Result):
         Returns
         -------
         numpy.ndarray
+            The curve's height at each `x`.
 
         Examples
         --------
@@ -155,6 +158,7 @@ class TwoCurves(Result):
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that hold the figure.
 
         Examples
         --------

@@ -123,6 +123,7 @@ def no_free_lunch(
     Returns
     -------
     NoFreeLunch
+        Each learner's total and mean error, and whether they agree.
 
     Examples
     --------
@@ -229,6 +230,7 @@ class NoFreeLunch(Result):
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that hold the figure.
 
         Examples
         --------

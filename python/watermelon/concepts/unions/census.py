@@ -101,6 +101,7 @@ class Census(Result):
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that hold the figure.
 
         Examples
         --------
@@ -173,6 +174,7 @@ def dnf_census(space: SpaceLike, *, max_terms: int | None = None) -> Census:
     Returns
     -------
     Census
+        The counts for each k from 0.
 
     Raises
     ------
@@ -213,6 +215,7 @@ def count_dnf(space: SpaceLike, k: int, *, exactly: bool = False) -> int:
     Returns
     -------
     int
+        The exact number of concepts.
 
     Raises
     ------

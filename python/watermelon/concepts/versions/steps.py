@@ -145,6 +145,7 @@ class Steps(Result, Sequence[Step]):
         Returns
         -------
         iterator of Step
+            The steps whose example changed the version space.
 
         Examples
         --------

@@ -67,6 +67,7 @@ def version_space(
     Returns
     -------
     VersionSpace
+        The hypotheses that agree with every example.
 
     Examples
     --------
@@ -259,6 +260,7 @@ class VersionSpace(Result):
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that hold the figure.
 
         Examples
         --------

@@ -5,7 +5,6 @@ that tie with a border never travel, since their totals say all; so no tie can c
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,22 +51,22 @@ def pack(
     positive: Array, scores: Array, weights: Array | None, borders: Array, partition: int
 ) -> list[Shard]:
     """One shard for each range, even an empty one."""
-    n_ranges = len(borders) + 1
     scores = as_contiguous(scores, borders.dtype)
     piles = _piles(positive, scores, borders)
     scores, weights = piles.arranged(scores, weights)
-    starts, sizes, tied = piles.offsets[:-1], piles.n_rows, 2 * n_ranges
-    amounts = sizes.astype(np.float64) if weights is None else _pile_sums(weights, starts, sizes)
-    steps = amounts.reshape(2, n_ranges, 2).swapaxes(0, 1).reshape(-1, 2)
-    passed = np.vstack([[0, 0], steps.cumsum(0)])
-    headers = np.empty(n_ranges, _HEADER)
-    headers["partition"] = partition
-    headers["sizes"] = sizes[:tied].reshape(-1, 2)
-    marks = passed[:-1:2], passed[1::2], passed[2::2], passed[[-1] * n_ranges]
-    headers["marks"] = np.stack(marks, 1)
-    headers["ties"] = _tie_powers(weights, starts[tied:], sizes[tied:], passed[-1])
-    weights = np.empty(0) if weights is None else weights
-    cuts = enumerate(pairwise(starts[: tied + 1 : 2].tolist()))
+    sizes = piles.n_rows.reshape(-1, 2)
+    passed = np.vstack([[0, 0], (sizes if weights is None else _sums(weights, piles)).cumsum(0)])
+    totals = _nonzero(passed[-1]).astype(float)
+    if weights is None:
+        weights, powers = np.empty(0), [sizes, sizes / totals**2]
+    else:
+        shares = weights / np.resize(totals, piles.size).repeat(piles.n_rows)
+        powers = [_sums(np.sign(shares), piles), _sums(shares * shares, piles)]
+    headers = np.empty(len(borders) + 1, _HEADER)
+    marks = np.broadcast_arrays(passed[:-1:2], passed[1::2], passed[2::2], passed[-1])
+    headers["partition"], headers["sizes"] = partition, sizes[::2]
+    headers["marks"], headers["ties"] = np.stack(marks, 1), np.stack(powers, 1)[1::2]
+    cuts = enumerate(piles.offsets[:-1].reshape(-1, 4)[:, ::2].tolist())
     return [Shard(headers[i : i + 1], scores[a:b], weights[a:b]) for i, (a, b) in cuts]
 
 
@@ -105,22 +104,11 @@ def _unpacked(data: pa.Buffer, dtype: Any) -> Shard:
     return Shard(header, scores, np.frombuffer(data, float, offset=header.nbytes + scores.nbytes))
 
 
-def _tie_powers(weights: Array | None, starts: Array, sizes: Array, totals: Array) -> Array:
-    """The headers' `ties`, from the piles of tied rows, which come last."""
-    scales = np.resize(_nonzero(totals), len(sizes))
-    if weights is None:
-        powers = np.array([sizes, sizes / scales**2])
-    else:
-        shares = weights[starts[0] :] / scales.repeat(sizes)
-        terms = (np.sign(shares), shares * shares)
-        powers = np.array([_pile_sums(term, starts - starts[0], sizes) for term in terms])
-    return powers.reshape(2, -1, 2).swapaxes(0, 1)
-
-
-def _pile_sums(values: Array, starts: Array, sizes: Array) -> Array:
-    sums = np.zeros(len(sizes))
-    sums[sizes > 0] = np.add.reduceat(values, starts[sizes > 0])
-    return sums
+def _sums(arranged: Array, piles: Groups) -> Array:
+    """Of each pile, as (ranges and borders, classes)."""
+    sums, has_rows = np.zeros(piles.size), piles.n_rows > 0
+    sums[has_rows] = np.add.reduceat(arranged, piles.offsets[:-1][has_rows])
+    return sums.reshape(-1, 2)
 
 
 def _nonzero(totals: Array) -> Array:
@@ -128,7 +116,7 @@ def _nonzero(totals: Array) -> Array:
 
 
 def _piles(positive: Array, scores: Array, borders: Array) -> Groups:
-    """Of the shape (2, ranges, 2): off and on a border; range; positive and negative."""
+    """Each range has four: its positives and negatives, and then those on its border."""
     if scores.dtype.kind == "f":
         reached = thresholds_reached(*(as_contiguous(x, np.float64) for x in (scores, borders)))
     else:  # past 2**53, whole numbers differ that are equal as floats
@@ -136,6 +124,5 @@ def _piles(positive: Array, scores: Array, borders: Array) -> Groups:
     if reached is None:
         refuse_scores(scores)
     is_tied = scores == np.append(borders[0], borders).take(reached)
-    numbers = len(borders) - reached
-    numbers[is_tied] += len(borders) + 1
-    return Groups(2 * numbers + ~positive, 0, 4 * (len(borders) + 1))
+    numbers = 4 * (len(borders) - reached) + 2 * is_tied.view(np.uint8) + ~positive
+    return Groups(numbers, 0, 4 * (len(borders) + 1))

@@ -144,6 +144,8 @@ class CurveFeatures:
                 *(np.add.reduceat(own, split, 1) for own in (cells, own_squares, own_rows))
             )
             moves.extend(np.nan_to_num(unseen * (own_slopes * cells[::-1]).sum(1) / sizes[::-1]))
+            if self.kind(definition) == "top":  # there a hit takes the place of a miss
+                moves.append(chain[0] * usual[0])
             n = np.maximum(sizes / usual, 2)  # Bessel's correction, as in DeLong's variance
             own_slopes *= np.sqrt(n / (n - 1))[:, None]
         sides = np.sqrt(np.maximum(1 + lopsided / ((slopes**2 * squares).sum() or np.inf), 0))

@@ -82,7 +82,7 @@ class Distribution(NamedTuple):
     @property
     def freedom(self) -> float:
         """The variance of independent counts follows from the estimate, and adds no doubt."""
-        if self.kind == "counts" and not self.is_clustered:
+        if self.kind in ("counts", "top", "quantile") and not self.is_clustered:
             return math.inf
         return max(self.size - 1, _LEAST_FREEDOM)
 
@@ -155,7 +155,7 @@ def interval(known: Distribution, level: float, method: str | None = None) -> In
     if not known.size or math.isnan(error):
         pass
     elif known.kind in ("top", "quantile") and error:
-        margin = error * critical_value(level, known.freedom if known.is_clustered else math.inf)
+        margin = error * critical_value(level, known.freedom)
         method = "adjusted_woodruff"
         bounds = share - margin * known.sides[0], share + margin * known.sides[1]
     elif known.kind != "values" and math.isfinite(known.range[0]):
@@ -192,7 +192,7 @@ def comparison(
         rare_shift=max(first.rare_shift, second.rare_shift),
     )
     width = max(own.range[1] - own.range[0] for own in both)
-    is_ranked = known.kind not in ("counts", "values") and math.isfinite(width)
+    is_ranked = known.kind in ("ranks", "quantile") and math.isfinite(width)
     if not (known.size and math.isfinite(estimate + spread.error)):
         test = Test("adjusted_student")
     elif is_delong and spread.error:
@@ -201,7 +201,7 @@ def comparison(
             two_sided_pvalue(estimate / spread.error),
         )
         test = Test("delong", estimate - margin, estimate + margin, spread.error, pvalue)
-    elif known.kind == "counts" and math.isfinite(width):
+    elif known.kind in ("counts", "top") and math.isfinite(width):
         # Rare classes add to the doubt as far as the models are unlike.
         apart = math.hypot(first.spread.error, second.spread.error) or math.inf
         rare = math.hypot(first.rare_error, second.rare_error) / apart
@@ -297,8 +297,9 @@ def _student(known: Distribution, level: float) -> Pair:
     # The rest of the skew is that of a heavy unit, and not the measure's own.
     skew *= (known.kind == "values") * min(known.size / (known.n_units or 1), 1) ** 0.5
     critical = critical_value(level, _with_skew(known.freedom, skew))
-    # Only a loss is sure to have no long tail on the other side.
-    floor = 0 if known.range[0] == 0 else critical_value(level, known.freedom)
+    # Only a loss without a bias is sure to have no long tail on the other side.
+    floor = critical_value(level, known.freedom)
+    floor *= min(4 * known.bias / error, 1) if known.range[0] == 0 else 1
     below, above = (error * max(_reach(critical, own), floor) for own in (-skew, skew))
     return known.estimate + down - below, known.estimate + up + above
 
@@ -373,7 +374,7 @@ def _paired_student(
             )
             more = sum((one / error) ** 2 * (factor**2 - 1) for one, factor in each)
             own *= math.sqrt(min(max(1 + more, 1 / 4), 6))
-        elif known.kind != "top":  # an unseen row matters as far as the models are unlike
+        else:  # an unseen row matters as far as the models are unlike
             tail = max(sign * skew + unlike * known.gap / error - _HARMLESS_SKEW, 0)
         df = freedom if is_of_rows else _with_skew(freedom, tail)
         bounds.append(centre + sign * own * _reach(critical_value(level, df), tail))

@@ -82,7 +82,7 @@ class Distribution(NamedTuple):
     @property
     def freedom(self) -> float:
         """The variance of independent counts follows from the estimate, and adds no doubt."""
-        if self.kind in ("counts", "top", "quantile") and not self.is_clustered:
+        if self.kind in ("counts", "top") and not self.is_clustered:
             return math.inf
         return max(self.size - 1, _LEAST_FREEDOM)
 
@@ -155,7 +155,7 @@ def interval(known: Distribution, level: float, method: str | None = None) -> In
     if not known.size or math.isnan(error):
         pass
     elif known.kind in ("top", "quantile") and error:
-        margin = error * critical_value(level, known.freedom)
+        margin = error * critical_value(level, known.freedom if known.is_clustered else math.inf)
         method = "adjusted_woodruff"
         bounds = share - margin * known.sides[0], share + margin * known.sides[1]
     elif known.kind != "values" and math.isfinite(known.range[0]):

@@ -180,9 +180,26 @@ def test_merged_cells_of_a_header_saved_as_csv(tmp_path):
     assert mean_ranks(path, ignore=["tree F1", "forest F1"]) == {"forest Acc": 1, "tree Acc": 2}
 
 
-def test_scores_by_learner_and_data_set_as_json(tmp_path):
-    CLEAN.to_json(tmp_path / "a.json", indent=2)
-    assert mean_ranks(tmp_path / "a.json") == FOREST
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.to_json(indent=2),
+        CLEAN.to_json(orient="table"),
+        CLEAN.map("{:.2f} [0.51, 0.99]".format).to_csv(),
+        CLEAN.map("{:.2f}_{{0.01}}".format).to_csv(),
+        "set|tree|forest\n-|-|-\na|_0.8_|<u>0.9</u>\nb|*0.7*|**0.8** ± 0.1\n",
+        "dataset,model,score\na,tree,.8\n,forest,.9\nb,tree,.6\n,forest,.7\n",
+    ],
+    ids=range(6),
+)
+def test_results_as_papers_and_programs_write_them(text, tmp_path):
+    (tmp_path / "a").write_text(text, "utf-8")
+    assert mean_ranks(tmp_path / "a") == FOREST
+
+
+def test_learners_in_unnamed_rows_are_remarked_on():
+    for table, is_remarked in (CLEAN.T, True), (CLEAN.rename_axis(None), False):
+        assert ("transpose" in wm.rank(table, higher_is_better=True).reading) == is_remarked
 
 
 def test_the_result_begins_with_what_was_read():
@@ -237,7 +254,10 @@ def test_the_order_of_the_rows_never_decides_whether_a_run_stops():
         long = wide.melt("dataset", var_name="model", value_name="score")
         seen.add(expected := outcome(wide))
         assert outcome(wide[::-1]) == outcome(long.sample(frac=1, random_state=rng)) == expected
-    assert {"", "'x' looks like a summary of the other data sets, but counts as one."} < seen
+    assert {
+        "",
+        "'x' looks like a summary of the other data sets, but is ranked all the same.",
+    } < seen
     assert any("ignore=" in text for text in seen)
 
 

@@ -166,7 +166,7 @@ def test_a_late_code_with_a_leading_zero_is_a_name(read, last):
 
 
 def test_genotypes_are_classes_of_their_own():
-    with pytest.warns(UserWarning, match="differ only in case"):
+    with pytest.warns(UserWarning, match="look alike"):
         assert read_table({"y": ["AA", "Aa", "aa"]}).labels("y").names == ["AA", "Aa", "aa"]
 
 
@@ -491,5 +491,5 @@ def test_the_positive_class_is_never_guessed():
 
 
 def test_labels_that_differ_only_in_case_are_refused():
-    with pytest.raises(InputError, match="'Yes' and 'yes' differ only in case"):
+    with pytest.raises(InputError, match="'Yes' and 'yes' are spelled nearly alike"):
         read_table({"y": ["yes", "Yes", "no"]}).labels("y")

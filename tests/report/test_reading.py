@@ -44,6 +44,22 @@ def test_a_few_rows_of_counts_are_not_taken_for_classes():
         of_pair([12, 15, 14, 18, 15, 11, 13, 16], [14, 15, 13, 16, 17, 11, 15, 14])
 
 
+@pytest.mark.parametrize("form", ["${:,.2f}", "{:.0f} kg", "{:.1f}元"])
+def test_amounts_with_a_unit_are_not_taken_for_classes(form):
+    with pytest.raises(ValueError, match="numbers with a unit"):
+        of_pair((1000 * DATA.price).map(form.format), (1000 * DATA.far).map(form.format))
+
+
+def test_a_few_rows_on_which_accuracy_and_rmse_disagree_need_the_task():
+    stars = {
+        "y": [5, 4, 3, 5, 1, 2, 4, 5],
+        "a": [4, 5, 4, 4, 2, 3, 3, 4],
+        "b": [5, 4, 3, 1, 5, 2, 4, 1],
+    }
+    with pytest.raises(ValueError, match="favour different models"):
+        estimate(stars, label="y", predictions=["a", "b"])
+
+
 def test_two_readings_that_crown_different_models_need_the_task(command, tmp_path):
     r = np.random.default_rng(0)
     close = (RATINGS + r.choice([-1, 0, 1], 600)).clip(1, 5)
@@ -225,9 +241,10 @@ def test_a_class_that_is_never_predicted_is_named():
     assert "No model predicts '2'." in repr(of_pair([*DATA.y, 2, 2], [*DATA.flag, 0, 1]))
 
 
-def test_segments_that_differ_only_in_case_are_refused():
-    data = DATA.assign(region=DATA.region.replace("NA", "NORTH"))
-    with pytest.raises(ValueError, match="'NORTH' and 'north' differ only in case"):
+@pytest.mark.parametrize("typo", ["NORTH", "north.", "ｎｏｒｔｈ"])
+def test_segments_that_are_spelled_nearly_alike_are_refused(typo):
+    data = DATA.assign(region=DATA.region.replace("NA", typo))
+    with pytest.raises(ValueError, match=f"'{typo}'.* are spelled nearly alike"):
         estimate(data, label="y", scores="good", by="region")
 
 

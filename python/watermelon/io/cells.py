@@ -1,11 +1,16 @@
-"""What is asked of a source, and what every source is read into."""
+"""A source of a table: its bytes, what is asked of it, and what it is read into."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from watermelon._base.arrays import Array
+from watermelon._base.machine import require_memory
 from watermelon.io.header import place_of
+
+Source = Path | bytes  # a file on disk, or in memory
+HEAD_BYTES = 1 << 18
 
 
 class Wanted(NamedTuple):
@@ -39,3 +44,14 @@ class Cells(NamedTuple):
     notes: tuple[str, ...] = ()
     is_regional: bool = False
     sample: Sequence[str] = ()
+    name: str = ""  # for errors, if it is one of several files
+
+
+def loaded(source: Source) -> bytes:
+    require_room(source)
+    return source if isinstance(source, bytes) else source.read_bytes()
+
+
+def require_room(source: Source) -> None:
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    require_memory("reading this file as text", 3 * size)

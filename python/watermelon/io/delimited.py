@@ -13,12 +13,11 @@ import polars as pl
 from watermelon._base.errors import InputError
 from watermelon._base.progress import progress
 from watermelon._base.threads import in_threads
-from watermelon.io.cells import Cells, Wanted
+from watermelon.io.cells import HEAD_BYTES, Cells, Source, Wanted, loaded, require_room
 from watermelon.io.grid import is_all_data, under_header
 from watermelon.io.header import NUMBER, extent, header_names, places_of
 from watermelon.io.layout import Layout, find_layout, lines_of, rows_of
 from watermelon.io.numerals import PROVES_MARK
-from watermelon.io.raw import HEAD_BYTES, Source, loaded, require_room
 
 _ROWS_GLANCED = 20
 _OPEN_QUOTE = re.compile(rb'(?:^|\t)"(?:[^"\n]|"")*+$', re.MULTILINE)

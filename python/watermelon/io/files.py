@@ -9,10 +9,9 @@ import polars as pl
 
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
-from watermelon.io.cells import Cells, Wanted
+from watermelon.io.cells import HEAD_BYTES, Cells, Source, Wanted
 from watermelon.io.forks import claim_polars_threads
 from watermelon.io.header import header_names, place_of
-from watermelon.io.raw import HEAD_BYTES, Source
 from watermelon.io.texts import read_text
 
 _ZIP, _OLD_WORKBOOK, _PARQUET = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"PAR1\x15"

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, warn
 from watermelon._base.positive import implied_positive
 from watermelon._base.text import listing
 from watermelon.io.header import tidy
@@ -19,6 +19,8 @@ _FRACTION = re.compile(r"[-+]?(\d*[.,]\d+|\d[.,]?\d*e[-+]?\d+)", re.IGNORECASE)
 _FAILURES = "N/A", "DIV/0!", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!", "SPILL!", "CALC!"
 EMPTY_CELLS = {"", "<NA>", "#UNCALCULATED", *(f"#{failure}" for failure in _FAILURES)}
 GAPS = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "."}
+_SEPARATORS = re.compile(r"(?<=[^\W\d_])[\s_.-]+(?=[^\W_])|(?<=\d)[\s_]+(?=[^\W\d_])|\s+")
+_WRAPPING = re.compile(r"""^["'“‘(\[*]*(?:0+(?=\d))?(.+?)["'”’)\]*.。]*$""", re.DOTALL)
 _NUMBER = re.compile(
     r"([-+]?(?:0|[1-9]\d*?(?:[.,\s'’]\d{3})*?)?)(?:[.,](\d+))?(e[-+]?\d+)? ?%?", re.IGNORECASE
 )
@@ -92,3 +94,27 @@ def misfits(texts: Collection[str]) -> tuple[set[str], str]:
         if len(odd) < len(texts):
             return gaps, "is a missing label"
     return set(), ""
+
+
+def essence(text: str) -> str:
+    """What is left of a name without its case, its separators and the marks around it."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return _SEPARATORS.sub("", _WRAPPING.sub(r"\1", text))
+
+
+def lookalikes(what: str, names: Iterable[str]) -> tuple[str, str] | None:
+    """Two names that are probably one, as Yes and yes are. But the genotypes Aa and AA are two."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if len(key := essence(name)) > 1 and (twin := seen.setdefault(key, name)) != name:
+            if len(key) > 2 or key in ("no", "ok") or not name.isascii():
+                return twin, name
+            warn(f"{what} {twin!r} and {name!r} look alike, but count as two", UserWarning)
+    return None
+
+
+def refuse_lookalikes(what: str, names: Iterable[Any]) -> None:
+    """Of the names that have letters: 007 is not 7."""
+    if twins := lookalikes(what, (name for name in map(str, names) if any(map(str.isalpha, name)))):
+        fault = f"{what} {twins[0]!r} and {twins[1]!r} are spelled nearly alike"
+        raise InputError(fault, "spell them alike, or if they are two, rename one")

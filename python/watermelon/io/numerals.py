@@ -1,6 +1,7 @@
 """Numbers as people write them: 0,5 and 1,234.5 and 93% and −1."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import polars as pl
 
@@ -16,18 +17,33 @@ _CELLS_SAMPLED = 1000
 
 
 def spelled_numbers(
-    cells: pl.Series,
-    others: Iterable[pl.Series],
+    column: Any,
+    others: Iterable[Any],
     refuse: Callable[[Array, str], None],
     *,
     is_regional: bool,
-) -> pl.Series:
-    """The values, with null where there is none; `refuse` raises for the rows of a mask.
+    suffix: str,
+) -> Array:
+    """The values of text without its `suffix`, or NaN; `refuse` raises for the rows of a mask.
 
     The column's own cells settle its decimal mark, or failing that the `others`. In a file that
     `is_regional`, as one with semicolons is, a point may well mark thousands.
     """
     claim_polars_threads()
+
+    def texts(cells: Any) -> pl.Series:
+        own = pl.Series(cells).cast(pl.String)
+        return own.str.replace(suffix, "") if suffix else own
+
+    return _values(texts(column), map(texts, others), refuse, is_regional).cast(float).to_numpy()
+
+
+def _values(
+    cells: pl.Series,
+    others: Iterable[pl.Series],
+    refuse: Callable[[Array, str], None],
+    is_regional: bool,
+) -> pl.Series:
     top = cells.head(_CELLS_SAMPLED)
     mark = next((mark for mark in ".," if top.str.contains(PROVES_MARK.format(mark)).any()), None)
     if mark or not cells.str.contains(".", literal=True).any():  # as most files are written

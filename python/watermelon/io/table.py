@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from itertools import chain
-from numbers import Number
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,42 +15,42 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous, is_missing
 from watermelon._base.distinct import distinct, distinct_items, library_of
-from watermelon._base.errors import InputError, silenced, warn
+from watermelon._base.errors import InputError, errors_in, silenced
 from watermelon._base.options import switch
 from watermelon.io.cells import Cells, Wanted
 from watermelon.io.coding import Names, coded_texts, recoded, text_of
 from watermelon.io.frames import read_frame
-from watermelon.io.header import place_of, tidy
-from watermelon.io.labels import EMPTY_CELLS, meanings, misfits
+from watermelon.io.header import place_of, places_of, tidy
+from watermelon.io.labels import EMPTY_CELLS, meanings, misfits, refuse_lookalikes
 
 __all__ = ["Names", "Table", "read_table"]
 
 _FEW, _LONGEST_SHOWN = 1000, 60
-_INTEGER = re.compile("-?[0-9]+")
+_REALS = Real, Decimal, np.bool_
 _NUMBER = re.compile(
     r"[-+−]?(inf|nan|(\d+|[1-9]\d?\d?([.,\s'’]\d{3})+|(?=[.,]\d))([.,．]\d*)?(e[-+]?\d+)?)\s?[%％]?",
     re.IGNORECASE,
 )
-# What follows a mean in a table of results: its deviation or rank, and marks of significance.
+# What follows a mean in a table of results: its deviation, interval or rank, and other marks.
 _SIZE = r"\s*[\d.,][-+\d.,e]*%?"
-_DEVIATION = rf"\s*((±|\+/?-|\$?\\pm\$?){_SIZE}|[(（]\s*±?{_SIZE}[)）])?[\s*†‡•◦●○↑↓≈]*$"
+_BRACKETED = rf"_?[(（\[{{]\s*±?{_SIZE}(\s*[-–~;]?{_SIZE})?[)）\]}}]"
+_DEVIATION = rf"\s*((±|\+/?-|\$?\\pm\$?){_SIZE}|{_BRACKETED})?[\s*†‡•◦●○↑↓≈]*$"
 _RESULT = re.compile(_NUMBER.pattern + _DEVIATION, re.IGNORECASE)
 
 
 class Table:
-    """Rows under a header. Each method refuses a bad or empty cell by its row and column."""
+    """Rows under a header. Each method refuses a bad or empty cell by its row and column.
+
+    `columns` has every name in the header, and `notes` what was left out or assumed in reading.
+    `path` is the file that was read, if any.
+    """
 
     def __init__(
         self, cells: Cells, path: Path | None, read_all: Callable[[], Cells] | None = None
     ) -> None:
         self._read_all, self._names, self._values = read_all, dict[str, Names](), dict[Any, Array]()
         self._source, self._is_twice = cells, len(set(cells.header)) < len(cells.header)
-        self.columns = cells.header
-        """Every name in the header."""
-        self.notes = list(cells.notes)
-        """What was left out or assumed in reading, such as "encoding gb18030"."""
-        self.path = path
-        """The file that was read, if any: the `source` that `write_file` must not replace."""
+        self.columns, self.notes, self.path = cells.header, list(cells.notes), path
 
     def __len__(self) -> int:
         return len(self._source.rows)
@@ -67,6 +68,9 @@ class Table:
                 return Table(self._read_all(), self.path)
         return self
 
+    def has(self, column: str) -> bool:
+        return bool(places_of(self.columns, column))
+
     def take(self, rows: Array, column: str | None = None) -> "Table":
         """The rows at these positions, which keep their numbers; of one `column`, or of all."""
 
@@ -77,19 +81,19 @@ class Table:
             return np.fromiter(values, object)[codes[rows]]
 
         names = self._source.columns if column is None else [self.name_of(column)]
-        columns = {name: taken(self._source.columns[name]) for name in names}
+        return self.with_columns({name: taken(self._source.columns[name]) for name in names}, rows)
+
+    def with_columns(self, columns: dict[str, Array], rows: Array) -> "Table":
+        """Some of its rows, which keep their numbers, with other columns in place of its own."""
         numbers = np.asarray(self._source.rows)[rows]
         return Table(self._source._replace(columns=columns, rows=numbers), self.path)
-
-    def with_columns(self, columns: dict[str, Array]) -> "Table":
-        """The same rows, with these columns in the place of its own."""
-        return Table(self._source._replace(header=list(columns), columns=columns), self.path)
 
     def name_of(self, column: str) -> str:
         """As the header spells it. Letter case may differ where that leaves no doubt."""
         if column in self._source.columns and not self._is_twice:
             return column
-        return self.columns[place_of(self.columns, column)]
+        with errors_in(self._source.name):
+            return self.columns[place_of(self.columns, column)]
 
     def columns_but(self, left_out: Collection[str]) -> list[str]:
         """The header without some names, each of which must be in it."""
@@ -107,7 +111,7 @@ class Table:
             return np.asarray((cells.cast(float) if is_wide or has_gaps else cells).to_numpy())
         if not isinstance(cells, np.ndarray):
             return None
-        if cells.dtype == object and all(map(_is_real, cells)):
+        if cells.dtype == object and all(isinstance(c, _REALS) or is_missing(c) for c in cells):
             cells = np.array([np.nan if is_missing(cell) else cell for cell in cells])
             return cells.astype(float) if cells.dtype == object else cells
         return as_contiguous(cells) if cells.dtype.kind in "biuf" else None
@@ -212,7 +216,8 @@ class Table:
         others = f" ({more:,} more in this column)" if more else ""
         error = InputError(f"{row}, column {column!r}: {what}{others}", remedy)
         error.argument, error.row = column, self.row_number(position)
-        raise error
+        with errors_in(self._source.name):
+            raise error
 
     def cells(self, column: str) -> Any:
         """As the source holds them: an array, or a series of any library."""
@@ -226,42 +231,25 @@ class Table:
     def _spelled(self, column: str, results: bool) -> Array:
         """The values of text, with NaN where there is none."""
         cells = self.cells(column)
-        codes: Array | slice = slice(None)
-        if (
-            library_of(cells) == "polars"
-            and len(cells) > _FEW
-            and cells[:_FEW].n_unique() < _FEW / 10
-        ):
-            own, names = self.names(column, gaps=True)  # such as classes, which are coded anyway
-            if all(map(_INTEGER.fullmatch, names)):
-                return np.array(names, float)[own]
-        elif library_of(cells) != "polars":
-            codes, cells = self.names(column, gaps=True)
-            with suppress(ValueError):  # without polars, which a fork may not use
-                return np.array(cells, float)[codes]
-        import polars as pl
-
+        is_polars = library_of(cells) == "polars"
+        # Classes are coded anyway, and a forked process may not use polars.
+        if not is_polars or cells[:_FEW].n_unique() < len(cells[:_FEW]) / 10:
+            codes, names = self.names(column, gaps=True)
+            with suppress(ValueError, OverflowError):
+                return np.array(names, int if is_polars else float)[codes]
+            cells = cells if is_polars else [names[code] for code in codes]
         from watermelon.io.numerals import spelled_numbers
 
-        def texts(cells: Any) -> Any:
-            cells = cells.cast(pl.String)
-            return cells.str.replace(_DEVIATION, "") if results else cells
-
-        others = (own for own in self._source.columns.values() if isinstance(own, pl.Series))
-        sample = (pl.Series(own, dtype=pl.String) for own in [self._source.sample])
-        values = spelled_numbers(
-            texts(pl.Series(cells)[codes]),
-            (texts(own) for own in chain(sample, others) if own.dtype == pl.String),
+        read = (own for own in self._source.columns.values() if library_of(own) == "polars")
+        return spelled_numbers(
+            cells,
+            chain(
+                [self._source.sample], (own[:_FEW] for own in read if own.dtype.to_python() is str)
+            ),
             partial(self.refuse, column),
             is_regional=self._source.is_regional,
+            suffix=_DEVIATION if results else "",
         )
-        return values.cast(pl.Float64).to_numpy()
-
-
-def _is_real(cell: object) -> bool:
-    return (isinstance(cell, Number | np.bool_) and not isinstance(cell, complex)) or is_missing(
-        cell
-    )
 
 
 def read_table(
@@ -273,13 +261,14 @@ def read_table(
     sheet: str | None = None,
     header: bool = True,
     encoding: str | None = None,
+    name: str = "",
 ) -> Table:
     """Read a path, "-" for standard input, or a frame of any library.
 
     Name the columns that you will fetch: in `numbers` those of numbers or class labels, and in
     `texts` any others. Only they are read, unless there are none or `everything` is set. `sheet`
     chooses among a workbook's sheets. In a file with no `header`, the columns are called 1, 2 and
-    so on.
+    so on. Errors begin with the `name`, which tells several files apart.
     """
     names = list(dict.fromkeys(map(tidy, [*texts, *numbers])))
     wanted = Wanted(
@@ -292,19 +281,9 @@ def read_table(
         is_piped = os.fspath(source) == "-"
         path = Path("/dev/stdin" if is_piped else os.path.expanduser(source))
         read = partial(read_file, *opened(None if is_piped else path), sheet, encoding)
-    cells = read(wanted)
-    wanted._replace(others_too=False).among(cells.header)
-    if not len(cells.rows):
-        raise InputError("the table has no rows under its header")
+    with errors_in(name := name and repr(name)):
+        cells = read(wanted)._replace(name=name)
+        wanted._replace(others_too=False).among(cells.header)
+        if not len(cells.rows):
+            raise InputError("the table has no rows under its header")
     return Table(cells, path and path.absolute(), partial(read, wanted._replace(others_too=True)))
-
-
-def refuse_lookalikes(what: str, names: Collection[Any]) -> None:
-    """Yes and yes are probably one thing, but a and A, or the genotypes Aa and AA, may be two."""
-    seen: dict[str, Any] = {}
-    for name in names:
-        if len(word := str(name).casefold()) > 1 and (twin := seen.setdefault(word, name)) != name:
-            fault = f"{what} {twin!r} and {name!r} differ only in case"
-            if len(word) > 2 or word in ("no", "ok"):
-                raise InputError(f"{fault}; spell them alike, or if they are two, rename one")
-            warn(f"{fault}, but count as two", UserWarning)

@@ -12,10 +12,9 @@ from typing import Any
 import polars as pl
 
 from watermelon._base.errors import InputError
-from watermelon.io.cells import Cells, Wanted
+from watermelon.io.cells import HEAD_BYTES, Cells, Source, Wanted, loaded
 from watermelon.io.delimited import read_delimited
 from watermelon.io.header import ROWS_SEARCHED, header_names, place_of, places_of
-from watermelon.io.raw import HEAD_BYTES, Source, loaded
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 _JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
@@ -23,7 +22,9 @@ _VISIBLE = re.compile(r"\S")
 _ARFF = re.compile(rb"(?:\s*%[^\n]*\n)*+\s*@relation\s", re.IGNORECASE)
 _MARKUP = re.compile(rb"\s*<(?:!doctype|html|table|\?xml)|.{0,400}\\begin\{tab", re.I | re.S)
 _RULE = re.compile(rb"^ *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *\r?\n", re.MULTILINE)
-_EMPHASIS = re.compile(rb"\\([^\w\s|]|_)|(\*\*|__|`)(.+?)\2")
+_EMPHASIS = re.compile(
+    rb"\\([^\w\s|]|_)|(\*\*|__|`|(?<![^\s|])[*_](?=[\d.]))([^|\n]+?)\2|</?[ubi]>"
+)
 _WIDE_COMMAS = re.compile("(?:[^,;|\\t\\n]*?，[^,;|\\t\\n]*\\n){2}".encode())
 _QUOTED_HEADER = re.compile(rb'(?:"[^"\n]*"[,;\t ])+"[^"\n]*"\r?\n')
 _NO_BARE_TEXT = re.compile(rb'(?:"[^"]*"?|[-+\d.,e;:\s]+|NaN|NA|Inf|TRUE|FALSE)*+\w{0,4}')
@@ -96,7 +97,7 @@ def _read_markdown(data: bytes, wanted: Wanted) -> Cells:
     lines += [line if b"|" in line else b"" for line in below.splitlines()]
     n_prose = sum(bool(line.strip()) for line in data.splitlines()) - sum(map(bool, lines)) - 1
     bare = (line.strip().removeprefix(b"|").removesuffix(b"|") for line in lines)
-    data = _EMPHASIS.sub(lambda marked: marked[1] or marked[3], b"\n".join(bare))
+    data = _EMPHASIS.sub(lambda marked: marked[1] or marked[3] or b"", b"\n".join(bare))
     cells = read_delimited(data, data[:HEAD_BYTES], wanted)
     note = f"left out {n_prose:,} line{'s' * (n_prose > 1)} outside the table"
     return cells._replace(notes=cells.notes + (note,) * (n_prose > 0))
@@ -144,6 +145,15 @@ def _json_records(data: bytes) -> list[dict[str, Any]]:
         records += record if isinstance(record, list) else [record]
     if not all(isinstance(record, dict) for record in records):
         raise InputError("the file cannot be read as JSON: some of its rows are not objects")
+    if len(records) == 1:  # it may hold the rows under one key
+        (whole,) = records
+        lists = [own for own in whole.values() if isinstance(own, list) and own]
+        if (
+            len(held := [own for own in lists if all(isinstance(row, dict) for row in own)])
+            == 1
+            == len(lists)
+        ):
+            return held[0]
     if len(records) > 1 or not all(isinstance(own, list | dict) for own in records[0].values()):
         return records
     rows: dict[Any, dict[str, Any]] = {}

@@ -18,11 +18,10 @@ import polars as pl
 
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
-from watermelon.io.cells import Cells, Wanted
+from watermelon.io.cells import Cells, Source, Wanted
 from watermelon.io.coding import text_of
 from watermelon.io.grid import under_header
 from watermelon.io.header import ROWS_SEARCHED, find_header, names_all, tidy
-from watermelon.io.raw import Source
 
 T = TypeVar("T")
 

@@ -116,7 +116,7 @@ def concepts(
 def _attribute(table: Table, column: str, has_fractions: bool) -> Any:
     import polars as pl
 
-    from watermelon.io.table import refuse_lookalikes
+    from watermelon.io.labels import refuse_lookalikes
 
     codes, names = table.names(column, gaps=True)
     refuse_lookalikes(f"in column {column!r}, the values", names)

@@ -13,7 +13,7 @@ from watermelon._base.errors import LimitError
 from watermelon._base.frames import Frame, data_frame
 from watermelon._base.machine import require_memory
 from watermelon.inference.ranking.figures import friedman_plot
-from watermelon.inference.ranking.ranks import Ranks, as_losses, ranks_of
+from watermelon.inference.ranking.friedman import Ranks, as_losses, ranks_of
 from watermelon.inference.ranking.studentized import range_quantile, range_tail
 from watermelon.inference.ranking.table import TableOptions, read_results
 from watermelon.inference.ranking.wording import pairs_text

@@ -19,8 +19,7 @@ from watermelon._base.text import listing, printable, text_table
 from watermelon.inference.pvalues import holm
 from watermelon.inference.ranking import figures, wording
 from watermelon.inference.ranking import posthoc as tests
-from watermelon.inference.ranking.friedman import FriedmanResult, friedman
-from watermelon.inference.ranking.ranks import as_losses, ranks_of
+from watermelon.inference.ranking.friedman import FriedmanResult, as_losses, friedman, ranks_of
 from watermelon.inference.ranking.table import Results, TableOptions, read_results
 from watermelon.inference.ranking.wilcoxon import wilcoxon
 from watermelon.inference.results import as_alpha, pvalue_text

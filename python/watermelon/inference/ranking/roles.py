@@ -100,6 +100,9 @@ def find_roles(
         return Roles(keys, learner, scores, False)
     if learner and keys and scores and not score:
         raise InputError(f"the score may be any of {listing(scores, 20)}", "name one by {score}")
+    for name in labels:
+        if any(map(_DRESSED_NUMBER.fullmatch, table.names(name, gaps=True).names)):
+            table.numbers(name, finite=False, results=True)  # a learner, and no column of notes
     is_by_measure = not transpose and learner and any(map(_MEASURE.search, scores))
     if score or len(scores) < 2 or (learner and keys) or is_by_measure:
         raise InputError(
@@ -108,9 +111,6 @@ def find_roles(
             "has a column for each of two or more learners, or with {transpose} for each data set",
         )
     keys = [learner] if learner else keys
-    for name in labels:
-        if any(map(_DRESSED_NUMBER.fullmatch, table.names(name, gaps=True).names)):
-            table.numbers(name, finite=False, results=True)  # a learner, and no column of notes
     _refuse_two_measures([name for name in scores if name not in kept])
     for name in runs:
         if name not in ids and not _numbers_runs(table, name, keys, scores):

@@ -18,7 +18,9 @@ _MEANS = (
     "|среднее|평균|平均|均值|[合总小總][计計]"
 )
 _OTHERS = "totals?|sum|(geo)?mean|median|overall|wins|std|stdev|p values?|标准差|汇总"
-_HINTS = "min(imum)?|max(imum)?|all|ave?|best|m[eé]dia|gesamt|summe|итого|总体|整体|全部|最[大小]"
+_HINTS = (
+    "min(imum)?|max(imum)?|all|ave?|best|oracle|m[eé]dia|gesamt|summe|итого|总体|整体|全部|最[大小]"
+)
 _SUMMARY = re.compile(
     rf"(?m)(?<![a-z])({_MEANS})(?![a-z])|^ ?(grand )?({_OTHERS})( ?(ranks?|accuracy|score))? ?$"
 )
@@ -31,7 +33,7 @@ _SIZE = re.compile(
 )
 _SHARE = re.compile(
     r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
-    r"|sparsity|(im)?balance|minority|missing(ness)?|noise|weight)(?![a-z])|[比率度]"
+    r"|sparsity|(im)?balance|minority|missing(ness)?|noise|weight|p( ?val(ue)?)?)(?![a-z])|[比率度]"
 )
 _PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 _ANOTHER_SCALE = 10
@@ -81,7 +83,9 @@ def _judged(
 ) -> list[str]:
     _refuse([names[i] for i, chance in chances.items() if chance < SURE], fault, kept)
     doubtful = [names[i] for i in chances if chances[i] < DOUBTFUL and names[i] not in kept]
-    return [f"{name!r} {fault}, but counts as one." for name in sorted(doubtful, key=str)[:3]]
+    return [
+        f"{name!r} {fault}, but is ranked all the same." for name in sorted(doubtful, key=str)[:3]
+    ]
 
 
 def refuse_other_scales(scores: Array, names: Sequence[Any], kept: Collection[Any]) -> None:

@@ -12,13 +12,13 @@ from watermelon._base.options import switch
 from watermelon._base.text import listing
 from watermelon.inference.ranking import runs
 from watermelon.inference.ranking.containers import Source, as_source, has_names
-from watermelon.inference.ranking.roles import Roles, find_roles, refuse_headerless
+from watermelon.inference.ranking.roles import DATASET, Roles, called, find_roles, refuse_headerless
 from watermelon.inference.ranking.strays import check_strays, refuse_other_scales
 from watermelon.inference.rounding import relative_noise
 from watermelon.io.coding import text_of
 from watermelon.io.header import places_of, tidy
 from watermelon.io.labels import value_of
-from watermelon.io.table import Table
+from watermelon.io.table import Names, Table
 from wmcore.numbering import number_column
 
 _MISSING_SHOWN = 5
@@ -118,6 +118,8 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
     if len(table) * len(roles.scores) > results.scores.size:
         over = f" over {listing(averaged)}" if averaged else ""
         sentences.append(f"Averaged the runs of a learner on a data set{over}.")
+    if not (roles.learner or roles.is_transposed or datasets) and _seems_transposed(results, roles):
+        sentences.append("The columns differ as data sets do; if they are, transpose the table.")
     if left_out:
         sentences.append(f"Left out {listing(left_out)}.")
     return results._replace(reading=" ".join(sentences + remarks))
@@ -217,7 +219,7 @@ def _keys(table: Table, columns: list[str]) -> tuple[Array, list[Any]]:
     """A code for each row, and what they stand for in order of appearance: names, or tuples."""
     if not columns:
         return np.arange(len(table)), list(range(len(table)))
-    named, crossed = [table.names(column) for column in columns], np.zeros(len(table), np.intp)
+    named, crossed = [_unmerged(table, column) for column in columns], np.zeros(len(table), np.intp)
     for codes, names in named:
         crossed, firsts = number_column(
             crossed.astype(np.intp) * len(names) + codes.astype(np.intp)
@@ -229,6 +231,25 @@ def _keys(table: Table, columns: list[str]) -> tuple[Array, list[Any]]:
         for column, (codes, names) in zip(columns, named, strict=True)
     ]
     return crossed.astype(np.intp), list(zip(*parts, strict=True)) if parts[1:] else parts[0]
+
+
+def _unmerged(table: Table, column: str) -> Names:
+    """Saved as CSV, a merged cell has its name in the first of its rows only."""
+    codes, names = table.names(column, gaps=True)
+    if table.path and not names[0] and len(names) > 2 and len(codes) % (len(names) - 1) == 0:
+        blocks = codes.reshape(len(names) - 1, -1)
+        if blocks[:, 0].all() and not blocks[:, 1:].any():
+            return Names(blocks[:, 0].repeat(blocks.shape[1]) - 1, names[1:])
+    return table.names(column)
+
+
+def _seems_transposed(results: Results, roles: Roles) -> bool:
+    """Data sets mostly differ far more than learners, and there are more of them."""
+    n, k = results.scores.shape
+    if k <= n or not roles.keys or called(DATASET, roles.keys):
+        return False
+    with np.errstate(invalid="ignore"):  # scores may be infinite
+        return bool(results.scores.mean(axis=0).std() > 2 * results.scores.mean(axis=1).std())
 
 
 def _layout_text(results: Results, roles: Roles) -> str:

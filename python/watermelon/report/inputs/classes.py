@@ -1,7 +1,5 @@
 """The classes are those of the labels. Each answer of a model names one of them, or none."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -10,10 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError, warn
+from watermelon._base.errors import InputError
 from watermelon._base.names import classes_of_names
 from watermelon._base.text import listing
-from watermelon.io.labels import EMPTY_CELLS, GAPS, meanings, numbers_of, positive_code, value_of
+from watermelon.io.labels import (
+    EMPTY_CELLS,
+    GAPS,
+    essence,
+    lookalikes,
+    meanings,
+    numbers_of,
+    positive_code,
+    value_of,
+)
 from watermelon.report.inputs.profile import Crosstab, Profile
 from watermelon.report.inputs.request import Request
 
@@ -21,8 +28,6 @@ _AS_WRITTEN = "or to take the cells as they are written, pass {task:'classificat
 _REMOVE = f"remove such rows, {_AS_WRITTEN}"
 _FEWEST_RENAMED = 5
 _STRAY_SHARE = 0.1
-_SEPARATORS = re.compile(r"(?<=[^\W\d_])[\s_.-]+(?=[^\W_])|(?<=\d)[\s_]+(?=[^\W\d_])|\s+")
-_WRAPPING = re.compile(r"""^["'“‘(\[*]*(?:0+(?=\d))?(.+?)["'”’)\]*.。]*$""", re.DOTALL)
 _NEVER_CLASSES = GAPS - {"none", "-", ".", "?"}
 
 
@@ -116,20 +121,9 @@ def _checked_labels(profile: Profile, request: Request) -> list[str]:
     answers = {answer for crosstab in profile.crosstabs.values() for answer in crosstab.answers}
     if answers and (gaps := [w for w in gaps if w.lower() in _NEVER_CLASSES and w not in answers]):
         raise cell_error(column, gaps, "seems a missing label", _REMOVE)
-    seen: dict[str, str] = {}
-    for word in words:
-        if len(key := _essence(word)) > 1 and (twin := seen.setdefault(key, word)) != word:
-            if len(key) > 2 or key in ("no", "ok") or not word.isascii():
-                raise _misspelled(column, word, twin)
-            # The genotypes Aa and AA are two.
-            warn(f"the labels {twin!r} and {word!r} look alike, but count as two", UserWarning)
+    if twins := lookalikes("the labels", words):
+        raise _misspelled(column, twins[1], twins[0])
     return labels
-
-
-def _essence(text: str) -> str:
-    """What is left of a name without its case, its separators and the marks around it."""
-    text = unicodedata.normalize("NFKC", text).casefold()
-    return _SEPARATORS.sub("", _WRAPPING.sub(r"\1", text))
 
 
 def _misspelled(column: str, cell: str, label: str) -> CellError:
@@ -158,7 +152,7 @@ def _other_class(answers: Collection[str], only: Any, request: Request) -> dict[
     if isinstance(only, str):
         named = [answer for answer in answers if answer == str(request.pos_label)]
         others = named or [answer for answer in answers if len(answers) == 1 and answer]
-        return {other: other for other in others if _essence(other) != _essence(only)}
+        return {other: other for other in others if essence(other) != essence(only)}
     values = {answer: value for answer in answers if (value := value_of(answer)) is not None}
     if len({*values.values()}) > 1:
         values = {answer: value for answer, value in values.items() if value == 1 - only}
@@ -181,9 +175,9 @@ def _check_answers(model: str, crosstab: Crosstab, classes: Classes, request: Re
         if gaps := [a for a in unknown if a in EMPTY_CELLS or (are_numbers and a.lower() in GAPS)]:
             remedy = "remove such rows, or count them as wrong by {task:'classification'}"
             raise cell_error(model, gaps, "is a missing prediction", remedy)
-        essences = {_essence(label): label for label in sorted(crosstab.labels)}
+        essences = {essence(label): label for label in sorted(crosstab.labels)}
         for answer in sorted(unknown):
-            if twin := essences.get(_essence(answer)):
+            if twin := essences.get(essence(answer)):
                 raise _misspelled(model, answer, twin)
     if (unknown and _is_renamed(crosstab, classes, is_unknown)) or _is_shifted(crosstab, names):
         said = sorted(set(meanings(crosstab.answers).values()))

@@ -111,9 +111,8 @@ def coded_cells(table: Table, column: str) -> Names:
     if stored.dtype == bool and stored.any() and not stored.all():
         return Names(stored.view(np.uint8), ["false", "true"])
     codes, values = distinct_items(column, stored + 0.0 if stored.dtype.kind == "f" else stored)
-    if stored.dtype.kind != "f":
-        return Names(codes, [str(value).lower() for value in values.tolist()])
-    return Names(codes, ["" if x != x else str(x).removesuffix(".0") for x in values])
+    cells = ("" if x != x else str(x).lower().removesuffix(".0") for x in values)
+    return Names(codes, list(cells))
 
 
 def is_varied(numbers: Array) -> bool:

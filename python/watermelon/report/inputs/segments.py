@@ -12,7 +12,8 @@ from watermelon._base.distinct import translated
 from watermelon._base.names import declared_order
 from watermelon.inference.numbering import tallied
 from watermelon.io.coding import text_of
-from watermelon.io.table import Table, refuse_lookalikes
+from watermelon.io.labels import refuse_lookalikes
+from watermelon.io.table import Table
 from watermelon.measures.undefined import ratio
 from watermelon.report.inputs.request import Task
 from watermelon.report.inputs.sample import Sample

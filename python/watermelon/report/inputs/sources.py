@@ -5,26 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.text import listing, printable
 from watermelon.io.table import Table, read_table
-from watermelon.report.inputs.items import has, in_file, joined
+from watermelon.report.inputs.items import joined
 from watermelon.report.inputs.request import Request, column_names
 
 
-class Wide(NamedTuple):
-    """`request` is in terms of the `table`. `sentences` say how that came from the `paths`."""
-
-    table: Table
-    request: Request
-    sentences: list[str]
-    paths: list[Path]
-
-
-def read_wide(data: Any, request: Request, options: Mapping[str, Any]) -> Wide:
-    """The `options` are those of reading a file."""
+def read_wide(
+    data: Any, request: Request, options: Mapping[str, Any]
+) -> tuple[Table, Request, list[str], list[Path]]:
+    """The table, the request in its terms, sentences on how it was made, and the files."""
     sources = _named_files(data) if isinstance(data, list | tuple) else {"": data}
     if is_long := bool(request.model) or len(sources) > 1:
         if not request.id:
@@ -36,8 +29,8 @@ def read_wide(data: Any, request: Request, options: Mapping[str, Any]) -> Wide:
             )
     tables = {}
     for name, source in sources.items():
-        tables[name], request = in_file(name, _read, source, request, options, len(sources) > 1)
-    if is_long and not any(has(table, request.outputs[0]) for table in tables.values()):
+        tables[name], request = _read(source, request, {**options, "name": name}, len(sources) > 1)
+    if is_long and not any(table.has(request.outputs[0]) for table in tables.values()):
         next(iter(tables.values())).name_of(request.outputs[0])
     notes = [
         printable(f"In {name or 'the file'}: {'; '.join(table.notes)}.")
@@ -46,9 +39,9 @@ def read_wide(data: Any, request: Request, options: Mapping[str, Any]) -> Wide:
     ]
     paths = [table.path for table in tables.values() if table.path]
     if not request.id:
-        return Wide(tables[""], request, notes, paths)
-    table, request, sentences = joined(tables, request)
-    return Wide(table, request, sentences + notes, paths)
+        return tables[""], request, notes, paths
+    table, request, sentence = joined(tables, request)
+    return table, request, [sentence, *notes], paths
 
 
 def _named_files(paths: Any) -> dict[str, Any]:
@@ -92,9 +85,9 @@ def _read(
         if not may_lack:
             raise
         table = read_table(source, texts=request.id, **options)
-        if not (has(table, request.outputs[0]) or (request.label and has(table, request.label))):
+        if not (table.has(request.outputs[0]) or (request.label and table.has(request.label))):
             raise
-    wanted = {kind: [name for name in names if has(table, name)] for kind, names in wanted.items()}
+    wanted = {kind: [name for name in names if table.has(name)] for kind, names in wanted.items()}
     return read_table(source, **wanted, **options), request
 
 

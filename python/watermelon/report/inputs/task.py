@@ -5,6 +5,7 @@ exactly right. A classifier is right, or else wrong by any distance.
 """
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ def are_amounts(profile: Profile, label: str) -> bool:
         return True  # and the infinite amount is refused by its row
     are_two = len(numbers) <= 2 and not (has_fractions and is_number.all())
     if label not in profile.varied and (are_two or 2 * n_numbers < profile.n_rows):
+        _refuse_units(profile, label)
         _refuse_scores(profile, label)
         return False
     if has_fractions and is_number.all() and has_few_rows(profile):
@@ -81,8 +83,9 @@ def are_amounts(profile: Profile, label: str) -> bool:
         is_doubtful |= odds > math.log(2) and any(own.right < 1 for own in errors)
     if is_doubtful:
         raise _ambiguous(label, f"{len(numbers):,} different whole numbers")
+    rivals = errors if profile.n_rows <= _FEW_ROWS else graded
     most_right = max(errors, key=lambda own: (own.right, -own.squared))
-    if any(most_right.squared > own.squared * (1.2 + 3 / profile.n_rows**0.5) for own in graded):
+    if any(most_right.squared > own.squared * (1.2 + 3 / profile.n_rows**0.5) for own in rivals):
         raise _ambiguous(label, "whole numbers, and accuracy and RMSE favour different models")
     return False
 
@@ -104,6 +107,19 @@ def _gives_fractions(crosstab: Crosstab, profile: Profile) -> bool:
     is_fraction = np.nan_to_num(numbers_of(crosstab.answers)) % 1 > 0
     is_fraction &= [answer not in profile.labels for answer in crosstab.answers]
     return bool(crosstab.counts[is_fraction[crosstab.answer]].sum() > _STRAY_SHARE * profile.n_rows)
+
+
+def _refuse_units(profile: Profile, label: str) -> None:
+    """Such as $4.50 or 3 kg. Names such as class_3 differ: the models give them as answers."""
+    forms = {re.sub(r"[-\d.,\s]+", "0", cell) for cell in profile.labels}
+    if len(profile.labels) > 4 and len(forms) <= 2 and all("0" in form for form in forms):
+        said = [answer for own in profile.crosstabs.values() for answer in own.answers]
+        if profile.varied or 2 * sum(answer in profile.labels for answer in said) < len(said):
+            raise InputError(
+                f"holds numbers with a unit, such as {min(profile.labels)!r}",
+                "remove the unit, or if they are classes, pass {task:'classification'}",
+                argument=f"column {label!r}",
+            )
 
 
 def _refuse_scores(profile: Profile, label: str) -> None:

@@ -194,6 +194,12 @@ def test_codes_that_look_like_numbers_in_sorted_order(tmp_path):
     assert (result["p", "accuracy"], result["q", "accuracy"]) == (2990 / 3020, 1500 / 3020)
 
 
+def test_codes_that_are_equal_as_numbers_stay_apart_on_request(tmp_path):
+    (tmp_path / "a.csv").write_text("y,p\n1.1,1.10\n1.10,1.10\n2.5,2.5\n1.1,1.1\n", "utf-8")
+    result = estimate(tmp_path / "a.csv", label="y", predictions="p", task="classification")
+    assert values(result)["p", "accuracy"] == 0.75
+
+
 AMOUNTS = DATA[["price", "far"]]
 
 

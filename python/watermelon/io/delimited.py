@@ -26,18 +26,14 @@ _OPEN_QUOTE = re.compile(rb'(?:^|\t)"(?:[^"\n]|"")*+$', re.MULTILINE)
 def read_delimited(source: Source, head: bytes, wanted: Wanted) -> Cells:
     """`source` is UTF-8, or raises `UnicodeDecodeError`."""
     layout, notes = find_layout(head, wanted), []
-    width = len(layout.header.cells)
     if (body := _split(source, layout, wanted)) is None:
-        data = loaded(source)
+        data, text, width = loaded(source), io.StringIO(), len(layout.header.cells)
         if is_unquoted := _has_stray_quotes(data, layout):
             notes.append("quotation marks are text, as each line is a whole row")
-        csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(
-            _even_rows(data, layout, is_unquoted)
-        )
-        types = dict.fromkeys(range(width), pl.String)
-        if (body := _parsed(text.getvalue().encode(), width, types)) is None:
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(_even_rows(data, layout, is_unquoted))
+        body = _parsed(text.getvalue().encode(), width, dict.fromkeys(range(width), pl.String))
+        if body is None:
             raise InputError("the table has no rows under its header")
-    if body.width == width:
         _refuse_swallowed_rows(body, layout)
     cells = under_header(layout.header, body)
     return cells._replace(
@@ -94,11 +90,11 @@ def _split(source: Source, layout: Layout, wanted: Wanted) -> pl.DataFrame | Non
     texts = [column for column in body if n_lines and column.dtype == pl.String]
     if any(column.str.starts_with(' "').any() for column in texts):  # polars keeps these quotes
         return None
-    if n_joined(body) and (
-        n_joined(body) != sum(column.str.count_matches("\n").sum() for column in texts)
-        or _has_stray_quotes(loaded(source), layout)
-    ):
-        return None
+    if n_joined(body):
+        n_breaks = sum(column.str.count_matches("\n").sum() for column in texts)
+        if n_breaks != n_joined(body) or _has_stray_quotes(loaded(source), layout):
+            return None
+        _refuse_swallowed_rows(body, layout)
     return body
 
 

@@ -142,13 +142,21 @@ class Table:
             self.refuse(column, np.isinf(values) & finite, "is infinite")
         return values
 
-    def amounts(self, column: str) -> Array | None:
-        """Its numbers, if that is all it has. Text counts in a file; a frame may be a mere part."""
-        if (stored := self.stored(column)) is None and self.path:
-            with suppress(InputError):
-                is_number = _NUMBER.fullmatch(tidy(self.cell(column, 0)))
-                return self.numbers(column) if is_number else None
-        return stored
+    def amounts(self, column: str, *, more_than: int = 0) -> Array | None:
+        """Its numbers, if that is all it has. Text counts in a file; a frame may be a mere part.
+
+        Text is not converted unless `more_than` so many of its cells differ.
+        """
+        if (stored := self.stored(column)) is not None or not self.path:
+            return stored
+        if not _NUMBER.fullmatch(tidy(self.cell(column, 0))) or (
+            len(set(self.cells(column)[:_FEW])) <= more_than
+            and len(self.names(column, gaps=True).names) <= more_than
+        ):
+            return None
+        with suppress(InputError):
+            return self.numbers(column)
+        return None
 
     def holds_numbers(self, column: str, *, results: bool = False) -> bool:
         """Whether most of the cells that are not empty are numbers."""
@@ -231,13 +239,11 @@ class Table:
     def _spelled(self, column: str, results: bool) -> Array:
         """The values of text, with NaN where there is none."""
         cells = self.cells(column)
-        is_polars = library_of(cells) == "polars"
-        # Classes are coded anyway, and a forked process may not use polars.
-        if not is_polars or cells[:_FEW].n_unique() < len(cells[:_FEW]) / 10:
+        if library_of(cells) != "polars":
             codes, names = self.names(column, gaps=True)
-            with suppress(ValueError, OverflowError):
-                return np.array(names, int if is_polars else float)[codes]
-            cells = cells if is_polars else [names[code] for code in codes]
+            with suppress(ValueError):  # without polars, which a fork may not use
+                return np.array(names, float)[codes]
+            cells = [names[code] for code in codes]
         from watermelon.io.numerals import spelled_numbers
 
         read = (own for own in self._source.columns.values() if library_of(own) == "polars")

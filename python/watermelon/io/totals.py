@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from watermelon._base.arrays import Array
+from watermelon._base.threads import in_threads, slices
 
 # Of a row that meets a target: below this chance it is a summary, and below that worth a remark.
 SURE, DOUBTFUL = 1e-3, 0.05
 _EXTREME, _CENTRAL = 1000, 32  # the rows of a long table that may be summaries
 _SHORTLISTED = 2 * _EXTREME + _CENTRAL
+_GLANCED = 1 << 15
 _NEIGHBOURS = 16
 _MATCHES_WEIGHED = 3
 _PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
@@ -52,10 +54,22 @@ def shortlist(columns: Columns, whole: Whole) -> Array:
     """
     if len(columns[0]) <= _SHORTLISTED:
         return np.arange(len(columns[0]))
-    sizes = _sizes(columns)
-    extremes = _least(sizes, _EXTREME), _least(-sizes, _EXTREME)
-    sizes -= _sizes(whole.sums / whole.n_rows)
-    return np.unique(np.concatenate([*extremes, _least(np.abs(sizes, out=sizes), _CENTRAL)]))
+    centre, counts = _sizes(whole.sums / whole.n_rows), (_EXTREME, _EXTREME, _CENTRAL)
+
+    def keys(rows: slice | Array) -> Iterator[tuple[Array, int]]:
+        sizes = _sizes([own[rows] for own in columns])
+        return zip((sizes, -sizes, np.abs(sizes - centre)), counts, strict=True)
+
+    def passing(piece: slice) -> Array:
+        is_out = [own > limit for (own, _), limit in zip(keys(piece), limits, strict=True)]
+        return np.flatnonzero(~(is_out[0] & is_out[1] & is_out[2])) + int(piece.start)
+
+    # A glance at some of the rows rules out most.
+    limits = [
+        np.partition(own, n)[n] for own, n in keys(slice(0, None, len(columns[0]) // _GLANCED + 1))
+    ]
+    rows = np.concatenate(in_threads(passing, slices(len(columns[0]), _GLANCED)))
+    return np.unique(np.concatenate([rows[own.argpartition(n)[:n]] for own, n in keys(rows)]))
 
 
 def summary_rows(
@@ -119,13 +133,6 @@ def _weights(n_columns: int) -> Array:
 
 def _sizes(columns: Columns) -> Array:
     return np.asarray(sum(map(np.multiply, columns, _weights(len(columns)))))
-
-
-def _least(keys: Array, n: int) -> Array:
-    """The positions of the `n` least. A glance at some rules out most."""
-    glance = keys[:: len(keys) // (40 * n) + 1]
-    rows = np.flatnonzero(~(keys > np.partition(glance, n)[n]))
-    return rows[keys[rows].argpartition(n)[:n]]
 
 
 def _footers(unusual: Array, whole: Whole) -> Iterator[_Targets]:

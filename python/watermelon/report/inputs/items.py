@@ -120,7 +120,7 @@ def _refuse_uncovered(counts: dict[str, Array], parts: dict[str, _Part], request
     n_shared = np.count_nonzero(np.all([counts[name] > 0 for name in short], axis=0))
     raise InputError(
         f"the models cover different items: of {len(lacking):,}, {', '.join(sizes)}, and "
-        f"{n_shared:,} are in all. For one, {short[0]!r} lacks {example}",
+        f"{n_shared:,} are in all. {short[0]!r} lacks {example}, for one",
         "add the missing rows, or keep only the items that all models have",
     )
 

@@ -81,9 +81,11 @@ def profile(table: Table, request: Request) -> tuple[Profile, dict[str, Names]]:
     label, models = request.label, request.predictions
     if label is None or request.task == "regression":
         return Profile(len(table), Counter(), {}), {}
-    amounts = {} if request.task else {name: table.amounts(name) for name in (label, *models)}
+    open_to_doubt = () if request.task else (label, *models)
+    amounts = {name: table.amounts(name, more_than=_MOST_FRACTIONS) for name in open_to_doubt}
     varied = {name: own for name, own in amounts.items() if own is not None and is_varied(own)}
     if label in varied:
+        amounts = {name: table.amounts(name) for name in amounts}
         has_fractions = any(map(_has_fractions, amounts.values()))
         equal = (amounts[model] == varied[label] for model in models if not has_fractions)
         n_equal = sum(map(np.count_nonzero, equal))

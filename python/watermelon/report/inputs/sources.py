@@ -71,13 +71,15 @@ def _read(
         request = _expanded(request, table)
         if is_piped:
             return table, request
+    texts = [
+        *request.id,
+        *request.by,
+        *filter(None, [request.cluster, request.within, request.model]),
+    ]
     wanted: dict[str, Any] = {
         "numbers": [*request.answers, *request.outputs, *column_names(request.weight)],
-        "texts": [
-            *request.id,
-            *request.by,
-            *filter(None, [request.cluster, request.within, request.model]),
-        ],
+        "texts": texts
+        + request.answers * request.takes_as_written * (request.task != "regression"),
     }
     try:
         return read_table(source, **wanted, **options), request

@@ -77,19 +77,24 @@ def write_reference(app):
         is_module = key in ("datasets", "metrics", "distributed")
         module = getattr(watermelon, key) if is_module else watermelon
         names = vars(module) if is_module else module.__all__
-        things = {name: getattr(module, name) for name in sorted(names, key=str.lower)}
+        things = {name: getattr(module, name) for name in sorted(names, key=str.swapcase)}
         things = {n: x for n, x in things.items() if area(x) == key and not n.startswith("_")}
         if key == "distributed":
             things = {name: things[name] for name in sorted(module.__all__)}
         text = [
             f"{title}\n{'=' * len(title)}\n",
-            f".. currentmodule:: {module.__name__}\n",
+            f".. {'automodule' if is_module else 'currentmodule'}:: {module.__name__}\n",
             ".. autosummary::\n   :signatures: none\n",
             *(f"   {name}" for name in things),
             "",
             *(entry(name, thing) for name, thing in things.items()),
         ]
         (folder / f"{key.strip('_')}.rst").write_text("\n".join(text), "utf-8")
+
+
+def keep_colons(app, kind, name, thing, options, lines):
+    if kind == "property" and lines:  # Napoleon takes all before the first colon for a type
+        lines[0] = ": " + lines[0]
 
 
 def toctree(pages, *options):
@@ -116,5 +121,6 @@ def add_index(app, error):
 
 def setup(app):
     app.connect("builder-inited", write_reference)
+    app.connect("autodoc-process-docstring", keep_colons, priority=0)
     app.connect("source-read", add_menu)
     app.connect("build-finished", add_index)

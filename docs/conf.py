@@ -34,7 +34,7 @@ default_role = "code"
 autodoc_typehints = "none"  # the docstrings give the types in words
 autosummary_generate = False
 napoleon_custom_sections = [("Attributes", "params_style")]
-napoleon_use_param = napoleon_use_rtype = False
+napoleon_google_docstring = napoleon_use_param = napoleon_use_rtype = False
 
 AREAS = {
     "report": "Reports",
@@ -115,7 +115,7 @@ def add_menu(app, page, source):
 
 
 def add_index(app, error):
-    if not error:
+    if not error and app.builder.name == "html":
         shutil.copy(Path(app.outdir, "README.html"), Path(app.outdir, "index.html"))
 
 

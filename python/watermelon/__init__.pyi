@@ -44,6 +44,7 @@ from .experiments.splitters import LeaveOneOut as LeaveOneOut
 from .experiments.splitters import train_validation_test_split as train_validation_test_split
 from .experiments.tune import Tuning as Tuning
 from .experiments.tune import tune as tune
+from .inference.binomial import BinomialResult as BinomialResult
 from .inference.binomial import binomial_test as binomial_test
 from .inference.intervals.bands import Band as Band
 from .inference.intervals.bands import confidence_band as confidence_band
@@ -53,6 +54,7 @@ from .inference.intervals.calls import delong_test as delong_test
 from .inference.intervals.joint import Intervals as Intervals
 from .inference.intervals.results import Comparison as Comparison
 from .inference.intervals.results import Interval as Interval
+from .inference.mcnemar import McNemarResult as McNemarResult
 from .inference.mcnemar import cochran_q_test as cochran_q_test
 from .inference.mcnemar import mcnemar_test as mcnemar_test
 from .inference.ranking.friedman import FriedmanResult as FriedmanResult

@@ -18,13 +18,14 @@ from watermelon._base.options import one_of
 from watermelon._base.positive import one_label
 from watermelon._base.results import Result
 from watermelon._base.seeds import Seed
-from watermelon.inference.intervals.curves import CurveFeatures, fold_each, with_rates_at_bounds
+from watermelon.inference.intervals.curves import CurveFeatures
 from watermelon.inference.intervals.delong import WHOLE_AUC
 from watermelon.inference.intervals.design import Options, count_rows, read_design
 from watermelon.inference.intervals.influence import RESAMPLED_GAIN
 from watermelon.inference.intervals.resampling import Resampler, by_unit
 from watermelon.inference.intervals.results import resampling_text
 from watermelon.inference.intervals.samples import Sample
+from watermelon.inference.intervals.woodruff import fold_each, with_rates_at_bounds
 from watermelon.measures.declaring import Data
 from watermelon.measures.undefined import ratio
 from watermelon.summaries.curves import Ranking

@@ -217,7 +217,8 @@ def comparison(
         deviation = max(own.spread.error for own in both) * math.sqrt(known.size)
         reach = min(max(abs(estimate), deviation), width) or known.gap
         test = _tango(estimate, 0, reach / known.size, reach, math.inf, level)
-    statistic = estimate / test.error if test.error else 0.0
+    low, high, error, pvalue, freedom = map(float, test[1:])
+    statistic = estimate / error if error else 0.0
     # Doubt about the variance cannot explain away a difference of so many standard errors.
     is_clear = abs(statistic) > _BEYOND_DOUBT * critical_value(level, known.freedom)
     return Comparison(
@@ -225,14 +226,14 @@ def comparison(
         names=names,
         method=test.method,
         estimate=estimate,
-        low=max(min(test.low, estimate), -width),
-        high=min(max(test.high, estimate), width),
+        low=max(min(low, estimate), -width),
+        high=min(max(high, estimate), width),
         statistic=statistic,
-        pvalue=test.pvalue,
+        pvalue=pvalue,
         alpha=round(1 - level, 15),
-        standard_error=test.error,
-        critical_value=critical_value(level, test.freedom),
-        df=(test.freedom,),
+        standard_error=error,
+        critical_value=critical_value(level, freedom),
+        df=(freedom,),
         n_units=first.n_units,
         warning=None if is_clear or is_delong else _warning(known),
     )

@@ -13,7 +13,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.threads import in_threads, slices
 
 # Of a row that meets a target: below this chance it is a summary, and below that worth a remark.
-SURE, DOUBTFUL = 1e-3, 0.05
+SURE, DOUBTFUL = 1e-3, 0.1
 _EXTREME, _CENTRAL = 1000, 32  # the rows of a long table that may be summaries
 _SHORTLISTED = 2 * _EXTREME + _CENTRAL
 _GLANCED = 1 << 15

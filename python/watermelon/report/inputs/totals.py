@@ -17,7 +17,7 @@ from watermelon.report.inputs.profile import Profile
 from watermelon.report.inputs.request import Request
 
 MOST_ROWS_WITH_MARKS = 20_000  # in a longer table, the columns that are not in use stay unread
-_LEAST_TOTAL_OF_ONES = 5
+_LEAST_TOTAL = 5
 _NAME_PARTS = slice(None), slice(2), slice(5), slice(-2, None), slice(-5, None)
 
 
@@ -43,7 +43,7 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     if not (amounts := amounts_of(table, request)):
         return []
     label, truth = request.answers[0], amounts[0]
-    is_odd = np.count_nonzero(truth > 1) == 1 and truth.max() >= _LEAST_TOTAL_OF_ONES
+    is_odd = np.count_nonzero(truth > 1) == 1 and _LEAST_TOTAL <= truth.max() <= truth.sum() / 2
     suspected = [int(truth.argmax())] if is_odd else []  # among 0 and 1, it cannot be data
     chances = summary_rows(amounts, whole, suspected=suspected)
     rows = [row for row, chance in chances.items() if chance < SURE]

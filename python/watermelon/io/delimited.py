@@ -102,6 +102,7 @@ def _types(layout: Layout, wanted: Wanted) -> tuple[dict[int, Any], str]:
     """Of the wanted columns, by place, and the decimal mark.
 
     Cells stay text, but for fractions whose first rows prove the mark: they are quicker as floats.
+    A cell such as 1.0 may be a class, so it proves nothing.
     """
     header = header_names(layout.header.cells)
     if wanted.others_too or layout.separator == " " or len(set(header)) < len(header):
@@ -115,7 +116,7 @@ def _types(layout: Layout, wanted: Wanted) -> tuple[dict[int, Any], str]:
     numbers = {place: top for place, top in tops if place in types and place not in texts}
     if all(NUMBER.match(cell) for top in numbers.values() for cell in top):  # or 250.0 is a code
         for mark in ".,":
-            proves = re.compile(PROVES_MARK.format(mark)).search
+            proves = re.compile(rf"({PROVES_MARK.format(mark)})(?<![.,]0$)").search
             if fractions := [place for place, top in numbers.items() if any(map(proves, top))]:
                 return types | dict.fromkeys(fractions, pl.Float64), mark
     return types, "."

@@ -12,11 +12,11 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.threads import in_threads, slices
 
-# Of a row that meets a target: below this chance it is a summary, and below that worth a remark.
+# A row that meets a target is a summary below the first chance, and worth a remark below the next.
 SURE, DOUBTFUL = 1e-3, 0.1
 _EXTREME, _CENTRAL = 1000, 32  # the rows of a long table that may be summaries
 _SHORTLISTED = 2 * _EXTREME + _CENTRAL
-_GLANCED = 1 << 15
+_ROWS_PER_PIECE = 1 << 15
 _NEIGHBOURS = 16
 _MATCHES_WEIGHED = 3
 _PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
@@ -65,10 +65,9 @@ def shortlist(columns: Columns, whole: Whole) -> Array:
         return np.flatnonzero(~(is_out[0] & is_out[1] & is_out[2])) + int(piece.start)
 
     # A glance at some of the rows rules out most.
-    limits = [
-        np.partition(own, n)[n] for own, n in keys(slice(0, None, len(columns[0]) // _GLANCED + 1))
-    ]
-    rows = np.concatenate(in_threads(passing, slices(len(columns[0]), _GLANCED)))
+    step = len(columns[0]) // _ROWS_PER_PIECE + 1
+    limits = [np.partition(own, n)[n] for own, n in keys(slice(0, None, step))]
+    rows = np.concatenate(in_threads(passing, slices(len(columns[0]), _ROWS_PER_PIECE)))
     return np.unique(np.concatenate([rows[own.argpartition(n)[:n]] for own, n in keys(rows)]))
 
 
@@ -97,11 +96,8 @@ def summary_rows(
         whole = whole or Whole(len(cells), cells.sum(axis=0))
         if whole.n_rows < (3 if suspected or len(columns) > 4 else 4):
             return {}
-        central = np.abs(sizes - whole.sums @ _weights(len(columns)) / whole.n_rows).argsort()
-        unusual = list({row % len(cells) for row in (-3, -2, -1, 0, 1, 2, central[0])})
         named = [int((places == row).argmax()) for row in suspected]
-        middle = range(len(cells))[max(len(cells) // 2 - 5, 0) :][:10]
-        rows = np.array(sorted({*unusual, *central[:_CENTRAL].tolist(), *middle, *named}))
+        unusual, rows = _candidates(sizes, whole, named)
         targets = [*_footers(cells[unusual], whole)]
         if len(cells) == whole.n_rows:
             targets += _statistics(cells, rows)
@@ -133,6 +129,15 @@ def _weights(n_columns: int) -> Array:
 
 def _sizes(columns: Columns) -> Array:
     return np.asarray(sum(map(np.multiply, columns, _weights(len(columns)))))
+
+
+def _candidates(sizes: Array, whole: Whole, named: list[int]) -> tuple[list[int], Array]:
+    """Among rows in order of size: the few where a footer's rows lie, and all that are tested."""
+    n, centre = len(sizes), whole.sums @ _weights(len(whole.sums)) / whole.n_rows
+    central = np.abs(sizes - centre).argsort()[:_CENTRAL].tolist()
+    unusual = sorted({row % n for row in (-3, -2, -1, 0, 1, 2, central[0])})
+    near_median = range(max(n // 2 - 5, 0), min(n // 2 + 5, n))
+    return unusual, np.array(sorted({*unusual, *central, *near_median, *named}))
 
 
 def _footers(unusual: Array, whole: Whole) -> Iterator[_Targets]:

@@ -136,7 +136,7 @@ def _unrelated(scores: Array, suspects: Sequence[int] | None = None) -> list[int
             return [i for i in suspects if distances[i] > 4 * np.delete(distances, suspects).max()]
         spreads = gaps.std(axis=0)
         is_apart = spreads > max(4 * np.sort(spreads)[(len(spreads) - 1) // 2], 0.9 * level.std())
-        columns = np.flatnonzero(is_apart & (len(scores) > 4))
+        columns = np.flatnonzero(is_apart & (len(scores) > 4)).tolist()
         return [i for i in columns if np.corrcoef(scores[:, i], level)[0, 1] < 0.6]
 
 

@@ -58,27 +58,27 @@ def levels_of(name):
     return [max((level for level in levels if order(level) <= order(SANITIZED_LEVEL)), key=order)]
 
 
-def builds_of(translated):
-    name = translated.name.removeprefix("wmcore.")
-    for level in levels_of(name):
-        # Each level compiles its own copy, or their object files would overwrite each other.
-        copy = Path("build", level, f"{name}.c")
-        copy.parent.mkdir(exist_ok=True)
-        shutil.copy2(translated.sources[0], copy)
-        yield Extension(
-            f"wmcore._{level}.{name}",
-            [str(copy)],
-            include_dirs=["wmcore", np.get_include()],
-            extra_compile_args=FLAGS + MACROS + LEVEL_FLAGS[level] + MODULE_FLAGS.get(name, []),
-            depends=[str(header) for header in Path("wmcore").rglob("*.h")],
-        )
+def extension_of(name, level):
+    return Extension(
+        f"wmcore._{level}.{name}",
+        [f"wmcore/{name}.pyx"],
+        include_dirs=["wmcore", np.get_include()],
+        extra_compile_args=FLAGS + MACROS + LEVEL_FLAGS[level] + MODULE_FLAGS.get(name, []),
+        depends=[header.as_posix() for header in Path("wmcore").rglob("*.h")],
+    )
 
 
 class BuildLevels(build_ext):
     def run(self):
         self.parallel = self.parallel or os.cpu_count()
-        for extension in self.extensions:  # an in-place build copies to these folders
-            Path(*extension.name.split(".")).parent.mkdir(parents=True, exist_ok=True)
+        cythonize("wmcore/*.pyx", build_dir="build/cython", compiler_directives=DIRECTIVES)
+        for extension in self.extensions:
+            _, folder, name = extension.name.split(".")
+            Path("wmcore", folder).mkdir(exist_ok=True)  # an in-place build copies to it
+            # Each level compiles its own copy, or their object files would overwrite each other.
+            copies = Path("build", folder.lstrip("_"))
+            copies.mkdir(exist_ok=True)
+            extension.sources = [shutil.copy2(f"build/cython/wmcore/{name}.c", copies)]
         super().run()
 
     def build_extension(self, extension):
@@ -89,24 +89,22 @@ class BuildLevels(build_ext):
 
     def build_with_zig(self, extension):
         """Microsoft's compiler lacks the vector types of gcc and clang. Zig's clang is on PyPI."""
-        module = Path(self.get_ext_fullpath(extension.name))
-        module.parent.mkdir(parents=True, exist_ok=True)
-        command = [
-            *(sys.executable, "-m", "ziglang", "cc", "-shared", "-s", "-fwrapv", "-DMS_WIN64"),
-            f"--target={'x86_64' if IS_X86 else 'aarch64'}-windows-gnu",  # else it is this CPU
-            *extension.extra_compile_args,
-            *(f"-I{folder}" for folder in self.include_dirs + extension.include_dirs),
-            *(f"-L{folder}" for folder in self.library_dirs if os.path.isdir(folder)),
-            *extension.sources,
-            f"-lpython{sysconfig.get_config_var('py_version_nodot')}",
-            f"-Wl,--out-implib,{extension.sources[0]}.lib",  # or it would be put in the wheel
-            f"-o{module}",
-        ]
-        subprocess.run(command, check=True)
+        (source,), module = extension.sources, self.get_ext_fullpath(extension.name)
+        Path(module).parent.mkdir(parents=True, exist_ok=True)
+        target = "x86_64" if IS_X86 else "aarch64"  # without one, Zig builds for this very CPU
+        zig = [sys.executable, "-m", "ziglang", "cc", f"--target={target}-windows-gnu", "-O3"]
+        flags = ["-DMS_WIN64", "-fwrapv", *extension.extra_compile_args]
+        flags += [f"-I{folder}" for folder in self.include_dirs + extension.include_dirs]
+        subprocess.run([*zig, *flags, "-c", source, "-o", f"{source}.obj"], check=True)
+        # Linked apart, or Zig would build its C library again for each CPU level.
+        flags = [f"-L{folder}" for folder in self.library_dirs if os.path.isdir(folder)]
+        flags += [f"-lpython{sysconfig.get_config_var('py_version_nodot')}", "-shared", "-s"]
+        flags += [f"-Wl,--out-implib,{source}.lib"]  # or it would go into the wheel
+        subprocess.run([*zig, f"{source}.obj", *flags, "-o", module], check=True)
 
 
-modules = cythonize("wmcore/*.pyx", build_dir="build/cython", compiler_directives=DIRECTIVES)
+names = sorted(source.stem for source in Path("wmcore").glob("*.pyx"))
 setup(
     cmdclass={"build_ext": BuildLevels},
-    ext_modules=[build for module in modules for build in builds_of(module)],
+    ext_modules=[extension_of(name, level) for name in names for level in levels_of(name)],
 )

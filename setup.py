@@ -93,7 +93,8 @@ class BuildLevels(build_ext):
         Path(module).parent.mkdir(parents=True, exist_ok=True)
         target = "x86_64" if IS_X86 else "aarch64"  # without one, Zig builds for this very CPU
         zig = [sys.executable, "-m", "ziglang", "cc", f"--target={target}-windows-gnu", "-O3"]
-        flags = ["-DMS_WIN64", "-fwrapv", *extension.extra_compile_args]
+        flags = ["-DMS_WIN64=", "-fwrapv", *extension.extra_compile_args]
+        flags += ["-Xclang", "-O3"]  # Zig itself turns -O3 into -O2
         flags += [f"-I{folder}" for folder in self.include_dirs + extension.include_dirs]
         subprocess.run([*zig, *flags, "-c", source, "-o", f"{source}.obj"], check=True)
         # Linked apart, or Zig would build its C library again for each CPU level.

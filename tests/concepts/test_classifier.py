@@ -4,6 +4,7 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
@@ -305,6 +306,13 @@ class LastIsPositive(ConceptClassifier):
             self.pos_label = None
 
 
+needs_binary_checks = pytest.mark.skipif(
+    sklearn.__version__.startswith(("1.6.", "1.7.")),
+    reason="their checks make labels binary by the first row, so two fits get different labels",
+)
+
+
+@needs_binary_checks
 @parametrize_with_checks([LastIsPositive(max_terms=n) for n in (1, None, "auto")])
 def test_estimator_checks(estimator, check):
     is_relative = estimator.max_terms == "auto" and "weight_equivalence" in check.func.__name__
@@ -312,6 +320,7 @@ def test_estimator_checks(estimator, check):
         check(estimator)
 
 
+@needs_binary_checks
 @pytest.mark.parametrize(
     ("pos_label", "refused"),
     [

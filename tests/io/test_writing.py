@@ -9,6 +9,7 @@ from watermelon._base.errors import InputError
 from watermelon.io.writing import csv_text, output_path, write_file
 
 
+@pytest.mark.posix
 def test_a_file_is_replaced_and_keeps_its_mode_and_links(tmp_path):
     path, link = tmp_path / "a.txt", tmp_path / "link.txt"
     path.write_text("old")
@@ -36,9 +37,10 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, f
 def test_the_input_is_safe_under_any_name(tmp_path):
     source = tmp_path / "in.csv"
     source.write_text("data")
-    (tmp_path / "soft.csv").symlink_to(source)
+    if os.name == "posix":
+        (tmp_path / "soft.csv").symlink_to(source)
     (tmp_path / "hard.csv").hardlink_to(source)
-    for name in "in.csv", "soft.csv", "hard.csv", f"../{tmp_path.name}/in.csv":
+    for name in *os.listdir(tmp_path), f"../{tmp_path.name}/in.csv":
         with pytest.raises(InputError, match="it is the input"):
             write_file(tmp_path / name, "report", source=source)
     with source.open() as file, pytest.MonkeyPatch.context() as patch:

@@ -307,8 +307,8 @@ class LastIsPositive(ConceptClassifier):
 
 
 needs_binary_checks = pytest.mark.skipif(
-    sklearn.__version__.startswith(("1.6.", "1.7.")),
-    reason="their checks make labels binary by the first row, so two fits get different labels",
+    sklearn.__version__.startswith("1.6."),
+    reason="its checks make labels binary by the first row, so two fits get different labels",
 )
 
 

@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if sys.platform == "win32" and item.get_closest_marker("posix"):
         pytest.skip("needs a POSIX system")
+    if wanted := item.get_closest_marker("sklearn"):
+        pytest.importorskip("sklearn", minversion=wanted.args[0])
 
 
 @pytest.fixture(scope="session")

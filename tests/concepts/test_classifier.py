@@ -4,7 +4,6 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
@@ -306,21 +305,16 @@ class LastIsPositive(ConceptClassifier):
             self.pos_label = None
 
 
-needs_binary_checks = pytest.mark.skipif(
-    sklearn.__version__.startswith("1.6."),
-    reason="its checks make labels binary by the first row, so two fits get different labels",
-)
-
-
-@needs_binary_checks
 @parametrize_with_checks([LastIsPositive(max_terms=n) for n in (1, None, "auto")])
 def test_estimator_checks(estimator, check):
+    if "weight_equivalence" in check.func.__name__:  # 1.6 gives its two fits different labels
+        pytest.importorskip("sklearn", minversion="1.7")
     is_relative = estimator.max_terms == "auto" and "weight_equivalence" in check.func.__name__
     with pytest.raises(AssertionError, match="not equivalent") if is_relative else nullcontext():
         check(estimator)
 
 
-@needs_binary_checks
+@pytest.mark.sklearn("1.7")
 @pytest.mark.parametrize(
     ("pos_label", "refused"),
     [

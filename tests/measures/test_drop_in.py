@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ CLASSES, LABELS, TWO = (
 )
 AMOUNTS, W = R.gamma(2, size=(2, 80, 2)).round(1) + 0.5, R.integers(4, size=80)
 TABLE = R.dirichlet([1] * 3, 80)
+since_1_7 = partial(pytest.param, marks=pytest.mark.sklearn("1.7"))
 CALLS = [
     *(("jaccard_score", CLASSES, {"average": a}) for a in (None, "micro", "macro", "weighted")),
     ("jaccard_score", LABELS, {"average": "samples", "zero_division": 1}),
@@ -32,8 +34,12 @@ CALLS = [
     ("confusion_matrix", CLASSES, {}),
     ("hinge_loss", (TWO[0], R.normal(size=80)), {}),
     ("hinge_loss", (CLASSES[0], R.normal(size=(80, 4))), {}),
-    *(("det_curve", (TWO[0], AMOUNTS[0, :, 0]), {"drop_intermediate": d}) for d in (False, True)),
-    *((name, (LABELS[0], TABLE), {}) for name in ("log_loss", "brier_score_loss")),
+    *(
+        since_1_7("det_curve", (TWO[0], AMOUNTS[0, :, 0]), {"drop_intermediate": drops})
+        for drops in (False, True)
+    ),
+    ("log_loss", (LABELS[0], TABLE), {}),
+    since_1_7("brier_score_loss", (LABELS[0], TABLE), {}),
     *(
         (name, AMOUNTS, {"multioutput": way})
         for name in (

@@ -11,6 +11,7 @@ from literal import close
 
 REGRESSION = ["mean_squared_error", "root_mean_squared_error", "mean_absolute_error", "r2_score"]
 FORECASTS = ["brier_score_loss", "log_loss"]
+OF_CLASSES = [pytest.param("brier_score_loss", marks=pytest.mark.sklearn("1.7")), "log_loss"]
 
 
 @pytest.mark.parametrize("name", REGRESSION)
@@ -85,7 +86,7 @@ def test_small_integers_do_not_wrap():
     assert wm.mean_absolute_error(np.uint8([0, 255]), np.uint8([255, 0])) == 255
 
 
-@pytest.mark.parametrize("name", FORECASTS)
+@pytest.mark.parametrize("name", OF_CLASSES)
 @given(seed=st.integers(0, 999), k=st.sampled_from([1, 2, 4]))
 def test_probabilities_against_scikit_learn(name, seed, k):
     r = np.random.default_rng(seed)
@@ -113,7 +114,7 @@ def test_bad_values_are_named_even_without_weight(name, bad):
         getattr(wm, name)([0, 1, 1], [0.5, bad, 0.5], sample_weight=[1, 0, 1])
 
 
-@pytest.mark.parametrize("name", FORECASTS)
+@pytest.mark.parametrize("name", OF_CLASSES)
 def test_one_hot_labels(name):
     y, p = np.eye(3)[[0, 2, 0, 1]], np.random.default_rng(0).dirichlet(np.ones(3), 4)
     close(getattr(wm, name)(y, p), getattr(sk, name)(y, p))

@@ -142,7 +142,7 @@ def test_odd_arguments(name, valid_calls):
             changed = [(method, list(given)) for method, given in steps]
             for i, j, odd in chosen:
                 changed[i][1][j] = odd
-            with contextlib.suppress(RuntimeWarning):
+            with contextlib.suppress(RuntimeWarning, DeprecationWarning):  # NumPy's, of odd arrays
                 refused += is_refused(kernel, changed)
         assert not is_refused(kernel, steps)
     assert refused

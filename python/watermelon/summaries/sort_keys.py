@@ -77,7 +77,9 @@ def as_thresholds(scale: Scale, floats: Array) -> Array:
     scores = scale.scores(floats[is_score])
     if is_score.all():
         return scores.reshape(floats.shape)
-    exact = floats.astype(object if scores.dtype == object else np.longdouble)
+    # A long double holds any 64-bit integer, except where it is a plain double, as on Windows.
+    is_wide = np.finfo(np.longdouble).nmant >= 63
+    exact = floats.astype(np.longdouble if is_wide and scores.dtype != object else object)
     exact[is_score] = scores
     return exact
 

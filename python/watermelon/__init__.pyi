@@ -64,6 +64,7 @@ from .inference.ranking.posthoc import nemenyi_test as nemenyi_test
 from .inference.ranking.rank import Ranking as Ranking
 from .inference.ranking.rank import rank as rank
 from .inference.results import DifferenceResult as DifferenceResult
+from .inference.results import TestResult as TestResult
 from .inference.selection import Selection as Selection
 from .inference.t_tests import MeanResult as MeanResult
 from .inference.t_tests import corrected_t_test as corrected_t_test

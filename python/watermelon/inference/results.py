@@ -27,9 +27,27 @@ def pvalue_text(pvalue: float, is_bound: bool = False) -> str:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class TestResult(Result):
-    """A test's `statistic` and `pvalue`, and its `conclusion` at the level `alpha`.
+    """What a significance test found. `cochran_q_test` gives one, and other tests extend it.
 
-    As it stands it speaks of whether several models differ; subclasses reword it.
+    Its `conclusion` says whether several models differ; the other tests use words of their own.
+
+    Attributes
+    ----------
+    method : str
+        The name of the test.
+    statistic : float
+        The test statistic.
+    pvalue : float
+        The chance of a statistic at least this extreme, if the null hypothesis is true.
+    alpha : float
+        The significance level of the conclusion.
+
+    Examples
+    --------
+    >>> import watermelon as wm
+    >>> result = wm.cochran_q_test([1, 1, 1, 1], [1, 1, 1, 1], [1, 1, 0, 0], [1, 0, 0, 0])
+    >>> round(result.statistic, 2), result.significant
+    (4.67, False)
     """
 
     __test__: ClassVar[bool] = False  # or pytest would collect it from any file that imports it

@@ -54,6 +54,10 @@ def _parsed(
         surplus |= pl.sum_horizontal(pl.all().is_not_null()) > width
     schema = {str(place): types.get(place, pl.String) for place in range(width + 1)}
     try:
+        if pl.__version__.startswith("1."):  # it may miss the spare column too, so none is skipped
+            schema.popitem()
+            scan = pl.scan_csv(source, has_header=False, schema=schema, glob=False, **form)
+            return None if (body := scan.collect()).is_empty() else body[:, list(types)]
         scan = pl.scan_csv(
             source, has_header=False, schema=schema, missing_columns="insert", glob=False, **form
         )

@@ -118,8 +118,11 @@ def _read_json(source: Source, head: bytes, wanted: Wanted) -> Cells:
         and all(places)
         and not any(own & {list, dict} for own in used.values())
     ):
+        schema = types = {key: _json_type(own) for key, own in used.items()}
+        if pl.__version__.startswith("1."):  # it would cut a later 0.5 among whole numbers to 0
+            schema = {key: pl.String if own == pl.Int64 else own for key, own in types.items()}
         with suppress(pl.exceptions.PolarsError):
-            frame = pl.read_ndjson(source, schema={k: _json_type(own) for k, own in used.items()})
+            frame = pl.read_ndjson(source, schema=schema).cast(pl.Schema(types))
     if frame is None:
         records = [dict(_flattened(record)) for record in _json_records(loaded(source))]
         keys = list(dict.fromkeys(key for record in records for key in record))

@@ -270,10 +270,10 @@ def _wilson(known: Distribution, level: float) -> Pair:
     share = as_share(known.estimate)
     slope = (1 - share) ** 2 if is_odds else 1 / (most - least)
     variance, binomial = (error * slope) ** 2, share * (1 - share)
-    normal, bounds = critical_value(level), []
+    normal, shifts, bounds = critical_value(level), _against_bias(known.bias), []
     sureness = (normal / critical_value(level, known.freedom)) ** 2
     of_size = guarded_wilson_bounds if known.kind == "counts" else wilson_bounds
-    for side, (sign, room) in enumerate([(-1, share), (1, 1 - share)]):
+    for side, room in enumerate((share, 1 - share)):
         # Errors come in whole clusters, or in single rows, or in between.
         step = known.steps[side] * slope * math.sqrt(known.n_rows / known.size)
         step = step / room if room > ROUNDING else 0
@@ -281,14 +281,14 @@ def _wilson(known: Distribution, level: float) -> Pair:
         if known.is_clustered:  # few clusters make the variance doubtful, but not the step
             with_unseen *= sureness
         dispersion = max(variance / binomial if binomial > ROUNDING else 0, with_unseen)
-        centre = known.estimate + _against_bias(known.bias)[side]
+        centre = known.estimate + shifts[side]
         bound = of_size(as_share(centre), sureness / (dispersion or 1 / known.size), level)[side]
-        bound = least + (_odds(bound) if is_odds else bound * (most - least))
-        if sign * known.bias < 0 < error:
-            # A measure that is mostly noise, like a random model's KS, varies as much at zero.
-            beyond = max(sign * (centre - bound) + normal * error, 0)
-            bound += sign * beyond * min(2 * abs(known.bias) / error, 1) ** 2
-        bounds.append(bound)
+        bounds.append(least + (_odds(bound) if is_odds else bound * (most - least)))
+    if known.bias and error:
+        # A measure that is mostly noise, like a random model's KS, varies as much near its limit.
+        side, sign = (0, -1) if known.bias > 0 else (1, 1)
+        short = max(sign * (known.estimate + shifts[side] - bounds[side]) + normal * error, 0)
+        bounds[side] += sign * short * min(2 * abs(known.bias) / error, 1) ** 2
     return bounds[0], bounds[1]
 
 
@@ -357,27 +357,23 @@ def _paired_student(
     is_of_rows = known.kind != "values" and not known.is_clustered
     if is_of_rows:  # so that the test of AUCs turns into DeLong's
         freedom = 1 / (1 / freedom - 1 / _MANY_ROWS) if freedom < _MANY_ROWS else math.inf
-    bounds, tests = [], []
+    # Where both measures owe much to noise, as two small ECEs do, their influences hide some of it.
+    noise = min(4 * unlike, 1) * min(abs(first.bias), abs(second.bias))
+    noise /= 2 if known.kind == "values" else 8
+    shifts, bounds, tests = _against_bias(first.bias - second.bias), [], []
     for side, sign in enumerate((-1, 1)):
-        centre, own, tail = (
-            known.estimate + _against_bias(first.bias - second.bias)[side],
-            error,
-            0.0,
-        )
+        centre, own, tail = known.estimate + shifts[side] + sign * noise, error, 0.0
         if known.kind == "values":
             tail = max(sign * skew, 0)
-            # Where both measures are mostly noise, their influences show too little of it.
-            centre += sign * min(4 * unlike, 1) * min(first.bias, second.bias) / 2
         elif known.kind == "quantile":
-            each = (
-                (first.spread.error, first.sides[side]),
-                (second.spread.error, second.sides[~side]),
-            )
-            more = sum((one / error) ** 2 * (factor**2 - 1) for one, factor in each)
-            own *= math.sqrt(min(max(1 + more, 1 / 4), 6))
+            more = first.spread.error**2 * (first.sides[side] ** 2 - 1)
+            more += second.spread.error**2 * (second.sides[1 - side] ** 2 - 1)
+            own *= math.sqrt(min(max(1 + more / error**2, 1 / 4), 6))
         else:  # an unseen row matters as far as the models are unlike
             tail = max(sign * skew + unlike * known.gap / error - _HARMLESS_SKEW, 0)
-        df = freedom if is_of_rows else _with_skew(freedom, tail)
+        df = (
+            freedom if is_of_rows else _with_skew(freedom, tail if known.kind == "values" else skew)
+        )
         bounds.append(centre + sign * own * _reach(critical_value(level, df), tail))
         distance = max(-sign * centre / own, 0) if known.estimate else 0
         tests.append((two_sided_pvalue(distance / math.sqrt(1 + tail * distance), df), df))

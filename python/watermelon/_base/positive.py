@@ -17,6 +17,8 @@ _FROM_ZERO, _SIGNS = frozenset([0, 1]), frozenset([-1, 1])
 
 def implied_positive(labels: Sequence[Any]) -> int | None:
     """1 for bools, {0, 1} and {-1, +1}. Other labels imply no positive class."""
+    if np.timedelta64 in map(type, labels):  # which NumPy warns not to compare with numbers
+        return None
     return 1 if _FROM_ZERO.issuperset(labels) or _SIGNS.issuperset(labels) else None
 
 

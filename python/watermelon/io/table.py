@@ -108,7 +108,11 @@ class Table:
                 return None
             is_wide = cells.dtype.is_decimal() or str(cells.dtype).endswith("128")
             has_gaps = cells.has_nulls() and not cells.dtype.is_float()
-            return np.asarray((cells.cast(float) if is_wide or has_gaps else cells).to_numpy())
+            if column not in self._values:  # joining its chunks takes a copy
+                self._values[column] = (
+                    cells.cast(float) if is_wide or has_gaps else cells
+                ).to_numpy()
+            return self._values[column]
         if not isinstance(cells, np.ndarray):
             return None
         if cells.dtype == object and all(isinstance(c, _REALS) or is_missing(c) for c in cells):

@@ -10,11 +10,13 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, InputTypeError, LimitError
+from watermelon._base.labels import class_codes
 from watermelon._base.machine import require_memory
 from watermelon._base.options import is_listed
 from watermelon._base.seeds import as_seed
 from watermelon.experiments.inputs.data import Dataset
 from watermelon.experiments.splitters import CrossValidation, LeaveOneOut, Splitter
+from watermelon.summaries.groups import Groups
 
 _MOST_FITS = 1_000_000
 PAIRS = list(combinations(range(6), 2))  # of sixths of the data
@@ -92,9 +94,11 @@ def sixths_of(splits: list[Split], data: Dataset, seed: int) -> Array:
     rng, sixths = np.random.default_rng([seed, 6]), np.zeros(unit_of.max() + 1, np.uint8)
     units = np.flatnonzero(np.bincount(unit_of, is_used))
     sixths[units] = rng.permutation(len(units)) % 6
-    for label in data.classes if data.groups is None and data.classes is not None else ():
-        rows = np.flatnonzero(is_used & (data.y == label))
-        sixths[rng.choice(rows, min(len(rows), 6), False)] = rng.permutation(6)[: len(rows)]
+    if data.groups is None and data.classes is not None:
+        (codes,), classes = class_codes(y=data.y)
+        for places in Groups(codes[units], 0, len(classes)).members():
+            rows = rng.choice(units[places], min(len(places), 6), replace=False)
+            sixths[rows] = rng.permutation(6)[: len(rows)]
     return np.where(is_used, sixths[unit_of], np.uint8(6))
 
 

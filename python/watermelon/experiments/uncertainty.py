@@ -82,7 +82,7 @@ class Uncertainty(NamedTuple):
 
     def _test(self, estimate: float, alpha: float) -> DifferenceResult | None:
         """Of whether the estimate is zero; None if nothing varies."""
-        splits, spread = self.design.splits, float(self.scores.std(ddof=1))
+        splits, spread = self.design.splits, float(self.scores.var(ddof=1))
         times = np.bincount(np.concatenate([split.test for split in splits]))
         n_test, n_used = times.sum() / len(splits), np.count_nonzero(self.design.sixths != 6)
         per_repeat = min(len(splits), n_used / n_test)
@@ -93,16 +93,18 @@ class Uncertainty(NamedTuple):
             if not self.scoring.is_pooled(self.design.pools):
                 # An erratic learner's folds vary far more than their test rows explain. A half
                 # averages that over three fits, but the estimate over all its folds.
-                erratic = max(spread**2 - 4 * self._noise() * n_used / 6 / n_test, 0)
-                variance = max(variance - erratic / 3, min(variance, 2 * spread**2 / per_repeat))
-                variance = max(variance, spread**2 / len(splits))  # folds such as years vary more
+                with silenced():
+                    of_rows = np.nanmean(np.nanvar(self.of_sixths, 1, ddof=1)) * n_used / 6 / n_test
+                erratic = max(0, spread - 4 * of_rows)
+                variance = max(variance - erratic / 3, min(variance, 2 * spread / per_repeat))
+                variance = max(variance, spread / len(splits))  # folds such as years vary more
         else:
-            why = (
-                f"{self.name} is undefined on halves of the data{self.fault and f' ({self.fault})'}"
+            why = f"{self.name} is undefined on half the data" + f" ({self.fault})" * bool(
+                self.fault
             )
             warn(f"{why}; the corrected t test stands in, and may be too confident", UserWarning)
             method, freedom = "corrected t test with one repeat's splits", len(splits) - 1
-            variance = spread**2 * (1 / per_repeat + n_test / np.mean([s.n_train for s in splits]))
+            variance = spread * (1 / per_repeat + n_test / np.mean([s.n_train for s in splits]))
         if (error := math.sqrt(variance)) <= 1e-12 * abs(self.estimate):
             return None
         return DifferenceResult(**student(method, estimate, error, freedom, 1, alpha))
@@ -112,16 +114,10 @@ class Uncertainty(NamedTuple):
         """Between the two halves of each halving, where both have an estimate."""
         table = dict(zip(PAIRS, self.of_sixths, strict=True))
         trios = combinations(range(6), 3)  # of which the last is the complement of the first
-        halves = np.nanmean(
-            [(table[b, c][a], table[a, c][b - 1], table[a, b][c - 2]) for a, b, c in trios], 1
-        )
+        folds = [(table[b, c][a], table[a, c][b - 1], table[a, b][c - 2]) for a, b, c in trios]
+        halves = np.nanmean(folds, 1)
         gaps: Array = halves[:10] - halves[::-1][:10]
         return gaps[np.isfinite(gaps)]
-
-    @silenced()
-    def _noise(self) -> float:
-        """The variance of one model's score from one tested sixth to the next."""
-        return float(np.nanmean(np.nanvar(self.of_sixths, axis=1, ddof=1)))
 
     def _tested(self) -> tuple[Array, Array, dict[str, Any]]:
         """Each tested row once, as the intervals and tests on one test set take them."""

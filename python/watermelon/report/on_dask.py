@@ -49,18 +49,16 @@ def evaluate_on_dask(
     predictions: Sequence[str] = (),
     task: str | None = None,
     threshold: float | Mapping[str, float] | None = None,
-    pos_label: Any = None,
-    weight: str | None = None,
     metrics: Sequence[str] | None = None,
-    baseline: str | None = None,
     margin: float | None = None,
-    keep_all: bool = False,
     confidence_level: float | None = 0.95,
+    **plain: Any,
 ) -> Evaluation:
     """The measures of all the rows, with their intervals and comparisons.
 
     `data` is a Dask data frame, or a path or pattern of Parquet files. `scheduler` is an address,
-    "local" for threads, or None for the current one.
+    "local" for threads, or None for the current one. `plain` has the options that need no check,
+    such as `weight`.
     """
     if label is None:
         raise InputError(remedy="name the true classes or values by {label}")
@@ -69,13 +67,10 @@ def evaluate_on_dask(
         label,
         column_names(scores),
         column_names(predictions),
-        pos_label,
-        weight,
         threshold=as_threshold(threshold),
-        baseline=baseline,
         margin=None if margin is None else number_between("margin", margin, 0),
-        keep_all=keep_all,
         confidence_level=None if confidence_level is None else as_level(confidence_level),
+        **plain,
     ).with_task(task, asked)
     if not (find_spec("dask") and find_spec("distributed")):
         raise InputError("a scheduler needs Dask: pip install '.[dask]' in a clone")

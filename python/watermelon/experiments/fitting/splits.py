@@ -97,8 +97,8 @@ def sixths_of(splits: list[Split], data: Dataset, seed: int) -> Array:
     if data.groups is None and data.classes is not None:
         (codes,), classes = class_codes(y=data.y)
         for places in Groups(codes[units], 0, len(classes)).members():
-            rows = rng.choice(units[places], min(len(places), 6), replace=False)
-            sixths[rows] = rng.permutation(6)[: len(rows)]
+            parts = rng.permutation(6)[: len(places)]
+            sixths[rng.choice(units[places], len(parts), replace=False)] = parts
     return np.where(is_used, sixths[unit_of], np.uint8(6))
 
 

@@ -57,11 +57,8 @@ def add_uncertainty(
 
     Every segment has the same seed, so its intervals are those of a file with its rows alone.
     """
-    request, numbers, overall = (
-        findings.request,
-        findings.numbers,
-        dict[tuple[str, ...], Difference](),
-    )
+    request, numbers = findings.request, findings.numbers
+    overall: dict[tuple[str, str, str], Difference] = {}
     of_labels = {name: measure for name, measure in measures.items() if measure.takes == "labels"}
     rechosen, groups = dict[Key, Array](), [own.groups for own in segmentations]
     for model, others in of_halves.items():  # the values at the chosen threshold, then at those
@@ -120,9 +117,8 @@ def _places(
     """All the rows, and then each segment that has weight."""
     with progress("intervals", len(sample) * (1 + len(segmentations))) as advance:
         segments = (zip(own.names, own.samples(sample), strict=True) for own in segmentations)
-        for place, (name, rows) in enumerate(
-            chain([(None, sample)], chain.from_iterable(segments))
-        ):
+        every = chain([(None, sample)], chain.from_iterable(segments))
+        for place, (name, rows) in enumerate(every):
             if rows.weights is None or rows.weights.any():
                 yield place, name, rows.as_measures_see_it()
             advance(len(rows))

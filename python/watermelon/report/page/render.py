@@ -2,6 +2,7 @@
 
 import platform
 from importlib.metadata import distributions
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,11 @@ def page(findings: Findings, template: str = "page.html") -> str:
     metrics, drawn, sample = findings.metrics, pens(findings), findings.sample
     with styled():
         details = _details(findings, sample, drawn) if sample else {}
-        segmentations = [
-            (
-                *panel(findings, own, drawn),
-                [tables.segments(findings, own, m, _MOST_ROWS) for m in metrics],
-            )
-            for own in findings.segmentations
-        ]
+        panels = [panel(findings, own, drawn) for own in findings.segmentations]
+    segmentations = [
+        (*drawing, [tables.segments(findings, own, metric, _MOST_ROWS) for metric in metrics])
+        for drawing, own in zip(panels, findings.segmentations, strict=True)
+    ]
     return jinja.get_template(template).render(
         findings=findings,
         source=joined([path.name for path in findings.sources]),
@@ -64,11 +63,7 @@ def _details(findings: Findings, sample: Sample, drawn: dict[str, Pen]) -> dict[
         by_item = _item_by_item(findings, sample, list(drawn))
         return {"pictures": figures.of_items(sample, values), "pens": values, "by_item": by_item}
     if sample.task == Task.REGRESSION:  # scores there rank graded labels, and have no picture
-        return (
-            {}
-            if findings.request.scores
-            else {"pictures": figures.of_values(sample, values), "pens": values}
-        )
+        return {} if scores else {"pictures": figures.of_values(sample, values), "pens": values}
     bins, by_class, is_few = {}, [], len(sample.classes) <= classes.MOST_CLASSES
     if sample.task == Task.BINARY:
         bins = {pen: figures.binned(sample, own) for pen, own in scores.items()}
@@ -118,10 +113,5 @@ def _standing(findings: Findings, drawn: dict[str, Pen]) -> Any:
 
 def _versions() -> list[str]:
     names = "watermelon-ml", "numpy", "scipy", "polars", "matplotlib"
-    found = {
-        name: next(
-            (known.version for known in distributions(name=name)), "(not installed as a package)"
-        )
-        for name in names
-    }
-    return [*map(" ".join, found.items()), f"Python {platform.python_version()}"]
+    found = (f"{n} {known.version}" for n in names for known in islice(distributions(name=n), 1))
+    return [*found, f"Python {platform.python_version()}"]

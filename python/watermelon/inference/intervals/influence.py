@@ -7,7 +7,7 @@ cluster's leverage, which for a mean is the jackknife that leaves out one cluste
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,12 +16,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import silenced
 from watermelon._base.threads import in_threads, slices
 from watermelon.inference.intervals.design import Design, effective_size
-from watermelon.inference.intervals.features import (
-    ROWS_PER_PIECE,
-    Features,
-    Part,
-    Slopes,
-)
+from watermelon.inference.intervals.features import ROWS_PER_PIECE, Features, Part, Slopes
 from watermelon.inference.intervals.methods import (
     Distribution,
     Estimate,
@@ -50,26 +45,12 @@ class Influence:
     slopes: Slopes
     design: Design
 
-    @property
-    def leverages(self) -> Array:
-        return self._by_unit[1]
-
-    def of_units(self, piece: slice | None) -> Array:
-        """Of a `piece` of the rows, or of all the units."""
-        return self._by_unit[0] if piece is None else self._summed(self.slopes.slopes, piece)
-
-    @property
-    def pieces(self) -> Sequence[slice | None]:
-        if self.design.units is None and self.parts[0].rows is None:
-            return slices(self.design.n_rows, ROWS_PER_PIECE)
-        return [None]
-
     @cached_property
-    def _by_unit(self) -> list[Array]:
+    def by_unit(self) -> list[Array]:
         """The influences, and of clusters also the leverages."""
         design, tables = self.design, self.slopes[: 1 + self.design.is_clustered]
         run: Any = in_threads if design.n_rows > ROWS_PER_PIECE else map
-        values, *exposures = run(partial(self._summed, piece=None), tables)
+        values, *exposures = run(lambda own: self.added(np.zeros(design.n_units), own), tables)
         if len(strata := design.strata) > 2:
             sizes = np.diff(strata)
             values -= (np.add.reduceat(values, strata[:-1]) / sizes).repeat(sizes)
@@ -78,9 +59,9 @@ class Influence:
             values /= 1 - np.minimum(leverages, _MOST_LEVERAGE)
         return [values, *exposures]
 
-    def _summed(self, slopes: Array, piece: slice | None) -> Array:
+    def added(self, values: Array, slopes: Array, piece: slice | None = None) -> Array:
+        """`values`, with the influences by these slopes of all units, or of some rows."""
         design = self.design
-        values = np.zeros(design.n_units if piece is None else piece.stop - piece.start)
         for start, size, codes, amounts, rows in self.parts:
             if (own := slopes[start : start + size]).any():
                 codes, amounts = (c if c is None else c[piece or ...] for c in (codes, amounts))
@@ -97,30 +78,18 @@ class ByInfluence(Estimate):
     def of(
         known: Distribution, method: str | None, definition: Definition, sample: Sample
     ) -> "ByInfluence":
-        features, design, tallies = (
-            features_for(sample.features, definition),
-            sample.design,
-            sample.tallies,
-        )
-        influence = Influence(
-            sample.parts, slopes := slopes_of(definition, features, tallies), design
-        )
-        first, *others = sample.parts
-        if others or first.rows is not None or design.units is not None:
+        design, parts, tallies = sample.design, sample.parts, sample.tallies
+        features = features_for(sample.features, definition)
+        slopes = slopes_of(definition, features, tallies)
+        influence = Influence(parts, slopes, design)
+        if len(parts) > 1 or parts[0].rows is not None or design.units is not None:
             powers = influence_powers(known.scale, influence)
         else:  # measures of labels and of ranking, whose own intervals need only the variance
             powers = np.array([(tallies[1] * (slopes.slopes / known.scale) ** 2).sum(), 0, 0])
-        sums = (
-            tallies,
-            slopes,
-            powers,
-            has_only_counts(sample.parts),
-            weight_powers(design, design.usual_weight),
-        )
-        leverages = influence.leverages if design.is_clustered else None
-        return ByInfluence(
-            distribution_of(known, definition, features, *sums, leverages), method, influence
-        )
+        of_rows = powers, has_only_counts(parts), weight_powers(design, design.usual_weight)
+        leverages = influence.by_unit[1] if design.is_clustered else None
+        known = distribution_of(known, definition, features, tallies, slopes, *of_rows, leverages)
+        return ByInfluence(known, method, influence)
 
     def _against(self, other: Self, level: float, names: Names) -> Comparison:
         first, second = self.known, other.known
@@ -130,12 +99,17 @@ class ByInfluence(Estimate):
 
 def influence_powers(scale: float, first: Influence, second: Influence | None = None) -> Array:
     """The `power_sums` of one model's influences, or of their differences from another's."""
+    if first.design.units is not None or first.parts[0].rows is not None:
+        values = first.by_unit[0] - second.by_unit[0] if second else first.by_unit[0]
+        return np.array(power_sums(values, scale))
 
-    def of_piece(piece: slice | None) -> tuple[float, float, float]:
-        values = first.of_units(piece)
-        return power_sums(values - second.of_units(piece) if second else values, scale)
+    def of_piece(piece: slice) -> tuple[float, float, float]:
+        values = first.added(np.zeros(piece.stop - piece.start), first.slopes.slopes, piece)
+        return power_sums(
+            second.added(values, -second.slopes.slopes, piece) if second else values, scale
+        )
 
-    return np.asarray(np.sum(in_threads(of_piece, first.pieces), 0))
+    return np.asarray(np.sum(in_threads(of_piece, slices(first.design.n_rows, ROWS_PER_PIECE)), 0))
 
 
 def weight_powers(design: Design, scale: float) -> Array:
@@ -183,9 +157,8 @@ def distribution_of(
     elif kind == "ranks" and leverages is None:  # so it partly does here
         size *= (of_weights[0] / of_weights[2]) ** 0.75
     known = known._replace(kind=kind, size=rounded(size), n_rows=rounded(n_rows), gap=slopes.gap)
-    known = known._replace(
-        spread=known.spread_of(powers, known.scale), steps=slopes.steps, sides=slopes.sides
-    )
+    spread = known.spread_of(powers, known.scale)
+    known = known._replace(spread=spread, steps=slopes.steps, sides=slopes.sides)
     if not definition.is_biased or kind == "quantile":  # Woodruff's interval needs no help
         return known
     design_effect = known.spread.error**2 / ((slopes.slopes**2 * squares).sum() or math.inf)

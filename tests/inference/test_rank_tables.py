@@ -185,12 +185,13 @@ def test_merged_cells_of_a_header_saved_as_csv(tmp_path):
     [
         CLEAN.to_json(indent=2),
         CLEAN.to_json(orient="table"),
+        CLEAN.to_json(orient="split"),
         CLEAN.map("{:.2f} [0.51, 0.99]".format).to_csv(),
         CLEAN.map("{:.2f}_{{0.01}}".format).to_csv(),
         "set|tree|forest\n-|-|-\na|_0.8_|<u>0.9</u>\nb|*0.7*|**0.8** ± 0.1\n",
         "dataset,model,score\na,tree,.8\n,forest,.9\nb,tree,.6\n,forest,.7\n",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_results_as_papers_and_programs_write_them(text, tmp_path):
     (tmp_path / "a").write_text(text, "utf-8")

@@ -150,6 +150,12 @@ def _json_records(data: bytes) -> list[dict[str, Any]]:
         raise InputError("the file cannot be read as JSON: some of its rows are not objects")
     if len(records) == 1:  # it may hold the rows under one key
         (whole,) = records
+        if whole.keys() - {"index"} == {"columns", "data"}:  # pandas' orient="split"
+            with suppress(TypeError, ValueError):
+                columns = dict(
+                    zip(whole["columns"], map(list, zip(*whole["data"], strict=True)), strict=True)
+                )
+                records = [{key: whole[key] for key in whole.keys() & {"index"}} | columns]
         lists = [own for own in whole.values() if isinstance(own, list) and own]
         if (
             len(held := [own for own in lists if all(isinstance(row, dict) for row in own)])

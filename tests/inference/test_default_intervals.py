@@ -105,7 +105,7 @@ def test_tango_is_the_score_interval_of_the_constrained_likelihood(only_a, only_
     assert result.high == 1 or score(result.high) == pytest.approx(-1.959964, rel=1e-4)
 
 
-@pytest.mark.parametrize("n", [5, 10, 20, 30, 50, 100, 1000])
+@pytest.mark.parametrize("n", [5, 12, 21, 36, 50, 100, 1000])
 def test_a_proportion_is_covered_whatever_its_true_value(n):
     counts = np.arange(min(n, 60) + 1)
     each = [confidence_interval("accuracy", np.ones(n, bool), np.arange(n) < k) for k in counts]
@@ -114,7 +114,7 @@ def test_a_proportion_is_covered_whatever_its_true_value(n):
     shares = np.concatenate([low - 1e-9, high + 1e-9])[:, None]
     shares = shares[(shares[:, 0] > 0) & (shares[:, 0] < min(0.5, 30 / n))]
     coverage = (stats.binom.pmf(counts, n, shares) * ((low <= shares) & (shares <= high))).sum(1)
-    assert coverage.min() >= (0.93 if n > 30 else 0.925)
+    assert coverage.min() >= 0.93
 
 
 def test_a_mean_of_symmetric_differences_gets_students_test():

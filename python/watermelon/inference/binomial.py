@@ -136,7 +136,7 @@ def mid_pvalue(wins: float, losses: float) -> float:
     return min(at_least(more, n, 0.5) + float(n - more and betainc(more + 1.0, n - more, 0.5)), 1)
 
 
-def exact_bounds(share: Any, size: Any, level: float) -> tuple[Any, Any]:
+def exact_bounds(share: Any, size: Any, level: Any) -> tuple[Any, Any]:
     """Clopper and Pearson's (1934) interval of a proportion, or of an array of them."""
     from scipy.special import betaincinv
 
@@ -147,7 +147,7 @@ def exact_bounds(share: Any, size: Any, level: float) -> tuple[Any, Any]:
 
 
 def guarded_wilson_bounds(share: Any, size: Any, level: float) -> tuple[Any, Any]:
-    """Wilson's interval, in which one bound alone may use up four fifths of the error rate.
+    """Wilson's interval, in which one bound alone may use up only 70-90% of the error rate.
 
     On a count of a few, Wilson's bound misses far more often: 16% of the time for a count of one.
     Brown, Cai and DasGupta (2001) put a one-sided Poisson bound in its place up to a count of 3.
@@ -155,7 +155,8 @@ def guarded_wilson_bounds(share: Any, size: Any, level: float) -> tuple[Any, Any
     low, high = wilson_bounds(share, size, level)
     if np.all(share * (1 - share) * size > 1000):  # the exact bounds then lie well inside
         return low, high
-    exact = exact_bounds(share, size, 1 - 1.6 * (1 - level))
+    most = 0.9 - 10 / np.maximum(size, 50)  # on few rows, both bounds miss often
+    exact = exact_bounds(share, size, 1 - 2 * most * (1 - level))
     return np.minimum(low, exact[0]), np.maximum(high, exact[1])
 
 

@@ -26,6 +26,7 @@ NESTED = (
 CONTAINER = "0::/\n", {"memory.max": 2**21, "cpu.max": "100000 100000"}
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("groups", "files"), [VERSION_1, NESTED, CONTAINER])
 def test_the_limits_of_control_groups(tmp_path, monkeypatch, groups, files):
     for name, content in {"groups": groups, **files}.items():

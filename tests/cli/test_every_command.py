@@ -45,7 +45,8 @@ for name in {NAMES}:
         main([name, "--help"])
 sys.exit(str({{"scipy", "matplotlib", "sklearn", "polars", "pandas"}} & set(sys.modules)))
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr == b"set()\n"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert done.stderr.splitlines() == [b"set()"]
 
 
 @pytest.mark.parametrize(
@@ -56,8 +57,9 @@ sys.exit(str({{"scipy", "matplotlib", "sklearn", "polars", "pandas"}} & set(sys.
         (["dnf", "two"], 2, "Invalid value"),
         (["dnf", "2", "--jsno"], 2, "--jsno"),
         (["concepts", "a.csv"], 2, "--label"),
-        (["concepts", "no\nsuch.csv", "--label", "y"], 1, r"no\nsuch.csv: No such file"),
-        (["concepts", ".", "--label", "y"], 1, "Is a directory"),
+        (["concepts", "nothing.csv", "--label", "y"], 1, "nothing.csv: No such file"),
+        (["concepts", "no\nsuch.csv", "--label", "y"], 1, r"no\nsuch.csv: "),
+        pytest.param(["concepts", ".", "--label", "y"], 1, "a directory", marks=pytest.mark.posix),
     ],
 )
 def test_a_failure_is_one_line(command, arguments, status, message):
@@ -94,7 +96,7 @@ def test_a_closed_pipe():
     done = subprocess.run([*WATERMELON, "dnf", "2"], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert done.returncode == 141
-    assert done.stderr == b"watermelon: error: the output was closed before its end\n"
+    assert done.stderr.splitlines() == [b"watermelon: error: the output was closed before its end"]
 
 
 @pytest.mark.posix

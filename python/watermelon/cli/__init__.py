@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import errno
 import gc
 import importlib
 import os
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 # The options that are not called as their keywords are.
 _OPTIONS = {
     "scores": "--score",
@@ -98,7 +100,7 @@ def _explained(error: BaseException) -> tuple[int, str]:
     match error:
         case KeyboardInterrupt():
             return _INTERRUPTED, "interrupted"
-        case BrokenPipeError():
+        case OSError(errno=number, filename=None) if number in _PIPE_ERRORS:
             return _PIPE_CLOSED, "the output was closed before its end"
         case OSError(filename=str(name), strerror=str(cause)):
             return _FAILED, f"{name}: {cause}"

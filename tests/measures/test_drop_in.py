@@ -193,3 +193,33 @@ def test_scikit_learns_warnings_about_labels():
     assert metrics.balanced_accuracy_score([0, 2, 1], [0, 0, 1]) == pytest.approx(2 / 3)
     with pytest.warns(UserWarning, match="only one label"):
         assert metrics.confusion_matrix(["a"], ["a"]).tolist() == [[1]]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_scorer_takes_the_columns_in_the_estimators_order(n_classes, order):
+    y = np.array(["eggs", "ham", "spam"])[CLASSES[0] % n_classes]
+    model = LogisticRegression().fit(X := AMOUNTS[0], y)
+    options = {"response_method": "predict_proba", "labels": model.classes_[::order]}
+    scorer = metrics.make_scorer(metrics.log_loss, **options)
+    assert scorer(model, X, y) == pytest.approx(sk.log_loss(y, model.predict_proba(X)))
+
+
+def test_a_scorer_sees_into_a_partial():
+    model = LogisticRegression().fit(X := AMOUNTS[0], y := np.array(["ham", "spam"])[TWO[0]])
+    ham, spam = model.predict_proba(X).T
+    for name, options, expected in [
+        ("roc_auc_score", {"max_fpr": 0.5}, sk.roc_auc_score(y, spam, max_fpr=0.5)),
+        ("brier_score_loss", {"pos_label": "ham"}, np.mean((ham - (y == "ham")) ** 2)),
+    ]:
+        function = partial(getattr(metrics, name), **options)
+        scorer = metrics.make_scorer(function, response_method="predict_proba")
+        assert scorer(model, X, y) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["log_loss", "brier_score_loss", "hinge_loss"])
+def test_labels_that_scikit_learn_would_sort_are_pointed_out(name):
+    y, function = CLASSES[0] % 3, getattr(metrics, name)
+    with pytest.warns(UserWarning, match="scikit-learn would sort"):
+        value = function(y, TABLE[:, ::-1], labels=[2, 1, 0])
+    assert value == pytest.approx(function(y, TABLE, labels=[0, 1, 2]))

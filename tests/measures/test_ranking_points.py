@@ -2,11 +2,14 @@
 
 from itertools import permutations
 
+import dask.array as da
 import numpy as np
 import pytest
 from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
 
 import watermelon as wm
+import watermelon.distributed as wmd
 from watermelon.measures.registry import as_measure
 
 LITERAL = {
@@ -108,3 +111,27 @@ def test_ndcg_of_any_gains(k, dtype):
     scores = np.asfortranarray(r.normal(size=gains.shape), np.float32)
     expected = sk.ndcg_score(gains.astype(float), scores, k=k)
     assert wm.ndcg_score(gains, scores, k=k) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("classes", [(1, 0), (2, 1), (-1, 1), ("坏", "好")])
+def test_ndcg_of_two_classes_counts_the_positive_one_as_relevant(classes):
+    rng = np.random.default_rng(0)
+    hits, scores, query = rng.integers(2, size=90), rng.random(90), np.arange(90) // 30
+    y, named = np.array(classes)[hits], {"pos_label": classes[1]}
+    whole = sk.ndcg_score([hits], [scores], k=5)
+    mean = sk.ndcg_score(hits.reshape(3, -1), scores.reshape(3, -1), k=5)
+    total = wm.Accumulator("ndcg@5", **named)
+    for rows in hits == 0, hits == 1:
+        total.update(y[rows], scores[rows])
+    parts = da.from_array(y, 20), da.from_array(scores, 20)
+    assert total.compute() == pytest.approx({"ndcg@5": whole})
+    assert wmd.compute("ndcg@5", *parts, **named) == pytest.approx({"ndcg@5": whole})
+    interval = wm.confidence_interval("ndcg@5", y, scores, within=query, **named)
+    table, options = {"y": y, "s": scores, "q": query}, {"metrics": "ndcg@5", **named}
+    report = wm.evaluate(table, label="y", scores="s", within="q", **options)
+    assert wm.by_group("ndcg@5", y, scores, query, **named).mean() == pytest.approx(mean)
+    assert [interval.estimate, *report.to_frame()["estimate"]] == pytest.approx([mean] * 2)
+    X, split = scores[:, None] + hits[:, None] / 5, [(np.arange(60), np.arange(60, 90))]
+    fitted = wm.assess(LogisticRegression(), X, y, cv=split, metric="ndcg@5", **named)
+    given = LogisticRegression().fit(X[:60], hits[:60]).decision_function(X[60:])
+    assert fitted.scores == pytest.approx(sk.ndcg_score([hits[60:]], [given], k=5))

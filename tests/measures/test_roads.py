@@ -319,3 +319,41 @@ def test_an_answer_that_names_no_class_is_wrong_but_no_class(name, expected):
     answers = ["yes", "no", "?", "no", "no", "yes", "?"]
     measure = as_measure(name).with_classes("yes").among(["no", "yes"])
     assert measure(truth, answers) == pytest.approx(expected)
+
+
+def test_your_own_measure_gets_frames_paired_by_name():
+    truth = pd.DataFrame(R.normal(size=(30, 2)), columns=["a", "b"])
+    output = truth.add([1, 2])[["b", "a"]]
+    each = wm.Measure.mean_of(lambda y, p: abs(y - p).sum(1))
+    for measure in each, lambda y, p: abs(y - p).sum(1).mean():
+        close(wm.by_group(measure, truth, output, np.arange(30) % 2).values, 3)
+
+
+@pytest.mark.parametrize("name", ["r2", "f1_macro"])
+def test_a_stream_refuses_columns_that_change_their_order(name):
+    table = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1]})
+    total = wm.Accumulator(name)
+    total.update(table, table)
+    with pytest.raises(wm.InputError, match="were 'a', 'b', and now are 'b', 'a'"):
+        total.update(table[["b", "a"]], table[["b", "a"]])
+    total.update(table, table[["b", "a"]])
+    assert total.compute() == {name: 1}
+
+
+def test_a_row_of_weight_zero_may_have_no_loss():
+    y, p = R.integers(3, size=60), R.random(60)
+    relative, mask = wm.Measure.mean_of(lambda y, p: p / y), y > 0
+    kept = wm.confidence_interval(relative, np.maximum(y, 1), p, sample_weight=mask)
+    masked = wm.confidence_interval(relative, y, p, sample_weight=mask)
+    close(relative(y, p, sample_weight=mask), np.mean(p[mask] / y[mask]))
+    close([masked.estimate, masked.low, masked.high], [kept.estimate, kept.low, kept.high])
+    assert wm.hinge_loss([0, 1], [np.inf, 0.5], sample_weight=[0, 1]) == 0.5
+    with pytest.raises(wm.InputError, match="NaN"):
+        relative(y, np.where(mask, p, np.nan), sample_weight=mask)
+
+
+@pytest.mark.parametrize("shape", [(2, 4, 5), (2, 1, 4, 5)])
+def test_a_running_mean_of_pixels(shape):
+    losses, total = R.random(shape), wm.Accumulator("mean")
+    total.update(None, losses, [1, 3])
+    close(total.compute()["mean"], (losses[0].mean() + 3 * losses[1].mean()) / 4)

@@ -81,11 +81,18 @@ class _Batches:
     parts: list[Part]  # one for each summariser
     columns: _Columns
     largest_weight: float
+    outputs: list[Any] | None  # the names of several outputs or labels
 
     def __add__(self, other: _Batches) -> _Batches:
+        if self.outputs and other.outputs and self.outputs != other.outputs:
+            raise InputError(
+                f"the columns were {listing(self.outputs)}, and now are {listing(other.outputs)}; "
+                "keep the same columns in the same order"
+            )
         columns = self.columns + other.columns
         parts = [ours + theirs for ours, theirs in zip(self.parts, other.parts, strict=True)]
-        return _Batches(parts, columns, max(self.largest_weight, other.largest_weight))
+        largest_weight = max(self.largest_weight, other.largest_weight)
+        return _Batches(parts, columns, largest_weight, self.outputs or other.outputs)
 
 
 class Accumulator:
@@ -237,7 +244,9 @@ class Accumulator:
             if hasattr(summary := summariser.reduce(rows), "pieces"):
                 summary = summariser.reduce(copy.deepcopy(rows))  # the caller may reuse its arrays
             parts.append(Part(summary, seen))
-        self._merge(_Batches(parts, columns, 1.0 if weights is None else weights.max()))
+        has_outputs = np.shape(y_true)[1:] > (1,)
+        outputs = (column_names(y_true) or column_names(output)) if has_outputs else None
+        self._merge(_Batches(parts, columns, 1.0 if weights is None else weights.max(), outputs))
 
     def _merge(self, batches: _Batches) -> None:
         total = self._total + batches if self._total else batches
@@ -268,8 +277,10 @@ def as_rows(y_true: Any, output: Any, weights: Any) -> tuple[Any, Any, Any]:
     if output is None:
         as_array("output", output)  # raises
     weights = _with_axes("sample_weight", weights)
-    if y_true is None or max(len(np.shape(y_true)), len(np.shape(output))) < 3:
+    if max(len(np.shape(y_true)), len(np.shape(output))) < 3:
         return y_true, output, weights
+    if y_true is None:
+        return None, *as_rows(output, output, weights)[1:]
     truth = as_array("y_true", y_true)
     if truth.ndim > 3 and truth.shape[1] == 1:  # a mask with an axis of one channel
         truth = truth[:, 0]

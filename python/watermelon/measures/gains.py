@@ -24,6 +24,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.machine import require_memory
 from watermelon._base.names import in_order_of
 from watermelon._base.options import number_between, switch, whole_number
+from watermelon._base.positive import one_label, positives
 from watermelon._base.threads import in_threads, slices
 from watermelon.measures.declaring import Data, declare, named
 from watermelon.measures.measure import SHARE, Definition
@@ -136,8 +137,21 @@ class _Items(Keeping):
         return rows
 
 
+@dataclass(frozen=True)
+class _Hits(_Items):
+    """Of items in two classes. The positive ones have a relevance of 1, and the others of 0."""
+
+    pos_label: Any = None
+    labels: None = None
+
+    def read(self, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Rows:
+        same_index(y_true=y_true, y_score=output, sample_weight=sample_weight)
+        hits = positives("y_true", y_true, self.pos_label)
+        return super().read(hits, output, sample_weight, axis)
+
+
 @named("ndcg@{k}", "NDCG@{k}", "scores", higher_is_better=True)
-def _ndcg_at(k: int = 10) -> Definition:
+def _ndcg_at(k: int = 10, pos_label: Any = None) -> Definition:
     def formula(kept: KeptRows) -> Array:
         truth, output, weights, _ = kept.rows
         gains, scores = _flat(np.broadcast_to(truth, output.shape), output)
@@ -153,7 +167,16 @@ def _ndcg_at(k: int = 10) -> Definition:
         return _of_lists(gains, scores, offsets, k, None)
 
     whole_number("k", k, minimum=1)
-    return Definition(_Items(), formula, SHARE, "no item is relevant", 0.0)
+    items = _Items() if pos_label is None else _Hits(pos_label=one_label(pos_label))
+    return Definition(
+        items,
+        formula,
+        SHARE,
+        "no item is relevant",
+        0.0,
+        uses_positive_class=True,
+        takes_grades=pos_label is None,
+    )
 
 
 @declare("dcg", "DCG", "scores", higher_is_better=True)

@@ -43,6 +43,7 @@ class Definition(NamedTuple):
     is_biased: bool = False  # on few rows, as the best of many thresholds or a sum of gaps is
     is_stepped: bool = False  # it jumps, so a small change of the rows shows no slope
     uses_positive_class: bool = False
+    takes_grades: bool = False  # of relevance, so it needs no positive class
     weighs_groups: bool = False  # by their rows, in a mean over groups
     among: Callable[[Any, list[Any]], Any] | None = None  # the summary of some classes alone
     direct: Callable[[Any, Any, Any, Any], Any] | None = None

@@ -1,5 +1,6 @@
 """Measures as scikit-learn's scorers."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -15,14 +16,16 @@ from watermelon.measures.undefined import NO_POSITIVE
 class _Scorer(type(get_scorer("accuracy"))):  # type: ignore[misc]
     def _score(self, method_caller: Any, estimator: Any, X: Any, y_true: Any, **kwargs: Any) -> Any:
         classes, measure = getattr(estimator, "classes_", None), as_measure(self._score_func)
-        given = {name for name, value in (self._kwargs | kwargs).items() if value is not None}
-        if isinstance(classes, np.ndarray) and not {"pos_label", "labels"} & given:
+        scorer = copy.copy(self)
+        if isinstance(classes, np.ndarray) and (self._kwargs | kwargs).get("pos_label") is None:
+            # The columns are in the estimator's order, whatever that of the user's `labels`.
             known = {"pos_label": classes[-1]} if len(classes) == 2 else {"labels": classes}
             # Of 1 and 2, scikit-learn's own average precision is that of 1. The user must choose.
             if measure.definition.undefined == NO_POSITIVE and classes.tolist()[0] == 1:
                 known.pop("pos_label", None)
-            kwargs |= {name: value for name, value in known.items() if name in measure.parameters}
-        return super()._score(method_caller, estimator, X, y_true, **kwargs)
+            taken = {name: value for name, value in known.items() if name in measure.parameters}
+            scorer._kwargs = self._kwargs | taken
+        return super(_Scorer, scorer)._score(method_caller, estimator, X, y_true, **kwargs)
 
 
 def make_scorer(score_func: Callable[..., Any], **options: object) -> Callable[..., float]:
@@ -52,8 +55,12 @@ def make_scorer(score_func: Callable[..., Any], **options: object) -> Callable[.
     >>> scorer(GaussianNB().fit(X, y), X, y)
     1.0
     """
-    scorer, measure = make_their_scorer(score_func, **options), as_measure(score_func)
-    is_ours = isinstance(measure, Declared) and score_func.__module__.startswith("watermelon.")
+    measure = as_measure(score_func)
+    function, fixed = getattr(score_func, "func", score_func), getattr(score_func, "keywords", {})
+    is_ours = isinstance(measure, Declared) and function.__module__.startswith("watermelon.")
+    if is_ours:  # inside a partial, scikit-learn would not see pos_label, and pass the wrong column
+        score_func, options = function, fixed | options
+    scorer = make_their_scorer(score_func, **options)
     takes_scores = is_ours and measure.takes in ("scores", "probabilities")
     if takes_scores and scorer._response_method != "predict":
         scorer.__class__ = _Scorer

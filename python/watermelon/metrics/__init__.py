@@ -7,7 +7,7 @@ import functools
 import importlib
 from collections.abc import Callable
 from inspect import signature
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from watermelon.summaries.pairs import read_pairs
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _DOC = """{usage}Returns
 -------
 {kind}
@@ -63,7 +64,22 @@ precision_recall_curve = _giving(_arrays, watermelon.precision_recall_curve)
 det_curve = _giving(_arrays, watermelon.det_curve)
 
 
-@functools.wraps(watermelon.balanced_accuracy_score, assigned=("__name__", "__doc__"))
+def _like(function: _Function) -> Callable[[Callable[..., Any]], _Function]:
+    """Give a wrapper the function's name, help and types."""
+    decorator = functools.wraps(function, assigned=("__name__", "__doc__"))
+    return cast(Callable[..., _Function], decorator)
+
+
+def _warn_of_order(table: Any, labels: Any) -> None:
+    if labels is not None and np.shape(table)[1:] > (1,) and list(labels) != sorted(labels):
+        warn(
+            "labels is not sorted: here it names the columns in its own order, but scikit-learn "
+            "would sort it; if the columns are those of predict_proba, pass sorted(labels)",
+            UserWarning,
+        )
+
+
+@_like(watermelon.balanced_accuracy_score)
 def balanced_accuracy_score(y_true: Any, y_pred: Any, **options: Any) -> Any:
     value = watermelon.balanced_accuracy_score(y_true, y_pred, **options)
     tp, fp, fn, _ = Confusion().reduce(read_pairs(y_true, y_pred, None, options.get("axis"))).counts
@@ -72,10 +88,26 @@ def balanced_accuracy_score(y_true: Any, y_pred: Any, **options: Any) -> Any:
     return value
 
 
-@functools.wraps(watermelon.log_loss, assigned=("__name__", "__doc__"))
+@_like(watermelon.log_loss)
 def log_loss(y_true: Any, y_proba: Any = None, *, y_pred: Any = None, **options: Any) -> Any:
     y_proba = y_pred if y_proba is None else y_proba  # its name until scikit-learn 1.8
-    return watermelon.log_loss(y_true, y_proba, **options)
+    value = watermelon.log_loss(y_true, y_proba, **options)
+    _warn_of_order(y_proba, options.get("labels"))
+    return value
+
+
+@_like(watermelon.brier_score_loss)
+def brier_score_loss(y_true: Any, y_proba: Any, **options: Any) -> Any:
+    value = watermelon.brier_score_loss(y_true, y_proba, **options)
+    _warn_of_order(y_proba, options.get("labels"))
+    return value
+
+
+@_like(watermelon.hinge_loss)
+def hinge_loss(y_true: Any, pred_decision: Any, **options: Any) -> Any:
+    value = watermelon.hinge_loss(y_true, pred_decision, **options)
+    _warn_of_order(pred_decision, options.get("labels"))
+    return value
 
 
 if TYPE_CHECKING:  # the names above keep their types

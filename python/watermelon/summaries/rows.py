@@ -9,6 +9,7 @@ import numpy as np
 from watermelon._base.arrays import Array, as_array, as_weights, refuse_length, same_index
 from watermelon._base.batches import Shape, as_models
 from watermelon._base.machine import require_memory
+from watermelon._base.names import in_order_of
 from watermelon.summaries.groups import Groups
 
 Piece = TypeVar("Piece")
@@ -53,6 +54,7 @@ class Keeping:
 
     def read(self, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Rows:
         same_index(y_true=y_true, y_pred=output, sample_weight=sample_weight)
+        output = in_order_of(y_true, output, "y_pred")
         truth, given = as_array("y_true", y_true), as_array("y_pred", output)
         if axis is None and len(given) != len(truth):
             refuse_length("y_pred", len(given), len(truth))

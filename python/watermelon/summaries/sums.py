@@ -147,10 +147,10 @@ class Means:
 
     def reduce(self, rows: Terms, groups: Groups | None = None) -> Sums:
         totals = _totals(rows, groups)
-        if (
-            rows.check and np.count_nonzero(np.isfinite(totals)) < totals.size
-        ):  # only then is the input searched
-            rows.check()
+        if rows.check and np.count_nonzero(np.isfinite(totals)) < totals.size:
+            rows.check()  # only now is the input searched
+            if rows.weights is not None and not rows.weights.all():
+                totals = _totals(rows, groups, skips_weightless=True)
         weight = _weight(rows, groups, totals.shape[1])
         if not self.centred:
             return Sums(weight, totals, None, rows.n_classes)
@@ -184,8 +184,8 @@ def _weight(rows: Terms, groups: Groups | None, n_models: int) -> Array:
     )
 
 
-def _totals(rows: Terms, groups: Groups | None) -> Array:
-    """(terms, batch)."""
+def _totals(rows: Terms, groups: Groups | None, skips_weightless: bool = False) -> Array:
+    """(terms, batch). Unless it is skipped, an infinite term of weight 0 makes a total NaN."""
     codes = (groups.low, groups.size) if groups else (0, 1)
     term, alpha = (Pinball, rows.term.alpha) if type(rows.term) is Pinball else (rows.term, 0.0)
     kind = _KERNEL_TERMS.index(term) if (is_fused := term in _KERNEL_TERMS) else 0
@@ -197,6 +197,7 @@ def _totals(rows: Terms, groups: Groups | None) -> Array:
         if not is_fused:
             with np.errstate(all="ignore"):  # the totals will show it
                 truth, output = _ZERO, rows.term(truth, output)
+            output = np.where(weights != 0, output, 0) if skips_weightless else output
         if rows.n_bins:
             terms, bins = output
             terms = as_contiguous(terms if weights is None else terms * weights, np.float64)

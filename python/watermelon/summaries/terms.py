@@ -10,7 +10,6 @@ import numpy as np
 
 from watermelon._base.arrays import (
     Array,
-    as_array,
     as_column,
     as_contiguous,
     as_floats,
@@ -29,6 +28,7 @@ from watermelon._base.errors import InputError, warn
 from watermelon._base.labels import code_labels
 from watermelon._base.names import column_numbers, in_order_of
 from watermelon._base.positive import indicators, positive_label, positives
+from watermelon.summaries.rows import Keeping
 from watermelon.summaries.sums import Means, Term, Terms, error
 
 
@@ -144,16 +144,9 @@ class Losses(Means):
     takes_labels: bool
 
     def read(self, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Terms:
-        same_index(y_true=y_true, y_pred=output, sample_weight=sample_weight)
-        truth, given = as_array("y_true", y_true), as_array("y_pred", output)
-        weights = as_weights(sample_weight, len(truth))
-        if len(given) != len(truth) and axis is None:
-            refuse_length("y_pred", len(given), len(truth))
-        if truth.shape[1:] == (1,) or given.shape[1:] == (1,):  # or they would broadcast
-            truth, given = (x[:, 0] if x.shape[1:] == (1,) else x for x in (truth, given))
-        lines, shape = (
-            (given.T[None], ()) if axis is None else as_models("y_pred", given, axis, len(truth))
-        )
+        truth, given, weights, shape = Keeping().read(y_true, output, sample_weight, axis)
+        truth = _unless_one_column(truth)
+        lines = given if shape else _unless_one_column(given).T[None]
         check = partial(_refuse_missing, y_true=truth, y_pred=given)
         truth = truth.T[None] if truth.ndim > 1 else truth
         return Terms(truth, lines, weights, shape, self._of_lines, check=check)
@@ -169,6 +162,11 @@ class Losses(Means):
         if any(side.dtype.kind == "f" and np.isnan(side.max()) for side in (truth, lines)):
             return np.full((len(lines), len(truth)), np.nan)  # a comparison would have hidden it
         return losses[0][None] if len(losses) == 1 else np.stack(losses)
+
+
+def _unless_one_column(table: Array) -> Array:
+    """Beside an array of one axis, a table of one column would broadcast."""
+    return table[:, 0] if table.shape[1:] == (1,) else table
 
 
 def _for_loss(values: Array) -> Array:

@@ -158,10 +158,13 @@ class SumFeatures:
 
         def fill(piece: slice) -> None:
             given, lines = rows.piece(slice(None), piece), terms[:, piece]
-            if bins is None:
-                lines[:n_terms] = rows.term(*given)
-            else:
-                lines[:n_terms], bins[:, piece] = rows.term(*given)
+            with np.errstate(all="ignore"):  # the estimate has shown it
+                if bins is None:
+                    lines[:n_terms] = rows.term(*given)
+                else:
+                    lines[:n_terms], bins[:, piece] = rows.term(*given)
+            if rows.weights is not None and not rows.weights[piece].all():
+                lines[:n_terms, rows.weights[piece] == 0] = 0  # their terms may be infinite
             if self.sums.origins is not None:
                 values = np.concatenate([term(*given) for term in self.centred])
                 shifts = np.subtract(values, self.sums.origins, out=lines[n_terms:-n_moments])

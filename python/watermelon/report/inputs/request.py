@@ -180,7 +180,8 @@ def _needs_positive_class(measure: Measure) -> bool:
 
 def _takes_grades(measure: Measure) -> bool:
     """As NDCG does, which ranks by scores and needs no classes."""
-    return measure.takes == "scores" and not {"pos_label", "labels"} & measure.parameters.keys()
+    knows_no_classes = not {"pos_label", "labels"} & measure.parameters.keys()
+    return measure.takes == "scores" and (knows_no_classes or measure.definition.takes_grades)
 
 
 def _speaks_of_classes(measure: Measure) -> bool:

@@ -22,7 +22,7 @@ DIFFERENCES = {  # patterns for a test's name, followed by that of its metric
     "no guess of the positive class": r"(hinge|brier_score)_loss_binary "
     r"|continuous_classification_invariance.* (roc_auc|top_k|hinge|log_loss)",
     "a score may be infinite": rf"continuous_inf_nan_input.*y_score[03].* ({OF_SCORES})",
-    "labels name the columns in any order": r"(log|brier_score)_loss_warnings|.*must be ordered",
+    "labels name the columns in any order": r".*must be ordered",
     "whole numbers are columns": r"roc_auc_score_multiclass_labels_error.*y_true2-None",
     "a multiclass AUC for each row": r"roc_auc_score_multiclass_error.*kwargs1\]",
     "whole weights do not wrap round": r"confusion_matrix_dtype",

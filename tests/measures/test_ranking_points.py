@@ -135,3 +135,18 @@ def test_ndcg_of_two_classes_counts_the_positive_one_as_relevant(classes):
     fitted = wm.assess(LogisticRegression(), X, y, cv=split, metric="ndcg@5", **named)
     given = LogisticRegression().fit(X[:60], hits[:60]).decision_function(X[60:])
     assert fitted.scores == pytest.approx(sk.ndcg_score([hits[60:]], [given], k=5))
+
+
+def test_the_cost_curves_of_unlike_groups():
+    rng = np.random.default_rng(0)
+    groups = np.arange(6).repeat([400, 1, 2, 30, 5, 90])
+    y, weights = rng.random(len(groups)) < 0.4, rng.random(len(groups)) * (groups != 4)
+    y[401:403], scores = [True, False], (rng.normal(size=len(y)) + y).round(1)
+    values = wm.by_group("cost_curve_area", y, scores, groups, sample_weight=weights).values
+    assert np.isnan(values[[1, 4]]).all()
+    grid = np.linspace(0, 1, 10_001)[:, None]
+    for group in 0, 2, 3, 5:
+        own = groups == group
+        fpr, tpr, _ = sk.roc_curve(y[own], scores[own], sample_weight=weights[own])
+        lowest = (grid * (1 - tpr) + (1 - grid) * fpr).min(1)
+        assert values[group] == pytest.approx(np.trapezoid(lowest, grid[:, 0]), abs=1e-7)

@@ -69,8 +69,8 @@ def _of_lists(
     return np.concatenate(in_threads(of_piece, pieces))
 
 
-def _weighted_dcg(
-    gains: Array, scores: Array, weights: Array, lists: Groups | None, k: int
+def _weighted_ndcg(
+    gains: Array, models: Array, weights: Array, lists: Groups | None, k: int
 ) -> Array:
     """An item of weight 2 fills two places, and one of weight 0.5 half a place.
 
@@ -81,13 +81,21 @@ def _weighted_dcg(
     reached = partial(np.interp, xp=np.arange(n_places + 1), fp=_reached(n_places, None))
 
     def term(steps: Steps) -> Array:
-        mean_gain = np.nan_to_num(ratio(steps.tp - steps.tp_before, steps.fp - steps.fp_before))
-        return np.asarray(mean_gain * (reached(steps.fp) - reached(steps.fp_before)))
+        terms = np.zeros(len(steps.fp))
+        top = np.flatnonzero((steps.fp_before < k) & (steps.fp > steps.fp_before))
+        start, stop = steps.fp_before[top], steps.fp[top]
+        mean_gain = (steps.tp[top] - steps.tp_before[top]) / (stop - start)
+        terms[top] = mean_gain * (reached(stop) - reached(start))
+        return terms
+
+    def dcg(scores: Array) -> Array:
+        twice = Scored(is_gain, scores.repeat(2), amounts, (), scores)
+        return np.asarray(Ranking(fold).reduce(twice, lists).fold(fold).total[0])
 
     amounts = np.column_stack([weights * gains, weights]).ravel()
-    twice = Scored(np.tile([True, False], len(gains)), scores.repeat(2), amounts, (), scores)
-    lists, fold = lists and lists.of_rows(np.arange(len(gains)).repeat(2)), Stepwise(term)
-    return np.asarray(Ranking(fold).reduce(twice, lists).fold(fold).total[0])
+    is_gain, fold = np.tile([True, False], len(gains)), Stepwise(term)
+    lists = lists and Groups(lists.codes.repeat(2), lists.low, lists.size)
+    return np.asarray(ratio(np.concatenate([dcg(scores) for scores in models]), dcg(gains)))
 
 
 def _flat(gains: Array, scores: Array) -> tuple[Array, Array]:
@@ -157,10 +165,8 @@ def _ndcg_at(k: int = 10, pos_label: Any = None) -> Definition:
         gains, scores = _flat(np.broadcast_to(truth, output.shape), output)
         n_models = len(np.atleast_2d(output))
         if weights is not None:
-            gains = gains[: len(truth)].astype(float)
-            orders = gains, *scores.reshape(n_models, -1)
-            best, *given = (_weighted_dcg(gains, keys, weights, kept.groups, k) for keys in orders)
-            return np.asarray(ratio(np.concatenate(given), best))
+            gains, models = gains[: len(truth)].astype(float), scores.reshape(n_models, -1)
+            return _weighted_ndcg(gains, models, weights, kept.groups, k)
         if kept.groups:
             gains, scores = kept.groups.arranged(gains, scores)
         offsets = kept.groups.offsets if kept.groups else np.arange(n_models + 1) * len(truth)

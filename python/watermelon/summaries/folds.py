@@ -79,23 +79,31 @@ class Stepwise(NamedTuple):
 
 
 class Hull(NamedTuple):
-    """A function of the true and false positives at the corners of the ROC curve's convex hull."""
+    """A function of the true and false positives at the corners of the ROC curve's convex hull.
+
+    It gets a table (curves, corners) of each, in which a curve may repeat its last corner.
+    """
 
     function: Callable[[Array, Array], Any]
 
     def of(self, curves: Points) -> Any:
-        return [self.joined([points]) for points in _each(curves)]
+        hulls = [convex_hull(points) for points in _each(curves)]
+        sizes = np.fromiter(map(len, hulls), int)
+        # One table of all the hulls, in which the shorter ones repeat their last corner.
+        columns = np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
+        places = np.concatenate(hulls)[(sizes.cumsum() - sizes)[:, None] + columns]
+        tp, fp = curves.points[:2, curves.offsets[:-1, None] + places]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.where((tp[:, -1] > 0) & (fp[:, -1] > 0), self.function(tp, fp).T, np.nan).T
 
     @staticmethod
-    def corners(points: Array) -> Array:
+    def part(points: Array, *totals: float) -> Array:
+        """Its corners."""
         return points[:, convex_hull(as_contiguous(points))] if points.shape[1] > 2 else points
 
-    def part(self, points: Array, *totals: float) -> Array:
-        return self.corners(points)
-
     def joined(self, parts: Sequence[Array]) -> Any:
-        tp, fp, _ = self.corners(parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1))
-        return self.function(tp, fp) if tp[-1] and fp[-1] else np.nan
+        points = np.concatenate(parts, axis=1)
+        return self.of(Points(points, np.array([0, points.shape[1]])))[0]
 
 
 Fold: TypeAlias = Area | Stepwise | Hull

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -211,8 +211,9 @@ def _heights(points: Array, is_roc: bool) -> Array:
 
 
 def _lowest_costs(tp: Array, fp: Array) -> Array:
-    lines = np.outer(fp / fp[-1], 1 - _GRID) + np.outer(1 - tp / tp[-1], _GRID)
-    return np.asarray(lines.min(0))
+    corners = zip(fp.T / fp[:, -1], 1 - tp.T / tp[:, -1], strict=True)
+    lines = (np.outer(fpr, 1 - _GRID) + np.outer(fnr, _GRID) for fpr, fnr in corners)
+    return np.asarray(reduce(np.minimum, lines))
 
 
 def _costs(points: Array) -> Array:

@@ -95,7 +95,7 @@ def test_of_two_classes_such_an_answer_is_no_predicted_positive():
     data = pd.DataFrame({"y": DATA.y, "p": DATA.flag.mask(DATA.index % 5 == 0, 9), "q": DATA.flag})
     expected = [
         sk.accuracy_score(data.y, data.p),
-        *np.ravel(sk.precision_recall_fscore_support(data.y, data.p, labels=[1])[:3]),
+        *np.ravel(sk.precision_recall_fscore_support(data.y, data.p, labels=[1], average=None)[:3]),
     ]
     data, models = data.astype(str).replace("9", "unsure"), {"predictions": ["p", "q"]}
     in_memory = evaluate(data, label="y", **models)
@@ -109,7 +109,7 @@ def test_of_two_classes_such_an_answer_is_no_predicted_positive():
     assert "(no class)" in in_memory.to_html()
     metrics = ["specificity", "npv", "balanced_accuracy"]
     *rates, balanced = found(evaluate(data, label="y", predictions="p", metrics=metrics)).values()
-    of_negatives = sk.precision_recall_fscore_support(data.y, data.p, labels=["0"])
+    of_negatives = sk.precision_recall_fscore_support(data.y, data.p, labels=["0"], average=None)
     assert [own.estimate for own in rates] == pytest.approx(np.ravel(of_negatives[1::-1]))
     assert balanced.high - balanced.low < 0.15
 

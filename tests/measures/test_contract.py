@@ -22,6 +22,7 @@ from scipy.special import softmax
 import watermelon as wm
 import watermelon.distributed as wmd
 from watermelon.distributed import summaries
+from watermelon.distributed.functions import over_dask
 from watermelon.measures import declaring, regression
 from watermelon.measures.declaring import BY_FUNCTION, FAMILIES, MEASURES, member
 from watermelon.measures.registry import as_measure
@@ -208,7 +209,9 @@ def test_the_measure_in_the_manual_needs_only_its_definition(monkeypatch):
         w = np.linspace(1, 2, N_ROWS)
         expected = np.average(2 * abs(y - output) / (abs(y) + abs(output)), weights=w)
         values = [road(measure, y, output, w) for road in AS_THE_FUNCTION + REPORTS]
-        values.append(module.symmetric_percentage_error(y, output, sample_weight=w))
+        values.append((function := module.symmetric_percentage_error)(y, output, sample_weight=w))
+        *columns, weights = map(da.from_array, (y, output, w))
+        values.append(over_dask(function)(*columns, sample_weight=weights))
     np.testing.assert_allclose(values, expected, rtol=1e-12)
 
 

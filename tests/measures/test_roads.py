@@ -357,3 +357,11 @@ def test_a_running_mean_of_pixels(shape):
     losses, total = R.random(shape), wm.Accumulator("mean")
     total.update(None, losses, [1, 3])
     close(total.compute()["mean"], (losses[0].mean() + 3 * losses[1].mean()) / 4)
+
+
+def test_weights_that_belong_to_other_rows_are_refused():
+    tokens, column = R.integers(2, size=(8, 4)), pd.Series([0, 1, 1])
+    with pytest.raises(wm.InputError, match=r"sample_weight has the shape \(4, 8\)"):
+        wm.Accumulator("accuracy").update(tokens, R.random((8, 4, 2)), np.ones((4, 8)))
+    with pytest.raises(wm.InputError, match="different indexes"):
+        wm.by_group("accuracy", [0, 1, 1], [0, 1, 0], column, sample_weight=column[::-1])

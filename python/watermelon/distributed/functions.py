@@ -139,8 +139,9 @@ def _in_place_of(
     measure.__name__ = measure.__qualname__ = function.__name__
     columns = [*list(signature.parameters)[:2], "sample_weight"]
     measure.__doc__ = _docstring(function, columns)
+    types = dict(zip(columns, ["Rows", "Rows", "Rows | None"], strict=True))
     shown = [
-        own.replace(annotation=own.annotation.replace("Data", "Rows")) if name in columns else own
+        own.replace(annotation=types.get(name, own.annotation))
         for name, own in signature.parameters.items()
         if name != "axis"
     ]

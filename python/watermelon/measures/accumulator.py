@@ -286,8 +286,15 @@ def as_rows(y_true: Any, output: Any, weights: Any) -> tuple[Any, Any, Any]:
         truth = truth[:, 0]
     if weights is not None:
         weights = as_array("sample_weight", weights)
-        is_by_image = weights.shape == truth.shape[:1]
-        weights = weights.repeat(truth[0].size) if is_by_image else weights.ravel()
+        if weights.shape == truth.shape[:1]:
+            weights = weights.repeat(truth[0].size)
+        elif weights.ndim > 1 and weights.squeeze().shape != truth.squeeze().shape:
+            raise InputError(
+                f"has the shape {weights.shape}, and y_true {truth.shape}",
+                argument="sample_weight",
+                advice="give one weight for each image, or one for each pixel",
+            )
+        weights = weights.ravel()
     return truth.ravel(), _flattened(as_array("output", output), truth), weights
 
 

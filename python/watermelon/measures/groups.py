@@ -140,7 +140,7 @@ def by_group(
     b           0.5     2
     """
     measure = as_measure(metric)
-    same_index(y_true=y_true, output=output, groups=groups)
+    same_index(y_true=y_true, output=output, groups=groups, sample_weight=sample_weight)
     numbered, names = read_groups("groups", groups)
     names = np.array(names.tolist()) if isinstance(names[0], np.datetime64) else names
     definition = measure.with_classes(pos_label).definition

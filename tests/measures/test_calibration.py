@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import calibration, isotonic
 from sklearn.metrics import brier_score_loss
 from statsmodels.stats.proportion import proportion_confint
@@ -22,11 +23,31 @@ def test_the_curve_is_scikit_learns(strategy, n_bins):
 
 
 def test_the_band_and_the_error():
-    curve = wm.calibration_curve(Y[:300], P[:300], n_bins=10)
+    curve = wm.calibration_curve(Y, P, n_bins=2)
     expected = proportion_confint(curve.prob_true * curve.n_rows, curve.n_rows, method="wilson")
     np.testing.assert_allclose([curve.low, curve.high], expected, atol=1e-12)
+    curve = wm.calibration_curve(Y[:300], P[:300], n_bins=10)
     assert curve.ece == pytest.approx(wm.expected_calibration_error(Y[:300], P[:300]))
     assert len(curve.plot(label="a").collections) == 1
+
+
+@pytest.mark.parametrize("n", [20, 200])
+def test_intervals_hold_their_level_where_events_are_rare(n):
+    rows, rates = np.arange(n), np.geomspace(0.01 / n, 0.5, 2000)[:, None]
+    curves = [wm.calibration_curve(rows < k, np.full(n, 0.5)) for k in range(n + 1)]
+    tables = [wm.class_table(rows >= 0, rows < k, labels=[True]) for k in range(n + 1)]
+    chances = stats.binom.pmf(np.arange(n + 1), n, rates)
+    for bounds in [(c.low, c.high) for c in curves], [t["recall"][1:] for t in tables]:
+        low, high = np.reshape(bounds, (-1, 2)).T
+        assert (chances * ((low <= rates) & (rates <= high))).sum(1).min() > 0.93
+
+
+def test_bins_of_equal_size_count_the_weights():
+    y, p, weights = [0, 1, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.9], [3, 1, 1, 1, 0]
+    curve = wm.calibration_curve(y, p, n_bins=2, strategy="quantile", sample_weight=weights)
+    repeated = np.repeat(y, weights), np.repeat(p, weights)
+    expected = calibration.calibration_curve(*repeated, n_bins=2, strategy="quantile")
+    np.testing.assert_allclose(tuple(curve), expected)
 
 
 def test_equal_weights_change_nothing():

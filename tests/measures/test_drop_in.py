@@ -10,7 +10,6 @@ import sklearn.metrics as sk
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
-from statsmodels.stats.proportion import proportion_confint
 
 import watermelon as wm
 from watermelon import metrics
@@ -119,7 +118,9 @@ def test_the_class_table():
         "specificity": (tn, fp),
         "npv": (tn, fn),
     }.items():
-        bounds = proportion_confint(hits, hits + misses, method="wilson")
+        rows = (np.repeat([1, 0], counts) for counts in zip(hits, misses, strict=True))
+        each = (wm.confidence_interval("accuracy", own * 0 + 1, own) for own in rows)
+        bounds = np.transpose([(interval.low, interval.high) for interval in each])
         np.testing.assert_allclose(table[name], [hits / (hits + misses), *bounds])
     np.testing.assert_allclose(table.to_frame()["f1"], sk.f1_score(*CLASSES, average=None))
     np.testing.assert_allclose(wm.class_table(*CLASSES, sample_weight=0 * W + 5)["f1"], table["f1"])

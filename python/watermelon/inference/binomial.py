@@ -5,15 +5,12 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from watermelon._base.errors import InputError, LimitError
 from watermelon._base.options import number_between, whole_number
 from watermelon.inference.figures import draw_binomial
 from watermelon.inference.results import TestResult, as_alpha
-from watermelon.measures.rates import wilson_bounds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,30 +131,6 @@ def mid_pvalue(wins: float, losses: float) -> float:
     from scipy.special import betainc
 
     return min(at_least(more, n, 0.5) + float(n - more and betainc(more + 1.0, n - more, 0.5)), 1)
-
-
-def exact_bounds(share: Any, size: Any, level: Any) -> tuple[Any, Any]:
-    """Clopper and Pearson's (1934) interval of a proportion, or of an array of them."""
-    from scipy.special import betaincinv
-
-    def low(hits: Any) -> Any:
-        return np.where(hits == 0, 0, betaincinv(hits, size - hits + 1, (1 - level) / 2))[()]
-
-    return low(share * size), 1 - low(size - share * size)
-
-
-def guarded_wilson_bounds(share: Any, size: Any, level: float) -> tuple[Any, Any]:
-    """Wilson's interval, in which one bound alone may use up only 70-90% of the error rate.
-
-    On a count of a few, Wilson's bound misses far more often: 16% of the time for a count of one.
-    Brown, Cai and DasGupta (2001) put a one-sided Poisson bound in its place up to a count of 3.
-    """
-    low, high = wilson_bounds(share, size, level)
-    if np.all(share * (1 - share) * size > 1000):  # the exact bounds then lie well inside
-        return low, high
-    most = 0.9 - 10 / np.maximum(size, 50)  # on few rows, both bounds miss often
-    exact = exact_bounds(share, size, 1 - 2 * most * (1 - level))
-    return np.minimum(low, exact[0]), np.maximum(high, exact[1])
 
 
 def _critical_count(n: int, rate: float, alpha: float) -> int:

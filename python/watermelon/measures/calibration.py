@@ -18,7 +18,7 @@ from watermelon.measures.curves import Chart, Curve
 from watermelon.measures.declaring import MEASURES, Data, Floats, Label
 from watermelon.measures.docstrings import documented
 from watermelon.measures.probabilities import bins_of, equal_edges
-from watermelon.measures.rates import wilson_bounds
+from watermelon.measures.rates import guarded_wilson_bounds
 from watermelon.summaries.scores import Scored, curves
 from watermelon.summaries.sums import Terms
 from wmcore.ranking import convex_hull
@@ -41,7 +41,7 @@ class CalibrationCurve(Curve):
     prob_pred : ndarray
         Each bin's mean probability.
     low, high : ndarray
-        Wilson's interval of each share.
+        The confidence interval of each share, as `class_table` gives it for a proportion.
     n_rows : ndarray
         Each bin's number of rows.
     ece : float
@@ -104,7 +104,7 @@ def calibration_curve(
     n_bins : int, default 5
         The number of bins. Those with no rows are left out.
     strategy : {"uniform", "quantile"}, default "uniform"
-        Bins of equal width, or of about equally many rows.
+        Bins of equal width, or of about equally many rows, counted by their weights.
 
     Returns
     -------
@@ -122,13 +122,19 @@ def calibration_curve(
     edges = equal_edges(n_bins)
     rows = _read(y_true, y_prob, pos_label, sample_weight)
     if strategy == "quantile":
-        edges = np.percentile(rows.output, edges * 100)
+        edges = _quantiles(rows.output.ravel(), edges, rows.weights)
     parts = in_threads(partial(_bin_sums, rows, edges), slices(len(rows.truth), _ROWS_PER_PIECE))
     sums = np.sum(parts, 0)
     n_rows, weights, positives, probabilities, squares = sums[:, sums[1] > 0]
     shares, ece = positives / weights, float(abs(positives - probabilities).sum() / weights.sum())
-    low, high = wilson_bounds(shares, weights**2 / squares, level)
+    low, high = guarded_wilson_bounds(shares, weights**2 / squares, level)
     return CalibrationCurve(shares, probabilities / weights, low, high, n_rows.astype(int), ece)
+
+
+def _quantiles(values: Array, shares: Array, weights: Array | None) -> Array:
+    if weights is None or (weights == weights[0]).all():
+        return np.asarray(np.percentile(values, shares * 100))  # rounded as scikit-learn's are
+    return np.asarray(np.quantile(values, shares, weights=weights, method="inverted_cdf"))
 
 
 @dataclass(frozen=True)

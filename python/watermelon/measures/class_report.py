@@ -152,7 +152,7 @@ class ClassTable(Result):
     >>> table = wm.class_table(["a", "a", "b"], ["a", "b", "b"])
     >>> recall, low, high = table["recall"]
     >>> recall, low.round(2)
-    (array([0.5, 1. ]), array([0.09, 0.21]))
+    (array([0.5, 1. ]), array([0.02, 0.04]))
     >>> table.to_frame()["support"].to_list()
     [2, 1]
     """
@@ -192,7 +192,7 @@ class ClassTable(Result):
         ]
         more = f"... and {n:,} more classes\n" if (n := len(self.labels) - len(rows)) else ""
         table = text_table(["class", "support", *self._columns], rows)
-        return f"{table}\n{more}In brackets: Wilson's {100 * self.confidence_level:g}% intervals."
+        return f"{table}\n{more}In brackets: {100 * self.confidence_level:g}% confidence intervals."
 
 
 @documented("labels")
@@ -206,7 +206,8 @@ def class_table(
 ) -> ClassTable:
     """Each class against the rest: precision, recall, specificity, NPV and F1, with intervals.
 
-    The intervals are Wilson's. With weights, they use Kish's effective number of rows.
+    The intervals are Wilson's, widened where there are few errors or few hits, as in
+    `confidence_interval`. With weights, they use Kish's effective number of rows.
 
     Returns
     -------
@@ -229,7 +230,7 @@ def class_table(
         assert rate.trials
         share, trials = rate(chosen.counts)[:, 0], rate.trials(chosen.counts)[:, 0]
         n_rows = ratio(1.0 * trials**2, rate.trials(squares.counts)[:, 0])  # Kish's number
-        return np.array([share, *rates.wilson_bounds(share, n_rows, level)])
+        return np.array([share, *rates.guarded_wilson_bounds(share, n_rows, level)])
 
     names = "precision", "recall", "specificity", "npv"
     columns = {name: with_bounds(rates.BY_NAME[name]) for name in names}

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from watermelon._base.arrays import Array
-from watermelon.inference.binomial import exact_bounds, guarded_wilson_bounds, mid_pvalue
+from watermelon.inference.binomial import mid_pvalue
 from watermelon.inference.intervals.results import Comparison, Interval
 from watermelon.inference.pvalues import critical_value, two_sided_pvalue
-from watermelon.measures.rates import wilson_bounds
+from watermelon.measures.rates import exact_bounds, guarded_wilson_bounds, wilson_bounds
 
 # Of labels; of a whole curve; of its top rows; of where it reaches a rate; and of losses.
 Kind: TypeAlias = Literal["counts", "ranks", "top", "quantile", "values"]

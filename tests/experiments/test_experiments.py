@@ -11,6 +11,7 @@ from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree import DecisionTreeClassifier as Tree
 
 import watermelon as wm
@@ -158,3 +159,12 @@ def test_the_terms_of_the_mean_in_closed_form(repeated):
     )
     assert (result.bias, result.variance, result.noise) == pytest.approx((4, 0.5, 1), abs=0.1)
     assert result.loss == pytest.approx(result.observed_loss, rel=0.03)
+
+
+@pytest.mark.parametrize("has_pandas", [True, False])
+@pytest.mark.parametrize("values", [[2, None], [1, 1.0], [1, "sqrt"], [1, 2]])
+def test_a_curves_table_keeps_each_value_as_it_was_given(values, has_pandas, monkeypatch):
+    monkeypatch.setattr("watermelon._base.frames.find_spec", lambda _: has_pandas)
+    X, tree = np.random.default_rng(0).normal(size=(20, 3)), DecisionTreeClassifier()
+    curve = wm.fit_curve(tree, X, X[:, 0] > 0, parameter="max_features", values=values, cv=2)
+    assert repr(curve.to_frame()["max_features"].to_list()) == repr(values)

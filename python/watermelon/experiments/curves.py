@@ -75,7 +75,10 @@ class Sweep(Result):
         DataFrame
             The parameter's column, and one for each figure.
         """
-        return data_frame({self.parameter: list(self.values), **self._columns()})
+        values: Any = list(self.values)
+        if len(set(map(type, values))) > 1:  # as a parameter, 1 is not 1.0, and None is not NaN
+            values = np.fromiter(values, object)
+        return data_frame({self.parameter: values, **self._columns()})
 
     def _facts(self) -> dict[Any, object]:
         columns = self._columns().items()

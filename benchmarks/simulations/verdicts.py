@@ -236,7 +236,7 @@ FAMILIES = [
         for k, metric, lead, shared, power, quick in [
             (10, "roc_auc", 0, 0, 0, 10),
             (20, "accuracy", 0, 0.5, 0, 0),
-            (10, "roc_auc", 0.38, 0.5, 0.75, 10),
+            (10, "roc_auc", 0.4, 0.5, 0.75, 10),  # a lead that 0.1.0 showed one time in four
             (20, "accuracy", 0.55, 0.5, 0.6, 0),
             (6, "roc_auc", 0.1, 0.9, 0, 0),
         ]

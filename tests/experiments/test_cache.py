@@ -82,6 +82,10 @@ EDITS = {name: f"v = {v}\ndef column(): return {read}" for name, (v, read) in VA
     "a global that the code assigns": "v = K\ndef column():\n global v\n v = v\n return v",
     "an attribute of a function": "def column(): return column.k\ncolumn.k = K",
     "an environment variable": "os.environ['COLUMN'] = 'K'\ncolumn = lambda: os.environ['COLUMN']",
+    "a variable whose name is put together": "os.environ['COLUMN'] = 'K'\nend = 'MN'\n"
+    "column = lambda: os.getenv(f'COLU{end}')",
+    "a variable named in lower case": "os.environ['COLUMN'] = 'K'\n"
+    "read = lambda name: os.environ[name.upper()]\ncolumn = lambda: read('column')",
     "a patched library": "json.column = K\ndef column(): return json.column",
     "a file that the learner reads": "pathlib.Path('k.txt').write_text('K')\n"
     "def column(): return pathlib.Path('k.txt').read_text()",
@@ -175,6 +179,31 @@ def test_a_setting_counts_beside_what_the_fit_adds_to_it(tmp_path):
 
     before = scores(learner(0), tmp_path, 5)
     assert scores(learner(1), tmp_path, 5) == scores(learner(1), None, 5) != before
+
+
+LAZY = {
+    "a global": "v = None\ndef column():\n global v\n v = v or {'k': K}\n return v['k']",
+    "an entry": "v = {}\ndef column(): return v.setdefault('model', [K])[0]",
+}
+
+
+@pytest.mark.parametrize("source", LAZY.values(), ids=LAZY)
+def test_what_is_loaded_on_first_use_does_not_spoil_the_next_run(source, tmp_path, monkeypatch):
+    def learner(column):
+        namespace = {"__name__": "__main__"}
+        always = LEARNER.replace("if len(X) == 64 else 0", "* (len(X) == 64)")
+        exec(source.replace("K", column) + always + "Learner.separator = '_'", namespace)
+        return namespace["Learner"]()
+
+    def inodes(learner):
+        scores(learner, tmp_path, 5)
+        return {path: path.stat().st_ino for path in tmp_path.glob("v1/*")}
+
+    first = inodes(warm := learner("0"))
+    assert inodes(warm) == first
+    monkeypatch.setenv("_", "jupyter")  # as a shell does for each program that it starts
+    assert inodes(learner("0")) == first
+    assert scores(learner("1"), tmp_path, 5) == scores(learner("1"), None, 5)
 
 
 def test_an_edit_that_only_the_answers_show(tmp_path):

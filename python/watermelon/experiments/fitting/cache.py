@@ -19,7 +19,13 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputTypeError, warn
-from watermelon.experiments.fitting.dependencies import file_digest, files_read, reach, settings
+from watermelon.experiments.fitting.dependencies import (
+    file_digest,
+    files_read,
+    has_loaded,
+    reach,
+    settings,
+)
 from watermelon.experiments.fitting.failures import Fault
 from watermelon.experiments.fitting.fingerprint import fingerprint
 from watermelon.experiments.fitting.fits import Fit, Outputs, outputs_of, run_fits
@@ -159,9 +165,12 @@ def _probed(fit: Fit, *tables: Any) -> Outputs:
     """Answers count in single precision, which is blind to the order in which threads add."""
     before = reach(roots := (fit.learner.template, fit.wanted))
     files = (outputs := _watched(fit, *tables)).pop(_FILES)
+    if has_loaded(before, after := reach(roots)):  # which a later run finds there from the start
+        outputs_of(fit, *tables)
+        before, after = after, reach(roots)
     with np.errstate(all="ignore"):
         answers = [a.astype("f4") if a.dtype.kind == "f" else a for a in outputs.values()]
-    signature = fingerprint(answers) + settings(before, reach(roots))
+    signature = fingerprint(answers) + settings(before, after)
     return {"signature": np.array(signature.encode()), _FILES: files}
 
 

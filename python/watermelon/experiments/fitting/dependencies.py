@@ -25,6 +25,7 @@ Members = Iterable[tuple[Any, Any]]
 _MOST_MEMBERS = 1000  # a larger container is described as a whole
 _MOST_BYTES = 1 << 26  # a larger file is known by its size and time
 _NOT_THE_USERS = *code.INSTALLED, "/proc/", "/sys/"
+_SET_BY_SHELL = "_"  # to the program that it started
 _LOADS = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD"
 _BY_NAME = {"globals", "eval", "import_module", "__import__", "modules"}  # take a name as text
 _opened: ContextVar[dict[str, str | None]] = ContextVar("opened")
@@ -58,10 +59,19 @@ def settings(before: Reach, after: Reach) -> str:
     return hashlib.sha256(ascii(kept).encode()).hexdigest()
 
 
+def has_loaded(before: Reach, after: Reach) -> bool:
+    """Whether a fit put an object where there was none, as code does that loads on first use."""
+    return any(
+        before.get(path[:-1], "None") == "None" and before.get(path[:-2]) == after.get(path[:-2])
+        for path in after.keys() - before.keys()
+    )
+
+
 def _described(value: Any) -> tuple[str, Members]:
     if isinstance(value, str | Path):  # which may name a variable of the environment, or a file
         text = str(value)
-        return ascii((text, os.getenv(text), os.path.isfile(text) and file_digest(text))), ()
+        variables = [os.getenv(name) for name in (text, text.upper()) if name != _SET_BY_SHELL]
+        return ascii((text, variables, os.path.isfile(text) and file_digest(text))), ()
     if isinstance(value, Number | np.generic | NoneType):
         return repr(value), ()
     if isinstance(value, FunctionType | type | ModuleType):
@@ -120,6 +130,9 @@ def _described_code(value: Any) -> tuple[str, Members]:
         if isinstance(member := vars(module).get(attribute), str | Number | list | FunctionType)
     }
     members += [(("global", name), member) for name, member in used.items()]
+    if code.names([value.__code__], *_LOADS) & {"environ", "getenv"}:  # a name may be put together
+        parts = tuple(text for text in texts if text.strip(_SET_BY_SHELL))
+        texts += sorted(n for n in os.environ if n.startswith(parts) or n.endswith(parts))
     members += [("texts", texts), ("defaults", (value.__defaults__, value.__kwdefaults__))]
     return code.fingerprint(code.steps(value.__code__)), members
 

@@ -7,6 +7,7 @@ import copy
 from functools import cache, partial
 
 import numpy as np
+from scipy.signal import lfilter
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Perceptron
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
@@ -73,6 +74,18 @@ class Stump(Learner):
         return X[:, self.column] - self.cut
 
 
+class LargeLeaves(Learner):
+    """A stump with at least 20 rows in a leaf. On fewer than 40 rows, it is constant."""
+
+    def learn(self, X, y):
+        order = X[:, 0].argsort()
+        gains = (1 - 2 * y[order]).cumsum()[19:-20]
+        self.cut = X[order[19 + gains.argmax()], 0] if len(gains) else np.inf
+
+    def margins(self, X):
+        return np.sign(X[:, 0] - self.cut)
+
+
 class LeastSquares(Learner):
     def learn(self, X, y):
         self.weights = np.linalg.solve(X.T @ X + np.eye(WIDTH), X.T @ y)
@@ -108,6 +121,13 @@ def drifting(rng, n_rows):
     """The features share a slow random walk, so rows that are close in time are alike."""
     X, y = classes(rng, n_rows)
     return X + rng.normal(size=X.shape).cumsum(0) / n_rows**0.5, y
+
+
+def changing(rng, n_rows):
+    """What each feature is worth wanders slowly, so the better learner changes with time."""
+    X = rng.normal(size=(n_rows, 2 * WIDTH))
+    worth = lfilter([0.2], [1, -0.98], rng.normal(size=(2, 2 * n_rows)))[:, n_rows:]
+    return X, (X * (1 + 0.4 * worth.T.repeat(WIDTH, 1))).sum(1)
 
 
 def values(rng, n_rows):
@@ -251,6 +271,11 @@ FAMILIES = [
     equal("10 folds, erratic", Erratic, rows(4000), FOLDS),
     equal("10 folds, erratic, 1% positive", Erratic, rows(4000, 0.01), FOLDS),
     equal("10 x 10 folds, erratic, AUC", Erratic, rows(3000, 0.1), REPEATED, "roc_auc", 100),
+    equal("10 folds, large leaves", LargeLeaves, rows(100), FOLDS),
+    equal("10 x 10 folds, large leaves", LargeLeaves, rows(110), REPEATED, trials=100),
+    equal(
+        "a changing world", LeastSquares, partial(changing, n_rows=600), TimeSeriesSplit(), "mae"
+    ),
     Family("four equal learners", partial(verdict, lead=0), 80, ON_FOLDS),
     Family("the best of four", partial(verdict, lead=0.5), 40, {"power": at_least(0.7)}),
     Family("tune", tuned, 60),

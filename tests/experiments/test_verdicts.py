@@ -8,8 +8,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import watermelon as wm
 from simulations.experiments import Erratic, NearestMean, classes
@@ -174,7 +176,7 @@ def test_the_halves_are_cached(tmp_path):
 def test_without_halves_the_corrected_t_test_stands_in():
     class Hungry(NearestMean):
         def fit(self, X, y):
-            if len(y) < 70:
+            if len(np.unique(X, axis=0)) < 70:
                 raise ValueError("too few rows")
             super().fit(X, y)
 
@@ -185,6 +187,55 @@ def test_without_halves_the_corrected_t_test_stands_in():
         pvalue, _ = result.compare("a", "b").pvalue, result["b", "d"].low
     assert (pvalue, result.failures) == (pytest.approx(expected), ())
     assert {warning.filename for warning in caught} == {__file__}
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc", "f1_weighted", "neg_log_loss"])
+@pytest.mark.parametrize(
+    "learner", [DecisionTreeClassifier(min_samples_leaf=25), KNeighborsClassifier(50)]
+)
+def test_a_learner_that_a_third_is_too_small_for_gets_each_row_thrice(learner, metric, monkeypatch):
+    sizes, fit = [], type(learner).fit
+    monkeypatch.setattr(type(learner), "fit", lambda *a: sizes.append(len(a[2])) or fit(*a))
+    cell = run({"a": learner}, metric=metric)["a", "d"]
+    assert sizes[4::2] == [3 * size for size in sizes[3::2]]
+    assert (len(sizes), cell.low < cell.estimate < cell.high) == (33, True)
+
+
+def test_a_measures_interval_does_not_depend_on_the_other_measures():
+    data, ridge = classes(np.random.default_rng(0), 300, 0.06), {"a": RidgeClassifier(300)}
+    alone, both = (run(ridge, data, metric=m) for m in ("roc_auc", ["roc_auc", "accuracy"]))
+    assert alone["a", "d"].low == both["a", "d"].low
+
+
+def test_repeats_of_the_same_rows_are_no_new_evidence():
+    class Late(NearestMean):
+        def predict(self, X):
+            return X[:, 0] > 0 if self.is_early else super().predict(X)
+
+        def learn(self, X, y):
+            self.is_early = len(y) < 60
+            super().learn(X, y)
+
+    result = run({"b": Late(1), "c": Late(2)}, cv=wm.CrossValidation(5, n_repeats=6))
+    test, leads = result.compare("b", "c"), result["b", "d"].scores - result["c", "d"].scores
+    assert test.estimate / test.statistic == pytest.approx(np.sqrt(2 * leads.var(ddof=1) / 5))
+
+
+@pytest.mark.parametrize("metric", ["mse", "r2"])
+def test_wild_fits_on_a_third_do_not_drown_a_difference(metric):
+    X = (rng := np.random.default_rng(0)).normal(size=(120, 38))
+    data = X, X.sum(1) + rng.normal(size=120)
+    result = run({"a": LinearRegression(), "b": Ridge(300)}, data, cv=10, metric=metric)
+    cell = result["a", "d"]
+    assert result.best == "a"
+    assert cell.high - cell.low < 10 * cell.scores.std()
+
+
+def test_the_halves_of_a_time_series_are_made_of_periods():
+    result = run({"a": Recorded(0), "b": Recorded(1)}, (NUMBERED, y), cv=TimeSeriesSplit(3))
+    periods = np.arange(120).reshape(6, 20)
+    assert [fit[0] for fit in FITS[3:18]] == [{*a, *b} for a, b in combinations(periods, 2)]
+    assert result.compare("a", "b").df == (5,)
 
 
 @pytest.mark.parametrize("n_groups", [4, 5])

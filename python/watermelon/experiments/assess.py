@@ -21,7 +21,7 @@ from watermelon.experiments.fitting.splits import Cv, experiment_seed, folds_per
 from watermelon.experiments.fitting.trials import Run, failures_of, read_trial, run_trials
 from watermelon.experiments.inputs.learners import Estimator, read_learner
 from watermelon.experiments.inputs.scoring import Metrics, is_several
-from watermelon.experiments.uncertainty import Uncertainty
+from watermelon.experiments.uncertainty import Uncertainty, capped
 from watermelon.measures.declaring import Data
 from watermelon.measures.registry import Metric
 
@@ -298,7 +298,8 @@ def assessments(run: Run) -> Assessments:
     for name, scoring in trial.scorings.items():
         estimate, scores = run.estimate(name), frozen(run.scores[name][:n])
         outputs = tuple(scoring.read(o[scoring.output]) if o else None for o in run.outputs[:n])
-        known = estimate, scores, outputs, run.of_sixths[name], fault
+        of_sixths = capped(run.of_sixths[name], estimate, scoring.measure)
+        known = estimate, scores, outputs, of_sixths, fault
         results[name] = Assessment(
             metric=name,
             estimate=estimate,

@@ -18,14 +18,30 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, silenced, warn
-from watermelon.experiments.fitting.splits import PAIRS, Design
+from watermelon.experiments.fitting.splits import PAIRS, Design, are_periods
 from watermelon.experiments.inputs.data import take
 from watermelon.experiments.inputs.scoring import Scoring
 from watermelon.inference.intervals import compare, confidence_interval
 from watermelon.inference.results import DifferenceResult
 from watermelon.inference.t_tests import corrected_t_test, student
+from watermelon.measures.measure import Measure
 
 _FEWEST_HALVINGS = 5
+_MOST_LOSS = 6 / 4  # times the mean: what four sixths have if they hold all the loss
+
+
+def capped(of_sixths: Array, estimate: float, measure: Measure) -> Array:
+    """Scale down the unbounded losses of fits that do far worse than the learner on its splits.
+
+    Least squares with about as many columns as a third has rows would drown any difference.
+    """
+    ends = [end for end in measure.definition.range if math.isfinite(end)]
+    if len(ends) != 1 or estimate == ends[0]:
+        return of_sixths
+    losses = of_sixths - ends[0]
+    with silenced():
+        excess = np.nanmean(losses, 1, keepdims=True) / (_MOST_LOSS * (estimate - ends[0]))
+        return np.where(excess > 1, ends[0] + losses / excess, of_sixths)
 
 
 class Uncertainty(NamedTuple):
@@ -87,7 +103,9 @@ class Uncertainty(NamedTuple):
         n_test, n_used = times.sum() / len(splits), np.count_nonzero(self.design.sixths != 6)
         per_repeat = min(len(splits), n_used / n_test)
         if len(gaps := self._gaps()) >= _FEWEST_HALVINGS:
-            method, freedom = "conservative Z test", math.inf
+            # Neighbouring periods are alike, so six of them are too few for a normal tail.
+            is_in_order = self.groups is None and are_periods(splits)
+            method, freedom = "conservative Z test", 5 if is_in_order else math.inf
             # The halves test every row once. Splits that test fewer rows vary that much more.
             variance = np.mean(gaps**2) / 2 * n_used * (times @ times) / times.sum() ** 2
             if not self.scoring.is_pooled(self.design.pools):
@@ -97,7 +115,8 @@ class Uncertainty(NamedTuple):
                     of_rows = np.nanmean(np.nanvar(self.of_sixths, 1, ddof=1)) * n_used / 6 / n_test
                 erratic = max(0, spread - 4 * of_rows)
                 variance = max(variance - erratic / 3, min(variance, 2 * spread / per_repeat))
-                variance = max(variance, spread / len(splits))  # folds such as years vary more
+                # Folds may vary for reasons that the halves do not share, as years do.
+                variance = max(variance, max(spread, 2 * (spread - of_rows)) / per_repeat)
         else:
             why = f"{self.name} is undefined on half the data" + f" ({self.fault})" * bool(
                 self.fault

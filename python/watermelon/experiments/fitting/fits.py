@@ -75,6 +75,28 @@ def _attempt(tag: Any, work: Any, fit: Fit, *tables: Any) -> tuple[Any, Outputs 
 
 
 def outputs_of(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
+    """A fit on a third of the rows that fails, or says one thing of all rows, gets each row thrice.
+
+    Settings that count rows, such as the least size of a leaf, then act as they do on all the rows.
+    """
+    if not fit.split.cuts:
+        return _outputs(fit, X, y, X_test)
+    # A scorer's numbers cannot show it, so the predictions speak for them.
+    witness = {name: "predictions" if scorer else name for name, scorer in fit.wanted.items()}
+    wanted = {**dict.fromkeys(witness.values()), **fit.wanted}
+    kept: Outputs = {}
+    with suppress(Exception):
+        first = _outputs(fit._replace(wanted=wanted), X, y, X_test)
+        for name, other in witness.items():
+            if (first[f"test {other}"] != first[f"test {other}"][0]).any():
+                kept[f"test {name}"] = first[f"test {name}"]
+    if len(kept) == len(witness):
+        return kept
+    thrice = fit.split._replace(listed_train=fit.split.train.repeat(3))
+    return _outputs(fit._replace(split=thrice), X, y, X_test) | kept
+
+
+def _outputs(fit: Fit, X: Any, y: Array, X_test: Any) -> Outputs:
     train, test = fit.split.train, fit.split.test
     model = fitted(fit.learner, X, y, train, fit.seed)
 

@@ -85,8 +85,16 @@ class Design(NamedTuple):
         return Split(train, np.concatenate(tests), len(rows), (*accumulate(map(len, tests[:3])),))
 
 
+def are_periods(splits: list[Split]) -> bool:
+    """Whether each test set is a run of neighbouring rows, as in a time series."""
+    return all(1 < len(split.test) == np.ptp(split.test) + 1 for split in splits)
+
+
 def sixths_of(splits: list[Split], data: Dataset, seed: int) -> Array:
-    """A group stays whole. Without groups, a class reaches as many sixths as it can."""
+    """Rows that the splits keep together, as a group or as a period, stay together.
+
+    Other rows are dealt at random, and each class reaches as many sixths as it can.
+    """
     is_used = np.full(len(data.y), any(split.listed_train is None for split in splits))
     for split in () if is_used.all() else splits:
         is_used[split.train] = is_used[split.test] = True
@@ -94,7 +102,9 @@ def sixths_of(splits: list[Split], data: Dataset, seed: int) -> Array:
     rng, sixths = np.random.default_rng([seed, 6]), np.zeros(unit_of.max() + 1, np.uint8)
     units = np.flatnonzero(np.bincount(unit_of, is_used))
     sixths[units] = rng.permutation(len(units)) % 6
-    if data.groups is None and data.classes is not None:
+    if data.groups is None and are_periods(splits):
+        sixths[units] = np.arange(len(units)) * 6 // len(units)
+    elif data.groups is None and data.classes is not None:
         (codes,), classes = class_codes(y=data.y)
         for places in Groups(codes[units], 0, len(classes)).members():
             parts = rng.permutation(6)[: len(places)]

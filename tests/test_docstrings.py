@@ -146,3 +146,9 @@ def test_the_examples_of_other_docstrings_run():
             for test in doctest.DocTestFinder().find(importlib.import_module(module.name)):
                 if test.docstring not in public:
                     run(test)
+
+
+@each(FUNCTIONS + [cls for cls in CLASSES if "__init__" in vars(cls)] + METHODS)
+def test_help_shows_types_by_their_short_names(thing):
+    """Without `from __future__ import annotations`, one array type fills five lines of `help`."""
+    assert not re.search(r"\b(numpy|watermelon)\.", str(inspect.signature(thing)))

@@ -1,5 +1,7 @@
 """The book's example data."""
 
+from __future__ import annotations
+
 from watermelon._base.frames import Frame, data_frame
 
 __all__ = ["load_table_1_1"]

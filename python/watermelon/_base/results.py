@@ -1,5 +1,7 @@
 """What every result can do: be a data frame, a flat dict, and a table in a notebook."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass

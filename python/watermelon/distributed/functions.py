@@ -1,5 +1,7 @@
 """The measures' functions over Dask collections."""
 
+from __future__ import annotations
+
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -198,7 +200,7 @@ def _sweep(
 class _Counted:
     sweep: thresholds.ThresholdSweep
 
-    def __add__(self, other: "_Counted") -> "_Counted":
+    def __add__(self, other: _Counted) -> _Counted:
         return _Counted(thresholds.merged(self.sweep, other.sweep))
 
 

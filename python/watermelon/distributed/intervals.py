@@ -4,6 +4,8 @@ They are those in memory. After the summaries, one reading finds the totals of t
 one more sums the powers of the rows' influences.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -200,7 +202,7 @@ def distributions(
 
 def _readers(
     definitions: Mapping[Key, Definition], summaries: Mapping[Key, Any], columns: Mapping[str, Any]
-) -> dict[Key, "_Reader"]:
+) -> dict[Key, _Reader]:
     """Of the measures that need no resampling. Those with one summary share their reader."""
     readers, shared = {}, dict[Any, _Reader | None]()
     for key, definition in definitions.items():
@@ -221,7 +223,7 @@ class _Tally:
     weights: Array  # the sums of their powers 0, 1 and 2
     only_counts: bool
 
-    def __add__(self, other: "_Tally") -> "_Tally":
+    def __add__(self, other: _Tally) -> _Tally:
         sums, weights = self.sums + other.sums, self.weights + other.weights
         return _Tally(sums, weights, self.only_counts and other.only_counts)
 

@@ -1,5 +1,7 @@
 """One learner on one data set, and what its scores on the splits come to."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Several learners on the same splits of several data sets, and the verdict on them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,5 +1,7 @@
 """Section 2.5 from fits: train on many resampled sets, and decompose the test loss."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, overload

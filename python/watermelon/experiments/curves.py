@@ -1,5 +1,7 @@
 """Section 2.1: training against validation error, to show over- and underfitting."""
 
+from __future__ import annotations
+
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,7 +39,7 @@ class Sweep(Result):
     parameter: str
     values: tuple[Any, ...]
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a line for each figure over the values.
 
         Parameters

@@ -1,5 +1,7 @@
 """Section 2.5: a loss as bias, variance and noise, from stored predictions."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, Literal

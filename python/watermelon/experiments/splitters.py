@@ -1,5 +1,7 @@
 """Section 2.2: hold-out, cross-validation and the bootstrap, for any `cv=`."""
 
+from __future__ import annotations
+
 import math
 import numbers
 from collections.abc import Iterator

@@ -1,5 +1,7 @@
 """Section 2.2.4: choose a setting on validation data, and estimate the result honestly."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """Tests on the scores of repeated splits: formulas 2.28 to 2.32, and the corrected t test."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple

@@ -1,5 +1,7 @@
 """From a table of labels and models' outputs to an `Evaluation`."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias

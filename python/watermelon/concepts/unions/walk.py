@@ -1,5 +1,7 @@
 """The combinations of k conjunctions: walked one by one, or counted by their union."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 

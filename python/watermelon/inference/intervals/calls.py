@@ -1,5 +1,7 @@
 """`confidence_interval`, `compare` and `delong_test`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from dataclasses import replace

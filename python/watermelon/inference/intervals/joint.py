@@ -1,5 +1,7 @@
 """Several measures of several models, each read once, on one set of resamples if any."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

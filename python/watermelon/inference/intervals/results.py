@@ -1,5 +1,7 @@
 """An interval, and a paired difference, as numbers and as one sentence."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias

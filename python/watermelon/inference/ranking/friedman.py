@@ -1,5 +1,7 @@
 """The learners' ranks on each data set, and the Friedman test (formulas 2.34 and 2.35)."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Unpack

@@ -291,6 +291,12 @@ def test_gauc_weighs_the_groups_by_their_rows():
         estimate(data, label="y", scores="good", metrics="gauc")
 
 
+def test_few_groups_are_not_called_few_rows():
+    data = DATA.assign(user=DATA.index // 50)
+    result = evaluate(data, label="y", scores="good", metrics="roc_auc", within="user")
+    assert "The data are small (under 30 groups," in str(result)
+
+
 def test_scores_may_rank_graded_labels():
     data = DATA.assign(grade=DATA.price // 20, query=DATA.index // 20)
     options = {"label": "grade", "scores": ["near", "far"], "within": "query"}

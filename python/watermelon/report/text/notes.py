@@ -54,7 +54,8 @@ def _small(findings: Findings) -> list[str]:
     if findings.sizes is None or not findings.sizes.is_small.any():
         return []
     request, is_small = findings.request, findings.sizes.is_small
-    rule = f"under {FEWEST_ROWS} {'rows' if request.cluster is None else 'clusters'}"
+    unit = "clusters" if request.cluster is not None else "groups" if request.within else "rows"
+    rule = f"under {FEWEST_ROWS} {unit}"
     rule += f", or under {FEWEST_OF_A_CLASS} of a class" * (findings.sizes.n_positive is not None)
     rule += ", allowing for uneven weights" * (request.weight is not None)
     if is_small[WHOLE]:

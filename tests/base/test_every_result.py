@@ -3,6 +3,7 @@
 import inspect
 import json
 import pickle
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -63,3 +64,29 @@ def test_a_result_is_a_table_a_dict_and_a_pickle(kind):
     copy = pickle.loads(pickle.dumps(result))
     assert (type(copy), repr(copy)) == (kind, repr(result))
     assert json.dumps(copy.to_dict()) == json.dumps(flat)  # in which NaN equals NaN
+
+
+def test_a_kept_comparison_says_whether_it_can_be_trusted():
+    sound = wm.compare("mean", None, [1.0, 2, 4] * 20, [1.1, 1.8, 4] * 20)
+    doubtful = replace(sound, warning="a few rows decide")
+    assert doubtful.to_frame()["warning"].to_list() == ["a few rows decide"]
+
+
+@pytest.mark.parametrize(
+    ("margin", "expected"),
+    [
+        (None, {}),
+        (0.01, {"no_worse": True, "equivalent": False}),
+        (0.5, {"no_worse": True, "equivalent": True}),
+    ],
+)
+def test_the_dict_of_a_comparison_answers_its_margin(margin, expected):
+    flat = wm.compare(
+        "accuracy", [1] * 100, [1] * 100, [1] * 80 + [0] * 20, margin=margin
+    ).to_dict()
+    assert {name: flat[name] for name in ("no_worse", "equivalent") if name in flat} == expected
+
+
+def test_a_notebook_shows_the_critical_difference_of_table_2_5():
+    ranks = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    assert "1.657" in wm.nemenyi_test(ranks, higher_is_better=False)._repr_html_()

@@ -52,6 +52,7 @@ class TestResult(Result):
 
     __test__: ClassVar[bool] = False  # or pytest would collect it from any file that imports it
     _figures: ClassVar[tuple[str, ...]] = ("statistic", "pvalue")
+    _remarks: ClassVar[tuple[str, ...]] = ()  # further columns of the frame, which are not numbers
 
     method: str
     statistic: float
@@ -95,7 +96,8 @@ class TestResult(Result):
         >>> list(wm.t_test([1, 2, 4], 0).to_frame().columns)
         ['method', 'estimate', 'low', 'high', 'statistic', 'pvalue']
         """
-        return data_frame({name: [getattr(self, name)] for name in ("method", *self._figures)})
+        columns = "method", *self._figures, *self._remarks
+        return data_frame({name: [getattr(self, name)] for name in columns})
 
     def _facts(self) -> dict[str, object]:
         return {**super()._facts(), "significant": self.significant}

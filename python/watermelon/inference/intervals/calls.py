@@ -29,7 +29,7 @@ from watermelon.inference.intervals.joint import (
 from watermelon.inference.intervals.methods import PROPORTION, Estimate
 from watermelon.inference.intervals.results import COLUMNS, Alternative, Comparison, Interval
 from watermelon.inference.results import as_alpha
-from watermelon.measures.declaring import Data
+from watermelon.measures.declaring import Data, Floats
 from watermelon.measures.measure import Measure
 from watermelon.measures.registry import Metric
 
@@ -47,7 +47,6 @@ class _Keywords(TypedDict, total=False):
     stratify: bool
     pos_label: object
     rng: Seed
-    axis: int | None
 
 
 @overload
@@ -55,6 +54,8 @@ def confidence_interval(
     metric: list[Any] | tuple[Metric, ...],
     y_true: Data | None,
     y_score: Any,
+    *,
+    axis: int | None = None,
     **options: Unpack[_Keywords],
 ) -> Intervals: ...
 @overload
@@ -63,8 +64,17 @@ def confidence_interval(  # type: ignore[overload-overlap]
 ) -> Intervals: ...
 @overload
 def confidence_interval(
-    metric: Metric, y_true: Data | None, y_score: Data, **options: Unpack[_Keywords]
-) -> Interval: ...
+    metric: Metric,
+    y_true: Data | None,
+    y_score: Data,
+    *,
+    axis: None = None,
+    **options: Unpack[_Keywords],
+) -> Interval[float]: ...
+@overload
+def confidence_interval(
+    metric: Metric, y_true: Data | None, y_score: Data, *, axis: int, **options: Unpack[_Keywords]
+) -> Interval[Floats]: ...
 def confidence_interval(
     metric: Any,
     y_true: Any,
@@ -80,7 +90,7 @@ def confidence_interval(
     pos_label: object = None,
     rng: Seed = None,
     axis: int | None = None,
-) -> Interval | Intervals:
+) -> Interval[Any] | Intervals:
     """A measure, and the interval in which its value on the whole population lies.
 
     Parameters
@@ -323,7 +333,7 @@ def _one_sided(result: Comparison, alternative: Alternative) -> Comparison:
     )
 
 
-def _stacked(intervals: list[Interval], shape: Shape) -> Interval:
+def _stacked(intervals: list[Interval], shape: Shape) -> Interval[Any]:
     if not shape:
         return intervals[0]
     arrays: dict[str, Any] = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,9 +19,16 @@ from watermelon.inference.results import DifferenceResult, pvalue_text
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 COLUMNS = "metric", "estimate", "low", "high", "standard_error", "method", "n_undefined", "warning"
 
+if TYPE_CHECKING:  # before Python 3.13, only type checkers know a default
+    import typing_extensions
+
+    Number = typing_extensions.TypeVar("Number", default=float)
+else:
+    Number = TypeVar("Number")
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Interval(Result):
+class Interval(Result, Generic[Number]):
     """A measure and its confidence interval. With `axis=`, what differs by model is an array.
 
     Attributes
@@ -47,20 +54,20 @@ class Interval(Result):
     (0.631, 1.0, 1)
     """
 
-    estimate: Any
-    low: Any
-    high: Any
+    estimate: Number
+    low: Number
+    high: Number
+    standard_error: Number
     method: Any
     metric: str = "score"
     confidence_level: float = 0.95
-    standard_error: Any = np.nan
     warning: Any = None
     n_resamples: int = 0
     n_undefined: Any = 0
     seed: int | None = None
 
     @property
-    def conclusion(self) -> str:
+    def conclusion(self: Interval[Any]) -> str:
         """What may be concluded, in one sentence."""
         metric, level = printable(self.metric), f"{100 * self.confidence_level:g}%"
         if np.ndim(self.estimate):
@@ -73,7 +80,7 @@ class Interval(Result):
             f"({_how(self)}).{doubt}"
         )
 
-    def to_frame(self) -> Frame:
+    def to_frame(self: Interval[Any]) -> Frame:
         """The interval as a table.
 
         Returns
@@ -129,6 +136,8 @@ class Comparison(DifferenceResult):
     >>> result.significant, round(result.detectable_difference(), 1), result.rows_needed(0.5)
     (False, 2.6, 164)
     """
+
+    _remarks = ("warning",)
 
     metric: str
     standard_error: float
@@ -223,6 +232,13 @@ class Comparison(DifferenceResult):
             doubt = f"No winner in {metric} can be named: {self.warning} ({self._evidence()})."
             return doubt + self._within_margin()
         return super().conclusion + self._within_margin()
+
+    def _facts(self) -> dict[str, object]:
+        facts = super()._facts()
+        if self.margin is not None:
+            facts["equivalent"] = self.equivalent
+            facts["no_worse"] = None if self.higher_is_better is None else self.no_worse
+        return facts
 
     def _evidence(self) -> str:
         side = "" if self.alternative == "two-sided" else "one-sided "

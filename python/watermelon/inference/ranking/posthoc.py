@@ -103,6 +103,9 @@ class NemenyiResult(TestResult):
             }
         )
 
+    def _caption(self) -> str:
+        return f"The critical difference is {self.critical_difference:.4g}. {self.conclusion}"
+
     def _question(self) -> str:
         return "any two learners differ"
 

@@ -86,6 +86,11 @@ def counts(data, noise, rng):
     return rng.poisson(means) + 0.0, [Outputs(None, means * own) for own in factors]
 
 
+def whole_counts(data, noise, rng):
+    y, models = counts(data, noise, rng)
+    return y, [Outputs(None, own.predictions.round()) for own in models]
+
+
 def classes(data, noise, rng):
     sizes = np.arange(1, data.n_classes + 1) ** -data.decay
     y = np.digitize(special.ndtr(noise()[0]), sizes.cumsum()[:-1] / sizes.sum())
@@ -269,8 +274,10 @@ def by_function(data, rng):
     y, models, options = sample(regression, data, rng)
     outputs = {model: models[model].predictions for model in "ab"}
 
-    call = partial(confidence_interval, n_resamples=200, rng=rng, **options)
-    joint = call("median_absolute_error", y, outputs)
+    def median_error(truth, predicted):
+        return np.median(np.abs(truth - predicted))
+
+    joint = confidence_interval(median_error, y, outputs, n_resamples=200, rng=rng, **options)
     return {
         "coverage": joint["a"].low <= special.ndtri(0.75) <= joint["a"].high,
         "false positives": joint.compare("a", "b").significant,
@@ -398,7 +405,17 @@ FAMILIES = [
     family("exponential scores, calibrated", exponential, "ece", Data(400, 0.1, 0.85), 600),
     Family("a skewed mean of 25", skewed_against_even, 1500, {"p < 0.003": at_most(0.015)}),
     Family("errors that correlate in time", in_time, 600, {"false positives": at_most(0.075)}),
-    Family("median error", partial(by_function, Data(101)), 150),
+    Family("a plain function", partial(by_function, Data(101)), 150),
+    *(
+        family(f"median error, {name}", task, "median_absolute_error", data, 1000)
+        for name, (task, data) in {
+            **{name: (regression, data) for name, data in USUAL.items() if "%" not in name},
+            "20 rows": (regression, Data(20, gain=1.2)),
+            "like models": (regression, Data(200, likeness=0.99, gain=0.2)),
+            "12 uneven clusters": (regression, Data(600, gain=0.6, clusters=(1, 2, 5) * 4)),
+            "whole numbers": (whole_counts, Data(300, likeness=0.9, gain=0.9)),
+        }.items()
+    ),
     *(
         Family(
             f"far tail, {n} positives",

@@ -398,7 +398,7 @@ def mean_gamma_deviance(
 
 
 @dataclass(frozen=True)
-class _AbsoluteErrors(Keeping):
+class AbsoluteErrors(Keeping):
     """Keeps only each row's errors, as the output: (rows, outputs), or (models, rows)."""
 
     def read(self, y_true: Any, output: Any, sample_weight: Any, axis: int | None) -> Rows:
@@ -453,7 +453,7 @@ def median_absolute_error(
         )
         return _over_outputs(medians.T if shape else medians, multioutput, axis)
 
-    return Definition(_AbsoluteErrors(), formula, NOT_NEGATIVE)
+    return Definition(AbsoluteErrors(), formula, NOT_NEGATIVE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -468,7 +468,7 @@ class _Largest:
 class _LargestErrors:
     """Among the rows that have weight."""
 
-    read = _AbsoluteErrors().read
+    read = AbsoluteErrors().read
 
     def reduce(self, rows: Rows, groups: Groups | None = None) -> _Largest:
         lines = rows.output if rows.shape else rows.output.T

@@ -19,6 +19,7 @@ from watermelon.inference.intervals.bootstrap import BOOTSTRAP, ByResampling
 from watermelon.inference.intervals.delong import DELONG, ByDeLong
 from watermelon.inference.intervals.design import Design, Options
 from watermelon.inference.intervals.influence import ByInfluence
+from watermelon.inference.intervals.medians import ByOrder
 from watermelon.inference.intervals.methods import PROPORTION, Distribution, Estimate
 from watermelon.inference.intervals.resampling import replicate
 from watermelon.inference.intervals.results import COLUMNS, Comparison, Interval, resampling_text
@@ -31,6 +32,7 @@ from watermelon.inference.intervals.samples import (
 from watermelon.measures.groups import measured
 from watermelon.measures.measure import SHARE, Declared, Definition, Measure
 from watermelon.measures.registry import Metric, as_measure, full_name
+from watermelon.measures.regression import AbsoluteErrors
 from watermelon.summaries.counts import Confusion
 from watermelon.summaries.curves import Curves, Ranking
 from watermelon.summaries.groups import Groups
@@ -307,6 +309,9 @@ def _examined(
         )
     if known.trials and not options.paired and method not in BOOTSTRAP:
         return Estimate(known, method), None
+    is_median = isinstance(sample.summariser, AbsoluteErrors) and sample.rows.output.shape[1] == 1
+    if is_median and not method:  # a mean of several outputs' medians is resampled
+        return ByOrder.of(known, sample), None
     sample = sample.suited_to(definition)
     if method in BOOTSTRAP or sample.features is None:
         known = known._replace(size=known.trials or design.size_of(), trials=0)

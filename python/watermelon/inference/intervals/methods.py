@@ -166,7 +166,7 @@ def interval(known: Distribution, level: float, method: str | None = None) -> In
         method, bounds = "boundary", boundary_bounds(share, known.range, known.size, level)
     elif known.size > 1:
         bounds = share, share
-    warning = "no row differs from the others" if bounds[0] == bounds[1] else _warning(known)
+    warning = "no row differs from the others" if bounds[0] == bounds[1] else warning_about(known)
     return known.within(bounds, method, level, warning=warning)
 
 
@@ -235,7 +235,7 @@ def comparison(
         critical_value=critical_value(level, freedom),
         df=(freedom,),
         n_units=first.n_units,
-        warning=None if is_clear or is_delong else _warning(known),
+        warning=None if is_clear or is_delong else warning_about(known),
     )
 
 
@@ -396,7 +396,7 @@ def _with_skew(freedom: float, skew: float) -> float:
     return 1 / (1 / freedom + skew**2) if skew else freedom
 
 
-def _warning(known: Distribution) -> str | None:
+def warning_about(known: Distribution) -> str | None:
     is_uneven = known.is_clustered or known.is_weighted
     # In a small sample a few rows always carry much of the variance, so there only one counts.
     few_large = min(max(known.size / 40, 1.25), _FEW_UNITS) if known.kind == "values" else 0

@@ -200,6 +200,8 @@ class Comparison(DifferenceResult):
         level = 1 - self.alpha * (1 if self.alternative == "two-sided" else 2)
         if not self.standard_error > 0:
             raise InputError("the models do not differ on these rows, so the variance is unknown")
+        if math.isinf(self.standard_error):
+            raise InputError("there are too few rows or clusters to know the variance")
         return self.standard_error * (critical_value(level) + critical_value(2 * power - 1))
 
     def rows_needed(self, difference: float, *, power: float = 0.8) -> int:
@@ -290,7 +292,8 @@ def method_text(method: str) -> str:
     """A method that goes beyond its published source says so."""
     if (name := method.removeprefix("adjusted_")) == method:
         return name
-    return f"{name.title().replace('Bca', 'BCa')} with this library's own adjustment"
+    name = {"bca": "BCa", "mover": "MOVER"}.get(name, name.title())
+    return f"{name} with this library's own adjustment"
 
 
 def _how(result: Interval | Comparison) -> str:

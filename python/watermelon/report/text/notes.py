@@ -19,6 +19,7 @@ _METHODS = {
     "wilson": "Wilson's method",
     "adjusted_wilson": "Wilson's method with this library's own adjustment",
     "adjusted_student": "Student's t with this library's own adjustment",
+    "woodruff": "Woodruff's method",
     "adjusted_woodruff": "Woodruff's method with this library's own adjustment",
     "adjusted_bca": "the BCa bootstrap with this library's own adjustment",
     "boundary": "an exact bound where the rows show no variation",

@@ -84,7 +84,6 @@ def test_ctrl_c_leaves_the_remaining_pieces(three_threads):
     assert len(done) < 10_000
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("while_waiting", [False, pytest.param(True, marks=pytest.mark.posix)])
 def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, while_waiting):
     both, stopped = threading.Barrier(2), []
@@ -134,6 +133,7 @@ in_threads(lambda _: both.wait(), range(2))
 
 
 @pytest.mark.posix
+@pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_gets_threads_of_its_own(three_threads):
     expected, fork = auc(), multiprocessing.get_context("fork")
 

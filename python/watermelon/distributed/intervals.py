@@ -31,7 +31,6 @@ from watermelon.inference.intervals.influence import (
     has_only_counts,
     influence_powers,
     slopes_of,
-    weight_powers,
 )
 from watermelon.inference.intervals.methods import Distribution, Spread, comparison, interval
 from watermelon.inference.intervals.samples import (
@@ -264,7 +263,7 @@ def _powers(
     parts = {r: r.parts(y_true, outputs[r.output]) for r in set(readers.values())}
     influences = {key: Influence(parts[r], slopes[key], design) for key, r in readers.items()}
     lines = [influence_powers(s, *map(influences.__getitem__, k)) for k, s in scales.items()]
-    return np.array([*lines, weight_powers(design, usual_weight)])
+    return np.array([*lines, design.weight_powers(usual_weight)])
 
 
 def _read(

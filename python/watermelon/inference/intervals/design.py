@@ -15,6 +15,7 @@ from watermelon._base.seeds import as_seed
 from watermelon.inference.numbering import by_appearance
 from watermelon.inference.pvalues import as_level
 from watermelon.summaries.groups import Groups, read_groups
+from wmcore.resampling import power_sums
 
 _MOST_ROWS = 2**32 - 1
 _TRIAL_RUN = 100  # fewer resamples than this are asked for only to try code out
@@ -96,6 +97,15 @@ class Design:
             1.0 if weights is None else float(np.einsum("i,i->", weights, weights) / weights.sum())
         )
 
+    def weight_powers(self, scale: float) -> Array:
+        if self.weights is None:
+            return np.full(3, float(self.n_rows))
+        return np.array(power_sums(self.weights, scale))
+
+    @cached_property
+    def usual_powers(self) -> Array:
+        return self.weight_powers(self.usual_weight)
+
     @cached_property
     def numbered(self) -> "Design":
         """With clusters in order of appearance, so that their names change no seed's draws."""
@@ -160,8 +170,8 @@ def read_design(
     if cluster is not None:
         groups = read_column("cluster", cluster, n_rows)
         if groups.size < n_rows or groups.n_rows.max() > 1:
-            units = np.empty(n_rows, np.uint32)
-            np.subtract(groups.codes, groups.low, out=units, casting="unsafe", dtype=np.int64)
+            units = groups.codes.astype(np.uint32)
+            units -= groups.low % 2**32  # both wrap around alike
             design = Design(n_rows, weights, units, np.array([0, groups.size]), True)
     if not isinstance(stratify, bool | np.bool_):
         raise InputTypeError("stratify must be True or False; the strata are the true classes")

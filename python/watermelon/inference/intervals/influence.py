@@ -86,7 +86,7 @@ class ByInfluence(Estimate):
             powers = influence_powers(known.scale, influence)
         else:  # measures of labels and of ranking, whose own intervals need only the variance
             powers = np.array([(tallies[1] * (slopes.slopes / known.scale) ** 2).sum(), 0, 0])
-        of_rows = powers, has_only_counts(parts), weight_powers(design, design.usual_weight)
+        of_rows = powers, has_only_counts(parts), design.usual_powers
         leverages = influence.by_unit[1] if design.is_clustered else None
         known = distribution_of(known, definition, features, tallies, slopes, *of_rows, leverages)
         return ByInfluence(known, method, influence)
@@ -110,12 +110,6 @@ def influence_powers(scale: float, first: Influence, second: Influence | None = 
         )
 
     return np.asarray(np.sum(in_threads(of_piece, slices(first.design.n_rows, ROWS_PER_PIECE)), 0))
-
-
-def weight_powers(design: Design, scale: float) -> Array:
-    if design.weights is None:
-        return np.full(3, float(design.n_rows))
-    return np.array(power_sums(design.weights, scale))
 
 
 def slopes_of(definition: Definition, features: Features, tallies: Array) -> Slopes:
@@ -143,7 +137,8 @@ def distribution_of(
 ) -> Distribution:
     """What is `known`, completed from the `power_sums` of the influences and of the weights."""
     (totals, squares, _), exposures = tallies, slopes.exposures / (slopes.exposures.max() or 1)
-    n_rows = size = math.fsum(exposures * totals) ** 2 / (math.fsum(exposures**2 * squares) or 1)
+    first, second = map(math.fsum, np.array([exposures * totals, exposures**2 * squares]).tolist())
+    n_rows = size = first**2 / (second or 1)
     if leverages is not None:
         size = min(effective_size(leverages), n_rows) * (known.n_units > 1)
     kind = features.kind(definition)

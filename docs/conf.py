@@ -114,6 +114,11 @@ def add_menu(app, page, source):
         source[0] += toctree([f"reference/{key.strip('_')}" for key in AREAS], ":maxdepth: 1")
 
 
+def set_language(app, page, template, context, tree):
+    if page.endswith(".zh"):  # or a browser may draw the characters in their Japanese forms
+        context["language"] = "zh-CN"
+
+
 def add_index(app, error):
     if not error and app.builder.name == "html":
         shutil.copy(Path(app.outdir, "README.html"), Path(app.outdir, "index.html"))
@@ -123,4 +128,5 @@ def setup(app):
     app.connect("builder-inited", write_reference)
     app.connect("autodoc-process-docstring", keep_colons, priority=0)
     app.connect("source-read", add_menu)
+    app.connect("html-page-context", set_language)
     app.connect("build-finished", add_index)

@@ -35,7 +35,7 @@ def test_comparisons_are_paired_and_corrected():
         -forward.high,
         forward.pvalue,
     )
-    assert "fair has a lower roc_auc than good" in back.conclusion
+    assert "roc_auc is lower for fair than for good" in back.conclusion
     assert "corrected for 3 tests" in back.conclusion
     assert result.compare("good", "fair", wm.average_precision_score).metric == "average_precision"
 

@@ -256,7 +256,7 @@ class Comparison(DifferenceResult):
 
     def _claim(self, is_higher: bool) -> str:
         (first, second), side = map(printable, self.names), "higher" if is_higher else "lower"
-        return f"{first} has a {side} {printable(self.metric)} than {second}"
+        return f"{printable(self.metric)} is {side} for {first} than for {second}"
 
     def _caveat(self) -> str:
         if self.low == self.high:

@@ -333,3 +333,13 @@ def test_one_row_that_carries_a_small_sample_brings_a_warning():
     errors = np.append(np.linspace(-1, 1, 29), 20)
     assert "a few rows" in confidence_interval("mse", 0 * errors, errors).warning
     assert confidence_interval("mse", 0 * errors[:-1], errors[:-1]).warning is None
+
+
+def test_a_bin_whose_gaps_cancel_gives_one_answer_in_any_order_of_rows():
+    rng = np.random.default_rng(8)
+    y, (a, b) = rng.random(200) < 0.3, rng.random((2, 200)).round(1)
+    orders = np.arange(200), np.arange(200)[::-1], y.argsort(kind="stable")
+    results = [wm.compare("ece", y[rows], a[rows], b[rows]) for rows in orders]
+    first, *others = ((own.low, own.high, own.pvalue) for own in results)
+    assert others == [pytest.approx(first)] * 2
+    assert -0.2 < first[0] < first[1] < 0.2

@@ -26,6 +26,7 @@ from wmcore.resampling import cell_sums
 ROWS_PER_PIECE = 1 << 16  # so that the passes over a piece stay in the cache
 _NUMBERS_PER_BATCH = 1 << 17
 _STEP = 1e-5  # of a total, for a numerical derivative
+_CANCELLED = 1e-9  # standard errors, within which a total counts as zero
 _MOST_TABLED_CLASSES = 16
 _RARE = 5  # rows of a class
 
@@ -184,7 +185,10 @@ class SumFeatures:
         def formula(table: Array) -> Array:
             return definition.formula(self.summary(table))
 
-        slopes = gradient(formula, totals, np.where(totals, totals, totals[0]))
+        # Terms of both signs may cancel, and leave a total whose size and sign are only rounding.
+        noise = np.nan_to_num(np.sqrt(squares), posinf=0)
+        scales = np.maximum(abs(totals), noise) * np.where(totals < -_CANCELLED * noise, -1, 1)
+        slopes = gradient(formula, totals, np.where(scales, scales, totals[0]))
         slopes[0] = -(slopes[1:] * totals[1:]).sum() / totals[0]  # so that they sum to zero
         # The steps are of terms that are 0 or 1, and serve no others.
         share, step = totals[1] / totals[0], squares[0] / totals[0] ** 2

@@ -77,3 +77,12 @@ def test_one_class_is_all_miscalibration():
 def test_scores_are_refused(function):
     with pytest.raises(wm.InputError, match="y_prob is not a probability"):
         function([0, 1], [0.5, 2])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_narrow_floats_near_an_edge_fall_in_scikit_learns_bins(dtype):
+    y, p = Y[:2000], P[:2000].round(1).astype(dtype)
+    curve = wm.calibration_curve(y, p, n_bins=10)
+    np.testing.assert_allclose(tuple(curve), calibration.calibration_curve(y, p, n_bins=10))
+    for own in p, p.astype(float):
+        assert wm.expected_calibration_error(y, own) == pytest.approx(curve.ece)

@@ -122,3 +122,13 @@ def test_a_scheduler_that_does_not_answer(parquet):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(ValueError, match="no Dask scheduler answers"):
             evaluate_parts(parquet, label="label", scores=["score"], scheduler=address)
+
+
+def test_the_median_error_gives_the_verdict_in_memory(table, frame):
+    options = {"label": "weight", "predictions": ["score", "other"]}
+    options["metrics"] = ["median_absolute_error", "mae"]
+    ours, expected = evaluate_on_dask(frame, None, **options), wm.evaluate(table, **options)
+    for name in "low", "high":
+        assert list(ours.to_frame()[name]) == pytest.approx(list(expected.to_frame()[name]))
+    pvalues = [list(result.comparisons()["pvalue"]) for result in (ours, expected)]
+    assert pvalues[0] == pytest.approx(pvalues[1])

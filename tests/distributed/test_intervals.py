@@ -115,3 +115,15 @@ def test_what_needs_resampling_is_refused(chunked):
         wmd.confidence_interval("f1", y, y, method="delong")
     with pytest.raises(ValueError, match="method must be one of"):
         wmd.confidence_interval("roc_auc", y, y, method="bca")
+
+
+@pytest.mark.parametrize("n", [5, 300])
+@pytest.mark.parametrize("scale", [None, 1, 1e90])
+def test_the_median_error_is_as_in_memory(n, scale):
+    rng = np.random.default_rng(0)
+    y, a, b = rng.normal(size=(3, n)).round(1)
+    weights = scale and scale * (np.arange(n) % 3)
+    assert_as_in_memory(y, a, weights, 47, "median_absolute_error")
+    expected = wm.compare("median_absolute_error", y, a, a + b, sample_weight=weights)
+    *columns, weights = (x if x is None else da.from_array(x, 47) for x in (y, a, a + b, weights))
+    assert_same(wmd.compare("median_absolute_error", *columns, sample_weight=weights), expected)

@@ -32,9 +32,11 @@ from watermelon.inference.intervals.influence import (
     influence_powers,
     slopes_of,
 )
-from watermelon.inference.intervals.methods import Distribution, Spread, comparison, interval
+from watermelon.inference.intervals.medians import ByOrder
+from watermelon.inference.intervals.methods import Estimate, Names, Spread, comparison
 from watermelon.inference.intervals.samples import (
     HITS,
+    Sample,
     estimated,
     features_for,
     features_of,
@@ -47,6 +49,7 @@ from watermelon.measures.declaring import Label
 from watermelon.measures.measure import Definition, Measure
 from watermelon.measures.registry import Metric, as_measure, full_name
 from watermelon.summaries.parts import read_part, takes_scores
+from watermelon.summaries.rows import KeptRows
 from watermelon.summaries.terms import Items
 
 Key = tuple[str, str]  # an output and a metric
@@ -98,8 +101,8 @@ def confidence_interval(
     level, name = as_level(confidence_level), full_name(as_measure(metric))
     measure, parts, columns = _read(metric, y_true, {"y_score": y_score}, sample_weight, pos_label)
     if not method:
-        known, _ = distributions(parts, {"y_score": {name: measure}}, [], columns)
-        return interval(_with_interval(known["y_score", name]), level)
+        found, _ = estimates(parts, {"y_score": {name: measure}}, [], columns)
+        return _with_interval(found["y_score", name]).interval(level)
     is_binary = not columns and getattr(y_true, "ndim", 1) == 1
     refuse_unless_auc(name, measure.definition, method, is_binary)
     (curves,) = summarised(parts, {"y_score": [measure]}, with_placements=True).values()
@@ -149,19 +152,28 @@ def compare(
     level, name = as_level(confidence_level), full_name(as_measure(metric))
     measure, parts, columns = _read(metric, y_true, {"a": a, "b": b}, sample_weight, pos_label)
     wanted = {model: {name: measure} for model in "ab"}
-    known, spreads = distributions(parts, wanted, [("a", "b", name)], columns)
-    first, second = map(_with_interval, known.values())
-    result = comparison(first, second, spreads[0], level)
+    found, spreads = estimates(parts, wanted, [("a", "b", name)], columns)
+    first, second = map(_with_interval, found.values())
+    result = compared(first, second, spreads[0], level, ("a", "b"))
     return replace(result, higher_is_better=measure.higher_is_better)
 
 
-def distributions(
+def compared(
+    first: Estimate, second: Estimate, spread: Spread, level: float, names: Names
+) -> Comparison:
+    """Only median errors keep their rows. For the others, `spread` comes from the partitions."""
+    if isinstance(first, ByOrder):
+        return first.against(second, level, names)
+    return comparison(first.known, second.known, spread, level, names)
+
+
+def estimates(
     parts: Partitions,
     wanted: Mapping[str, Mapping[str, Measure]],
     pairs: Sequence[Pair],
     columns: Mapping[str, list[Any]] | None = None,
     only_estimates: bool = False,
-) -> tuple[dict[Key, Distribution], list[Spread]]:
+) -> tuple[dict[Key, Estimate], list[Spread]]:
     """Of each output in each of its measures, and the spread of each pair's difference."""
     listed = {output: list(measures.values()) for output, measures in wanted.items()}
     summaries = summarised(parts, listed, columns, with_knots=not only_estimates)
@@ -169,8 +181,12 @@ def distributions(
     summary = {key: summaries[key[0], own.summariser] for key, own in definitions.items()}
     known = {key: estimated(key[1], own, summary[key]) for key, own in definitions.items()}
     defined = {key: definitions[key] for key in known if known[key].is_defined}
+    found = {key: Estimate(own, None) for key, own in known.items()}
+    for key, definition in defined.items():
+        if not only_estimates and ByOrder.suits(definition.summariser, summary[key]):
+            found[key] = _by_order(key[1], definition, summary[key])
     if only_estimates or not (readers := _readers(defined, summary, columns or {})):
-        return known, [Spread(math.nan)] * len(pairs)
+        return found, [Spread(math.nan)] * len(pairs)
 
     distinct = list(dict.fromkeys(readers.values()))
     jobs = [(reader.output, reader.tally) for reader in distinct]
@@ -193,10 +209,19 @@ def distributions(
         totals, only_counts = tallies[reader].sums, tallies[reader].only_counts
         given = features[key], totals, slopes[key], powers[key,], only_counts, sums[-1]
         known[key] = distribution_of(own, definitions[key], *given)
-    return known, [
+        found[key] = Estimate(known[key], None)
+    return found, [
         known[a].spread_between(known[b], powers[a, b]) if (a, b) in powers else Spread(math.nan)
         for a, b in doubles
     ]
+
+
+def _by_order(name: str, definition: Definition, kept: KeptRows) -> ByOrder:
+    """The median has brought its errors to the client, so the interval takes no further reading."""
+    rows = kept.rows
+    design = Design.of_rows(len(rows.output), rows.weights)
+    known = estimated(name, definition, kept, design)
+    return ByOrder.of(known, Sample(definition.summariser, rows, design))
 
 
 def _readers(
@@ -275,9 +300,10 @@ def _read(
     return measure, *read_outputs(y_true, outputs, sample_weight, labels, takes_scores(summariser))
 
 
-def _with_interval(known: Distribution) -> Distribution:
-    if known.is_defined and not known.size:
+def _with_interval(estimate: Estimate) -> Estimate:
+    known = estimate.known
+    if known.is_defined and not (known.size or isinstance(estimate, ByOrder)):
         raise InputError(
             f"an interval of {known.metric} needs resampling here, which takes the rows in memory"
         )
-    return known
+    return estimate

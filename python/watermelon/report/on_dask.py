@@ -15,7 +15,6 @@ import numpy as np
 from watermelon._base.errors import InputError, silenced
 from watermelon._base.options import number_between
 from watermelon._base.text import listing
-from watermelon.inference.intervals.methods import comparison, interval
 from watermelon.inference.pvalues import as_level
 from watermelon.io.header import header_names, place_of
 from watermelon.io.table import read_table
@@ -130,7 +129,7 @@ def _shortlist_of_part(request: Request, whole: Whole, part: Any) -> Any:
 def _findings(frame: Any, request: Request, asked: list[Measure], reading: Reading) -> Findings:
     import pandas as pd
 
-    from watermelon.distributed.intervals import distributions
+    from watermelon.distributed.intervals import compared, estimates
     from watermelon.distributed.passes.partitions import partitions
 
     measures = chosen_measures(request, reading, asked)
@@ -166,16 +165,16 @@ def _findings(frame: Any, request: Request, asked: list[Measure], reading: Readi
     ]
     with silenced():
         paired = [(names[a, metric], names[b, metric], metric) for a, b, metric in tests]
-        known, spreads = distributions(parts, wanted, paired, only_estimates=not level)
+        found, spreads = estimates(parts, wanted, paired, only_estimates=not level)
     for (model, metric), name in names.items():
-        if (own := known[name, metric]).is_defined:
-            findings.numbers[model, metric][0] = own.estimate
+        if (own := found[name, metric]).known.is_defined:
+            findings.numbers[model, metric][0] = own.known.estimate
             if level:
-                findings.record((model, metric), interval(own, level))
+                findings.record((model, metric), own.interval(level))
     for (a, b, metric), spread in zip(tests, spreads, strict=True):
-        first, second = (known[names[model, metric], metric] for model in (a, b))
-        if level and first.size and second.size:
-            test = comparison(first, second, spread, level, (a, b))
+        first, second = (found[names[model, metric], metric] for model in (a, b))
+        if level and first.known.size and second.known.size:
+            test = compared(first, second, spread, level, (a, b))
             findings.uncorrected.append(uncorrected(test))
     return findings
 

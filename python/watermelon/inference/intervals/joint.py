@@ -32,7 +32,6 @@ from watermelon.inference.intervals.samples import (
 from watermelon.measures.groups import measured
 from watermelon.measures.measure import SHARE, Declared, Definition, Measure
 from watermelon.measures.registry import Metric, as_measure, full_name
-from watermelon.measures.regression import AbsoluteErrors
 from watermelon.summaries.counts import Confusion
 from watermelon.summaries.curves import Curves, Ranking
 from watermelon.summaries.groups import Groups
@@ -309,8 +308,7 @@ def _examined(
         )
     if known.trials and not options.paired and method not in BOOTSTRAP:
         return Estimate(known, method), None
-    is_median = isinstance(sample.summariser, AbsoluteErrors) and sample.rows.output.shape[1] == 1
-    if is_median and not method:  # a mean of several outputs' medians is resampled
+    if not method and ByOrder.suits(sample.summariser, sample.summary):
         return ByOrder.of(known, sample), None
     sample = sample.suited_to(definition)
     if method in BOOTSTRAP or sample.features is None:

@@ -7,7 +7,7 @@ intervals are joined by MOVER (Zou and Donner, 2008), with the correlation of th
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from watermelon.inference.intervals.methods import (
 from watermelon.inference.intervals.results import Comparison, Interval
 from watermelon.inference.intervals.samples import Sample
 from watermelon.inference.pvalues import critical_value, two_sided_pvalue
+from watermelon.measures.regression import AbsoluteErrors
 from watermelon.summaries.scores import Scored, curves
 
 _GRAIN = 1e-9  # so that rounding decides nothing where two numbers are equal
@@ -42,6 +43,11 @@ class ByOrder(Estimate):
     errors: Array  # the distinct ones, falling from infinity to zero
     shares: Array  # of the weight, at or above each but the last
     tied: float  # from 0 to 1: how far ties make the median move in jumps
+
+    @staticmethod
+    def suits(summariser: Any, summary: Any) -> bool:
+        """A mean of several outputs' medians has no such interval."""
+        return isinstance(summariser, AbsoluteErrors) and summary.pieces[0].output.shape[1] == 1
 
     @staticmethod
     def of(known: Distribution, sample: Sample) -> "ByOrder":

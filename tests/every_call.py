@@ -198,7 +198,7 @@ LARGE_CALLS = [
     Call(wm.confidence_interval, "average_precision", _Y[:20_000], _S[:20_000], rng=0),
     Call(wm.confidence_interval, "roc_auc", _Y[:5_000], _S[:5_000], method="bca", **FEW),
     Call(wm.dnf_census, [3, 3, 3]),
-    Call(wm.count_dnf, [3, 3, 3, 3], 2),
+    Call(wm.count_dnf, [3, 3, 3, 3], 3),
     Call(wm.version_space, _CLASSES.reshape(-1, 8), _Y),
 ]
 

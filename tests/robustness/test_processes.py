@@ -99,7 +99,8 @@ def ctrl_c_after(seconds):
 @pytest.mark.parametrize("seconds", [0.0002, 0.001, 0.005])
 def test_ctrl_c_gets_through_and_leaves_nothing_broken(call, seconds, expected):
     def keep_calling():
-        for _ in range(2000):
+        give_up = time.monotonic() + 30  # a number of quick calls could end before the key
+        while time.monotonic() < give_up:
             call.function(*call.args, **call.options)
 
     with pytest.raises(KeyboardInterrupt), ctrl_c_after(seconds):

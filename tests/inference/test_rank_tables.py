@@ -245,7 +245,7 @@ def outcome(table):
         return str(error)
 
 
-def test_the_order_of_the_rows_never_decides_whether_a_run_stops():
+def test_the_order_of_the_rows_counts_only_where_a_mean_is_first_or_last():
     rng, seen = np.random.default_rng(0), set()
     for _ in range(40):
         n, k = rng.integers(5, 12), rng.integers(2, 9)
@@ -253,8 +253,12 @@ def test_the_order_of_the_rows_never_decides_whether_a_run_stops():
         wide = pd.DataFrame(np.vstack([scores, scores.mean(0)]).round(2)).add_prefix("m")
         wide["dataset"] = [*(f"d{i}" for i in range(n)), "x"]
         long = wide.melt("dataset", var_name="model", value_name="score")
-        seen.add(expected := outcome(wide))
-        assert outcome(wide[::-1]) == outcome(long.sample(frac=1, random_state=rng)) == expected
+        inside = wide.iloc[np.roll(range(n + 1), 3)]
+        seen.add(expected := outcome(inside))
+        for table in inside[::-1], wide, wide[::-1], long.sample(frac=1, random_state=rng):
+            is_at_end, found = "x" in table.dataset.unique()[[0, -1]], outcome(table)
+            is_footer = found.startswith("'x' looks like a summary of the data sets next to it")
+            assert found == expected or (is_at_end and is_footer)
     assert {
         "",
         "'x' looks like a summary of the other data sets, but is ranked all the same.",

@@ -31,8 +31,8 @@ _NUMBER = re.compile(
     r"[-+−]?(inf|nan|(\d+|[1-9]\d?\d?([.,\s'’]\d{3})+|(?=[.,]\d))([.,．]\d*)?(e[-+]?\d+)?)\s?[%％]?",
     re.IGNORECASE,
 )
-# What follows a mean in a table of results: its deviation, interval or rank, and other marks.
-_SIZE = r"\s*[\d.,][-+\d.,e]*%?"
+# What follows a mean in a table of results: its deviation, interval, gain or rank, and other marks.
+_SIZE = r"\s*[-+−↑↓]?[\d.,][-+\d.,e]*%?"
 _BRACKETED = rf"_?[(（\[{{]\s*±?{_SIZE}(\s*[-–~;]?{_SIZE})?[)）\]}}]"
 _DEVIATION = rf"\s*((±|\+/?-|\$?\\pm\$?){_SIZE}|{_BRACKETED})?[\s*†‡•◦●○↑↓≈]*$"
 _RESULT = re.compile(_NUMBER.pattern + _DEVIATION, re.IGNORECASE)

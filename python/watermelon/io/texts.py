@@ -17,6 +17,8 @@ from watermelon.io.delimited import read_delimited
 from watermelon.io.header import ROWS_SEARCHED, header_names, place_of, places_of
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
+# In a Western language, other letters stand among those of ASCII. A few bytes tell nothing else.
+_NOT_LATIN = re.compile(rb"\A[^\0]{0,9999}?(?:[\x80-\xff]{4}|[,;\t\n][\x80-\xff]{2}[,;\t\r\n])")
 _JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _VISIBLE = re.compile(r"\S")
 _ARFF = re.compile(rb"(?:\s*%[^\n]*\n)*+\s*@relation\s", re.IGNORECASE)
@@ -49,7 +51,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         matches = from_bytes(
             data, threshold=1e9, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
-        if (match := matches.best()) is None or "\0" in str(match):
+        chinese = [m for m in matches if m.encoding == "gb18030" and _NOT_LATIN.search(data)]
+        if (match := chinese[0] if chinese else matches.best()) is None or "\0" in str(match):
             raise InputError(
                 "the file is damaged, or is not Parquet, xlsx, or text in UTF-8, UTF-16, GBK or "
                 "Windows-1252",

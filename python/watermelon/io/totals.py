@@ -4,7 +4,7 @@ Each statistic gives a target. A row is a summary if it meets a target in every 
 its rounding, and a row of data would hardly do so by chance. The order of the rows plays no part.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,10 +54,10 @@ def shortlist(columns: Columns, whole: Whole) -> Array:
     """
     if len(columns[0]) <= _SHORTLISTED:
         return np.arange(len(columns[0]))
-    centre, counts = _sizes(whole.sums / whole.n_rows), (_EXTREME, _EXTREME, _CENTRAL)
+    centre, counts = row_sizes(whole.sums / whole.n_rows), (_EXTREME, _EXTREME, _CENTRAL)
 
     def keys(rows: slice | Array) -> Iterator[tuple[Array, int]]:
-        sizes = _sizes([own[rows] for own in columns])
+        sizes = row_sizes([own[rows] for own in columns])
         return zip((sizes, -sizes, np.abs(sizes - centre)), counts, strict=True)
 
     def passing(piece: slice) -> Array:
@@ -85,8 +85,8 @@ def summary_rows(
     "Total", has the chance 0 if it meets a target.
     """
     with np.errstate(all="ignore"):  # infinite cells meet no target
-        places: Array = np.arange(len(columns[0]))
-        if len(places) > _SHORTLISTED:
+        places: Array = np.arange(min(len(columns[0]), _SHORTLISTED))
+        if len(columns[0]) > _SHORTLISTED:
             whole = whole or Whole.of(columns)
             places = np.union1d(shortlist(columns, whole), suspected).astype(int)
             columns = [own[places] for own in columns]
@@ -108,18 +108,11 @@ def summary_rows(
     return {int(places[row]): chances[row] for row in sorted(chances, key=chances.__getitem__)}
 
 
-def marked_subtotals(columns: Columns, marks: Callable[[int], Iterable[Array]]) -> list[int]:
-    """The rows that are marked as the largest one is, if they are few and make half of all.
-
-    `marks` gives masks of the rows that have something in common with a row, such as a word.
-    """
-    sizes, most = np.abs(_sizes(columns)), len(columns[0]) // 3 + 1
-    if np.sort(sizes)[-most:].sum() > 0.49 * sizes.sum():
-        for rows in map(np.flatnonzero, marks(int(sizes.argmax()))):
-            halves = ((own[rows].sum(), own.sum() / 2) for own in columns)
-            if 1 < len(rows) <= most and all(np.isclose(*pair, rtol=1e-4) for pair in halves):
-                return list(rows)
-    return []
+def rounding(cells: Array) -> tuple[Array, Array]:
+    """How far each cell may be from the number it shows, and each column's usual last digit."""
+    units = _last_digits(cells)
+    tolerance = units / 2 + np.abs(cells) * np.where(cells % 10, _PRECISION, 1e-3) + 1e-300
+    return tolerance, np.sort(units, axis=0)[len(cells) // 2]
 
 
 def _weights(n_columns: int) -> Array:
@@ -127,7 +120,7 @@ def _weights(n_columns: int) -> Array:
     return np.asarray(1 + np.log(np.arange(n_columns) + np.pi) / 1000)
 
 
-def _sizes(columns: Columns) -> Array:
+def row_sizes(columns: Columns) -> Array:
     return np.asarray(sum(map(np.multiply, columns, _weights(len(columns)))))
 
 
@@ -233,11 +226,8 @@ def _matches(
     cells: Array, rows: Array, targets: list[_Targets], named: Sequence[int] = ()
 ) -> Iterator[tuple[int, float]]:
     """Those of the `rows` that meet a target best, each with its chance."""
-    units = _last_digits(own := cells[rows])
-    tolerance = units / 2 + np.abs(own) * np.where(own % 10, _PRECISION, 1e-3) + 1e-300
-    usual = (
-        np.sort(units, axis=0)[len(own) // 2] if len(own) > 1 else _last_digits(cells).min(axis=0)
-    )
+    tolerance, usual = rounding(own := cells[rows])
+    usual = usual if len(own) > 1 else _last_digits(cells).min(axis=0)
     for values, slack, odds in targets:
         room = tolerance + slack * usual
         which, met = np.nonzero(np.abs(own[:, 0] - values[..., 0]) < room[:, 0])
@@ -249,7 +239,7 @@ def _matches(
         for i in gaps.sum(axis=1).argsort()[:_MATCHES_WEIGHED]:
             row, n_tried = rows[met[i]], len(values) * odds
             is_sure = row in named and (n_tried <= 6 or not gaps[i].any())
-            yield row, 0.0 if is_sure else n_tried * _chance(cells, row, gaps[i])
+            yield row, 0.0 if is_sure else n_tried * chance_of_match(cells, row, gaps[i])
 
 
 def _last_digits(cells: Array) -> Array:
@@ -262,7 +252,7 @@ def _last_digits(cells: Array) -> Array:
     return units
 
 
-def _chance(cells: Array, row: int, gaps: Array) -> float:
+def chance_of_match(cells: Array, row: int, gaps: Array) -> float:
     """That any row of data comes as near to a target, to judge by the rows of about its size.
 
     Columns move together, so a row counts as its level and its differences from that level. Each

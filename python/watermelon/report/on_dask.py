@@ -17,6 +17,7 @@ from watermelon._base.options import number_between
 from watermelon._base.text import listing
 from watermelon.inference.pvalues import as_level
 from watermelon.io.header import header_names, place_of
+from watermelon.io.subtotals import END_ROWS
 from watermelon.io.table import read_table
 from watermelon.io.totals import Whole, shortlist
 from watermelon.measures.measure import Measure
@@ -123,7 +124,10 @@ def _sums_of_part(request: Request, part: Any) -> Any:
 
 
 def _shortlist_of_part(request: Request, whole: Whole, part: Any) -> Any:
-    return part.iloc[shortlist(amounts_of(read_table(part), request), whole)] if len(part) else part
+    if len(part) <= 2 * END_ROWS:
+        return part
+    ends = np.r_[:END_ROWS, len(part) - END_ROWS : len(part)]
+    return part.iloc[np.union1d(shortlist(amounts_of(read_table(part), request), whole), ends)]
 
 
 def _findings(frame: Any, request: Request, asked: list[Measure], reading: Reading) -> Findings:

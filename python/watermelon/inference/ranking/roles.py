@@ -38,6 +38,7 @@ PART = re.compile(
     r"|(训练|测试|验证)集?",
     re.IGNORECASE,
 )
+_STATISTIC = re.compile(r"(?<![a-z])(mean|median|min|max|count|sum)(?![a-z])", re.IGNORECASE)
 _DRESSED_NUMBER = re.compile(r"(\\[a-z]+|\W)*\d*[.,]\d+([^\w.](\\[a-z]+|[\W\d_])*)?")
 _MEAN, _DEVIATION = (
     re.compile(rf"(?<![a-z])({words})(?![a-z])", re.IGNORECASE)
@@ -140,15 +141,19 @@ def refuse_headerless(table: Table) -> None:
 
 
 def _refuse_two_measures(columns: Sequence[str]) -> None:
-    """Such as "tree_acc" beside "tree_f1", or "tree train" beside "tree test"."""
-    for word in _MEASURE, PART:
-        by_learner: dict[str, str] = {}
+    """Such as "tree_acc" beside "tree_f1", or "tree train" beside "tree test".
+
+    One pair such as "mean pooling" and "max pooling" is two learners; more are a pivot's.
+    """
+    for word, most_pairs in (_MEASURE, 0), (PART, 0), (_STATISTIC, 1):
+        by_learner: dict[str, list[str]] = {}
         for name in filter(word.search, columns):
-            if (twin := by_learner.setdefault(_stem(word, name), name)) != name:
-                raise InputError(
-                    f"the columns {twin!r} and {name!r} measure different things",
-                    "keep one kind by {ignore}, or if they are two learners, rank both by {keep}",
-                )
+            by_learner.setdefault(_stem(word, name), []).append(name)
+        if len(twins := [names for names in by_learner.values() if names[1:]]) > most_pairs:
+            raise InputError(
+                "the columns {!r} and {!r} measure different things".format(*twins[0]),
+                "keep one kind by {ignore}, or if they are two learners, rank both by {keep}",
+            )
 
 
 def _stem(word: re.Pattern[str], name: str) -> str:

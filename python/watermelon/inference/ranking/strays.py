@@ -10,6 +10,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
+from watermelon.io.subtotals import summaries_of_runs
 from watermelon.io.totals import DOUBTFUL, SURE, summary_rows
 
 # In a small table with few decimals, the numbers alone cannot tell a mean from a data set.
@@ -55,6 +56,7 @@ def check_strays(
         )
     # One order for every table, since that of a long one's rows is also that of its learners.
     by_name = sorted(range(len(learners)), key=lambda i: str(learners[i]))
+    in_runs = [datasets[row] for row in summaries_of_runs(scores.T[by_name])]
     by_score = np.lexsort(scores.T[by_name]).tolist()
     scores = scores[by_score][:, by_name]
     datasets, learners = [datasets[i] for i in by_score], [learners[i] for i in by_name]
@@ -63,6 +65,7 @@ def check_strays(
     rows = {row: 0.0 for row in suspects if _called(_SUMMARY, [datasets[row]])}
     rows = rows or summary_rows(scores.T, results=True, suspected=suspects)
     remarks = _judged(rows, datasets, "looks like a summary of the other data sets", kept)
+    _refuse(in_runs, "looks like a summary of the data sets next to it", kept)
     if not (suspects := _called(_SUSPECT, learners)):  # a total, too, is a + b
         _refuse([learners[i] for i in _gains(sample)], "looks like one learner minus another", kept)
     columns = summary_rows(sample, suspected=suspects)
@@ -71,6 +74,8 @@ def check_strays(
     for names in datasets, learners:
         if len(sizes := _called(_SIZE, names)) <= len(names) / 2:
             _refuse([names[i] for i in sizes], "looks like a size or a time, not a score", kept)
+        if len(falling := [name for name in names if "↓" in str(name)]) < len(names):
+            _refuse(falling, "is marked as better when lower, unlike the rest", kept)
     shares = _called(_SHARE, learners)
     loners = dict.fromkeys(_unrelated(scores), DOUBTFUL / 2)
     if len(shares) < len(learners) / 2:  # or else the learners' scores are called rates

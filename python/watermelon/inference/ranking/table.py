@@ -1,5 +1,6 @@
 """From a wide or long table, in a file or in memory, to one score per data set and learner."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
@@ -101,7 +102,7 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
         transpose=transpose,
         kept={whole.columns[i] for name in kept for i in places_of(whole.columns, name)},
     )
-    rows = [name for name in ignored if not places_of(whole.columns, name)]
+    rows = [name for name in ignored if _names_rows(whole, roles, name)]
     table = _without_rows(table, roles, rows)
     results, averaged = _averaged(source._replace(table=table), roles, columns)
     kept = _matching([*results.datasets, *results.learners], kept)
@@ -110,7 +111,7 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
     if roles.is_transposed and (not transpose or np.mean(np.abs(results.scores) <= 1) > 0.5):
         refuse_other_scales(results.scores.T, results.datasets, kept)
     used = {*roles.keys, roles.learner, *roles.scores, *averaged, *conditions}
-    left_out = [name for name in whole.columns if name not in used] + rows
+    left_out = list(dict.fromkeys([name for name in whole.columns if name not in used] + rows))
     sentences = [f"{whole.description}: {_layout_text(results, roles)}."]
     if conditions:
         terms = (f"{name!r} is {listing(values)}" for name, values in conditions.items())
@@ -169,6 +170,14 @@ def _filtered(table: Table, where: Mapping[Any, Any]) -> tuple[Table, dict[str, 
         conditions[column] = chosen = _matching(names, _listed(values) or [values])
         table = table.take(np.flatnonzero(np.isin(names, chosen)[codes]))
     return table, conditions
+
+
+def _names_rows(table: Table, roles: Roles, name: Any) -> bool:
+    """A pivot's margins are a row and a column of one name. Numbers agree by accident."""
+    if not table.has(name):
+        return True
+    keys = (table.names(column, gaps=True).names for column in roles.keys)
+    return not re.match(r"[-\d.]", text_of(name)) and any(_matching(own, [name]) for own in keys)
 
 
 def _without_rows(table: Table, roles: Roles, ignored: Sequence[Any]) -> Table:

@@ -40,6 +40,7 @@ class _Joined:
 
     def __init__(self, columns: dict[str, _Column]) -> None:
         self._columns, self._first = columns, next(iter(columns.values()))[0]
+        self.columns = self._first.columns
 
     def __len__(self) -> int:
         return len(self._first)

@@ -69,17 +69,20 @@ def are_amounts(profile: Profile, label: str) -> bool:
         return True
     if any(own.right < 0.5 and (len(numbers) > FEW_CLASSES or own.unknown > 0.5) for own in graded):
         return True
+    said = [answer for own in profile.crosstabs.values() for answer in own.answers]
     is_doubtful = len(numbers) > FEW_CLASSES and not like_classes
     if has_few_rows(profile):  # they cannot have many values, so misses that are many must do
         is_missed = all(own.right <= 0.5 for own in errors)
         is_missed &= profile.n_rows <= _FEW_ROWS or not like_classes
-        said = [answer for own in profile.crosstabs.values() for answer in own.answers]
         n_new = np.isfinite(np.setdiff1d(numbers_of(said), numbers)).sum()
         is_doubtful |= is_missed and (len(numbers) > 4 or n_new > 1 or numbers.max() > FEW_CLASSES)
     if profile.n_rows <= _FEW_ROWS:
         # Classes count from 0 or 1, so their numbers would hardly all be high.
         highness = (np.ptp([*numbers, 1]) + 1) / (np.ptp(numbers) + 1)
         odds = sum(own.log_odds for own in errors) + len(numbers) * math.log(highness)
+        # Counts are often predicted too high, but the labels would hardly lack the last class.
+        if (top := np.nanmax([*numbers_of(said), 0])) > numbers.max() > 0:
+            odds += max(profile.n_rows * math.log1p(1 / top) - 1, 0)
         is_doubtful |= odds > math.log(2) and any(own.right < 1 for own in errors)
     if is_doubtful:
         raise _ambiguous(label, f"{len(numbers):,} different whole numbers")

@@ -11,12 +11,14 @@ from watermelon._base.errors import InputError
 from watermelon.io.coding import text_of
 from watermelon.io.header import tidy
 from watermelon.io.labels import numbers_of
+from watermelon.io.subtotals import marked_subtotals, summaries_of_groups, summaries_of_runs
 from watermelon.io.table import Table
-from watermelon.io.totals import DOUBTFUL, SURE, Whole, marked_subtotals, summary_rows
+from watermelon.io.totals import DOUBTFUL, SURE, Whole, summary_rows
 from watermelon.report.inputs.profile import Profile
 from watermelon.report.inputs.request import Request
 
 MOST_ROWS_WITH_MARKS = 20_000  # in a longer table, the columns that are not in use stay unread
+_MOST_CELLS_GROUPED = 200_000
 _LEAST_TOTAL = 5
 _NAME_PARTS = slice(None), slice(2), slice(5), slice(-2, None), slice(-5, None)
 
@@ -38,7 +40,7 @@ def amounts_of(table: Table, request: Request) -> list[Array]:
 def check_totals(table: Table, request: Request, whole: Whole | None = None) -> list[str]:
     """Refuse a row that sums up others, and remark on one that might.
 
-    The table has all the rows, or the shortlists of the `whole`.
+    The table has all the rows, or the shortlists and the ends of the parts of the `whole`.
     """
     if not (amounts := amounts_of(table, request)):
         return []
@@ -47,8 +49,10 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     suspected = [int(truth.argmax())] if is_odd else []  # among 0 and 1, it cannot be data
     chances = summary_rows(amounts, whole, suspected=suspected)
     rows = [row for row, chance in chances.items() if chance < SURE]
+    rows = rows or summaries_of_runs(amounts)
     if not (rows or whole) and len(table) <= MOST_ROWS_WITH_MARKS:
         rows = marked_subtotals(amounts, partial(_marks, table))
+        rows = rows or summaries_of_groups(amounts, _groupings(table, request))
     if rows:
         fault = "sums up other rows, as a total or a mean does"
         remedy = "remove all such rows, or if they are data, pass {keep_all:True}"
@@ -71,3 +75,15 @@ def _marks(table: Table, row: int) -> Iterator[Array]:
                 cells = table.names(column, gaps=True)
                 for part in _NAME_PARTS:
                     yield cells.rows_of(name for name in cells.names if name[part] == own[part])
+
+
+def _groupings(table: Table, request: Request) -> Iterator[Array]:
+    """The codes of each other column whose cells repeat."""
+    if len(request.answers) < len(table.columns) <= _MOST_CELLS_GROUPED / len(table):
+        table = table.with_other_columns()
+        for column in table.columns_but([*filter(table.has, request.answers)]):
+            with suppress(InputError, KeyError):
+                if not numbers_of([tidy(text_of(table.cell(column, 0)))])[0] % 1 > 0:
+                    codes, names = table.names(column, gaps=True)
+                    if 1 < len(names) <= len(table) / 3:
+                        yield codes

@@ -95,3 +95,9 @@ def test_a_few_counts_that_are_predicted_too_high_stop_the_run():
     data = {"y": [0, 1, 2, 0, 0, 2, 1, 1, 2, 0], "p": [1, 1, 2, 0, 0, 3, 2, 0, 1, 0]}
     with pytest.raises(ValueError, match="classes or amounts"):
         wm.evaluate(data, **MODELS)
+
+
+def test_a_column_that_a_wrong_encoding_hides(tmp_path):
+    (tmp_path / "a").write_text("真實標籤,分數\n0,0.2\n1,0.7\n", encoding="big5")
+    with pytest.raises(ValueError, match=r"no column.*took the encoding for.*encoding="):
+        wm.evaluate(tmp_path / "a", label="真實標籤", scores="分數")

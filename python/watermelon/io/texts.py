@@ -38,8 +38,15 @@ def read_text(source: Source, head: bytes, wanted: Wanted, encoding: str | None)
         with suppress(UnicodeDecodeError):  # UTF-8 need not be loaded
             codecs.getincrementaldecoder("utf-8")().decode(head, len(head) < HEAD_BYTES)
             return _read_utf8(source, head, wanted)
-    data, encoding = _as_utf8(loaded(source), encoding)
-    cells = _read_utf8(data, data[:HEAD_BYTES], wanted)
+    is_guess, (data, encoding) = encoding is None, _as_utf8(loaded(source), encoding)
+    try:
+        cells = _read_utf8(data, data[:HEAD_BYTES], wanted)
+        wanted._replace(others_too=False).among(cells.header)
+    except InputError as error:
+        if not is_guess or error.remedy or "".join(wanted.names).isascii():
+            raise
+        remedy = "if names look garbled, name the right one by {encoding}"
+        raise InputError(str(error), remedy, advice=f"took the encoding for {encoding}") from None
     is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
     return cells if is_utf8 else cells._replace(notes=(f"encoding {encoding}", *cells.notes))
 

@@ -29,6 +29,22 @@ def test_columns_are_matched_to_classes_by_name(frame, spelling):
     assert wm.log_loss(LEVELS[:1] * 3, table) == pytest.approx(-np.log([0.8, 0.1, 0.1]).mean())
 
 
+@pytest.mark.parametrize(
+    ("classes", "names"),
+    [
+        (["negative", "neutral", "positive"], ["neg", "neu", "pos"]),
+        ([0, 1, 2], ["V8", "V9", "V10"]),
+    ],
+)
+def test_columns_that_name_no_class_must_be_sorted(classes, names):
+    table = pd.DataFrame(TABLE, columns=names)
+    assert ovr(classes, table) == 1
+    with pytest.raises(wm.InputError, match="labels="):
+        wm.log_loss(classes, table[names[::-1]])
+    table = table[[names[1], names[2], names[0]]]
+    assert ovr(classes, table, labels=[classes[1], classes[2], classes[0]]) == 1
+
+
 def test_case_and_separators_do_not_hide_a_class():
     table = pd.DataFrame(TABLE, columns=["Sea_Lion", "Cat", "Bird"])
     assert ovr(["sea lion", "cat", "bird"], table) == 1

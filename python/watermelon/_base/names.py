@@ -95,6 +95,12 @@ def table_classes(
             )
     elif named := classes_named(table, name, present):
         classes = named
+    elif _are_out_of_order(names := column_names(table) or [], present):
+        raise InputError(
+            f"has the columns {listing(names)}, but the classes are {listing(present)}",
+            argument=name,
+            advice="name them alike, or give the columns' classes by labels=",
+        )
     elif order and [label for label in order if label in set(present)] != present:
         raise InputError(
             f"the classes are ordered as {listing(order)}, but sort as {listing(present)}; "
@@ -126,6 +132,16 @@ def column_numbers(
     column_of = {label: column for column, label in enumerate(classes)}
     columns = [column_of.get(label, 0) for label in coded.classes.tolist()]
     return translated(codes, np.array(columns, np.min_scalar_type(n_columns)), coded.low), classes
+
+
+def _are_out_of_order(names: list[Any], classes: list[Any]) -> bool:
+    """Columns that name no class may stand for the sorted ones, if they are sorted too.
+
+    Any words may stand for classes that are numbers.
+    """
+    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(name)) for name in names]
+    are_numbered = all(any(map(str.isdecimal, key)) for key in keys)
+    return keys != sorted(keys) and (are_numbered or isinstance(classes[0], str))
 
 
 def _stems(names: list[Any]) -> Iterator[list[str]]:

@@ -126,6 +126,8 @@ def test_values_cannot_steer_the_terminal(concepts):
     [
         (MELONS, ["--label", "好瓜"], "name the positive one by --positive"),
         (MELONS, [*OPTIONS, "--ignore", "色"], "did you mean '色泽'"),
+        ("a,y\nx,是\nz,否\nx,?\n", ["--label", "y", "--positive", "是"], "'?' is a missing label"),
+        ("a,b,c,y\nx,x,x,1\nz,z,z,0\n合计,,,2\n", ["--label", "y", "--positive", "1"], "a footer"),
         (XOR, ["--label", "y", "--ignore", "a", "--ignore", "b"], "no column is left"),
         (
             "a,y\n0.1x,0\n" + "".join(f"0.{i // 2},{i % 2}\n" for i in range(40)),

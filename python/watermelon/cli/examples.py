@@ -10,7 +10,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, warn
 from watermelon._base.text import listing
 from watermelon.io.labels import EMPTY_CELLS, GAPS, positive_code, refuse_lookalikes
-from watermelon.io.table import Table
+from watermelon.io.table import Names, Table
 from watermelon.report.inputs.times import time_order
 
 _MOST_WORDS_AMONG_NUMBERS = 10  # distinct values of a column such as 2, 3, 4, "5more"
@@ -33,6 +33,7 @@ def read_examples(table: Table, label: str, positive: str | None, ignore: list[s
     attributes = table.columns_but([label, *ignore])
     if not attributes:
         raise InputError("no column is left to be an attribute")
+    _refuse_unlabelled(table, label, labels, attributes)
     numbers = {column: own for column in attributes if (own := _numbers(table, column)) is not None}
     fractions = {column for column, own in numbers.items() if own.dtype.is_float()}
     X = {column: _attribute(table, column, column in fractions) for column in attributes}
@@ -51,6 +52,18 @@ def read_examples(table: Table, label: str, positive: str | None, ignore: list[s
     ]
     counters = [column for column, own in numbers.items() if _counts_rows(own)]
     return Examples(X, y, numbers | times, counters, reading)
+
+
+def _refuse_unlabelled(table: Table, label: str, labels: Names, attributes: list[str]) -> None:
+    """Such a row would count as a negative example."""
+    unknown = [name for name in labels.names if name in ("?", "？", "NA", "N/A", "nan", "NaN")]
+    if len(labels.names) - len(unknown) > 1:
+        table.refuse(label, labels.rows_of(unknown), "is a missing label", "remove that row")
+    is_lone = (np.bincount(labels.codes) == 1)[labels.codes]
+    if len(labels.names) > 2 and is_lone.any():
+        n_empty = sum(table.names(column, gaps=True).rows_of([""]) for column in attributes)
+        fault = "is the label of this row alone, which is mostly empty, as a footer is"
+        table.refuse(label, is_lone & (2 * n_empty > len(attributes)), fault, "remove that row")
 
 
 def _attribute(table: Table, column: str, has_fractions: bool) -> pl.Series:

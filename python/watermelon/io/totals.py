@@ -81,8 +81,8 @@ def summary_rows(
     """The rows that meet a target, each with the chance that data would, the surest first.
 
     `columns` hold numbers in one unit: all the rows, or shortlists of the `whole`. A table of
-    `results` may have mean ranks and counts of wins too. A `suspected` row, such as one called
-    "Total", has the chance 0 if it meets a target.
+    `results` may have other spreads, mean ranks and counts of wins too. A `suspected` row, such
+    as one called "Total", has the chance 0 if it meets a target.
     """
     with np.errstate(all="ignore"):  # infinite cells meet no target
         places: Array = np.arange(min(len(columns[0]), _SHORTLISTED))
@@ -99,9 +99,11 @@ def summary_rows(
         named = [int((places == row).argmax()) for row in suspected]
         unusual, rows = _candidates(sizes, whole, named)
         targets = [*_footers(cells[unusual], whole)]
+        others = (whole.sums - cells[rows]) / (whole.n_rows - 1)
+        targets.append(_Targets(100 * others[None], odds=4))  # a mean of shares, in per cent
         if len(cells) == whole.n_rows:
             targets += _statistics(cells, rows)
-            targets += _standings(cells, rows) if results else ()
+            targets += (*_spreads(cells, rows), *_standings(cells, rows)) if results else ()
         chances = dict.fromkeys(_sums_of_few(sizes), 0.0)
         for row, chance in *_matches(cells, rows, targets, named), *_subtotals(cells, sizes, whole):
             chances[row] = min(chance, chances.get(row, 1.0))
@@ -164,9 +166,23 @@ def _statistics(cells: Array, rows: Array) -> Iterator[_Targets]:
     geometric = np.exp(np.log(cells).mean(axis=0))
     yield _Targets(pairs[is_possible].mean(axis=1)[:, None], odds=4)
     yield _Targets(geometric[None, None], n**-0.5, odds=4)
-    centred = cells - cells.mean(axis=0)
+    yield _Targets(np.sqrt(_variances(cells, rows)), n**-0.5)
+
+
+def _variances(cells: Array, rows: Array) -> Array:
+    """Of the other rows, with each divisor that is in use."""
+    n, centred = len(cells), cells - cells.mean(axis=0)
     squares = (centred**2).sum(axis=0) - centred[rows] ** 2 * n / (n - 1)
-    yield _Targets(np.sqrt(squares / (n - np.arange(1, 4))[:, None, None]), n**-0.5)
+    return np.asarray(squares / (n - np.arange(1, 4))[:, None, None])
+
+
+def _spreads(cells: Array, rows: Array) -> Iterator[_Targets]:
+    """The variance, the standard error, its 95% margin, and the range."""
+    n, variances, ordered = len(cells), _variances(cells, rows)[:2], np.sort(cells, axis=0)
+    errors = np.sqrt(variances[1] / (n - 1))
+    lowest = np.where(cells[rows] == ordered[0], ordered[1], ordered[0])
+    highest = np.where(cells[rows] == ordered[-1], ordered[-2], ordered[-1])
+    yield _Targets(np.array([*variances, errors, 1.96 * errors, highest - lowest]))
 
 
 def _standings(cells: Array, rows: Array) -> Iterator[_Targets]:

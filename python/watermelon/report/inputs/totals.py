@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon._base.errors import InputError
+from watermelon._base.errors import InputError, Refusal
 from watermelon.io.coding import text_of
+from watermelon.io.footers import block_with_mean, rows_past_ceiling
 from watermelon.io.header import tidy
 from watermelon.io.labels import numbers_of
 from watermelon.io.subtotals import marked_subtotals, summaries_of_groups, summaries_of_runs
 from watermelon.io.table import Table
-from watermelon.io.totals import DOUBTFUL, SURE, Whole, summary_rows
+from watermelon.io.totals import DOUBTFUL, SURE, Whole, shortlist, summary_rows
 from watermelon.report.inputs.profile import Profile
 from watermelon.report.inputs.request import Request
 
@@ -44,23 +45,26 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     """
     if not (amounts := amounts_of(table, request)):
         return []
-    label, truth = request.answers[0], amounts[0]
-    is_odd = np.count_nonzero(truth > 1) == 1 and _LEAST_TOTAL <= truth.max() <= truth.sum() / 2
-    suspected = [int(truth.argmax())] if is_odd else []  # among 0 and 1, it cannot be data
-    chances = summary_rows(amounts, whole, suspected=suspected)
-    rows = [row for row, chance in chances.items() if chance < SURE]
-    rows = rows or summaries_of_runs(amounts)
-    if not (rows or whole) and len(table) <= MOST_ROWS_WITH_MARKS:
+    label, truth, is_complete = request.answers[0], amounts[0], whole is None
+    whole = whole or Whole.of(amounts)
+    places = shortlist(amounts, whole)
+    listed = [own[places] for own in amounts]
+    is_odd = np.count_nonzero(listed[0] > 1) == 1 and listed[0].max() >= _LEAST_TOTAL
+    suspected = [int(listed[0].argmax())] if is_odd else []  # among shares, it is hardly data
+    chances = summary_rows(listed, whole, suspected=suspected)
+    rows = [row for row, chance in chances.items() if chance < SURE] or rows_past_ceiling(listed)
+    rows = list(places[rows]) or summaries_of_runs(amounts) or block_with_mean(amounts, whole)
+    if not rows and is_complete and len(table) <= MOST_ROWS_WITH_MARKS:
         rows = marked_subtotals(amounts, partial(_marks, table))
         rows = rows or summaries_of_groups(amounts, _groupings(table, request))
     if rows:
         fault = "sums up other rows, as a total or a mean does"
         remedy = "remove all such rows, or if they are data, pass {keep_all:True}"
-        if whole:
+        if not is_complete:
             raise InputError(f"column {label!r}: {truth[rows[0]]:g} {fault}", remedy)
         table.refuse(label, np.isin(np.arange(len(table)), rows), fault, remedy)
     return [
-        f"The row labelled {truth[row]:g} sums up others, perhaps by chance; it counts as data."
+        f"The row labelled {listed[0][row]:g} sums up others, perhaps by chance; it counts as data."
         for row in list(chances)[:1]
         if chances[row] < DOUBTFUL
     ]
@@ -70,7 +74,7 @@ def _marks(table: Table, row: int) -> Iterator[Array]:
     """The rows whose text in some column begins or ends as this row's, as with "East Total"."""
     table = table.with_other_columns()
     for column in table.columns:
-        with suppress(InputError, KeyError):
+        with suppress(Refusal, KeyError):
             if np.isnan(numbers_of([own := tidy(text_of(table.cell(column, row)))])):
                 cells = table.names(column, gaps=True)
                 for part in _NAME_PARTS:
@@ -82,7 +86,7 @@ def _groupings(table: Table, request: Request) -> Iterator[Array]:
     if len(request.answers) < len(table.columns) <= _MOST_CELLS_GROUPED / len(table):
         table = table.with_other_columns()
         for column in table.columns_but([*filter(table.has, request.answers)]):
-            with suppress(InputError, KeyError):
+            with suppress(Refusal, KeyError):
                 if not numbers_of([tidy(text_of(table.cell(column, 0)))])[0] % 1 > 0:
                     codes, names = table.names(column, gaps=True)
                     if 1 < len(names) <= len(table) / 3:

@@ -291,3 +291,66 @@ def test_order_container_and_file_form_change_nothing(seed, tmp_path):
             assert (result.names, result.conclusion) == (expected.names, expected.conclusion)
             assert result.pvalues == pytest.approx(expected.pvalues)
             assert result.mean_ranks.tolist() == expected.mean_ranks.tolist()
+
+
+PAPER = pd.DataFrame(
+    (np.linspace(0.65, 0.9, 10)[:, None] + np.random.default_rng(1).normal(0, 0.02, (10, 4))),
+    pd.Index([f"set {letter}" for letter in "abcdefghij"], name="dataset"),
+    ["w", "x", "y", "z"],
+).round(3)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "scale"),
+    [
+        ("last", PAPER.var().round(5), 1),
+        ("last", PAPER.sem().round(4), 1),
+        ("last", (1.96 * PAPER.sem()).round(4), 1),
+        ("last", PAPER.max() - PAPER.min(), 1),
+        ("last", (100 * PAPER.mean()).round(1), 1),
+        ("last", [12, 31, 5, 22], 1),
+        ("训练时间（秒）", [12, 31, 5, 22], 100),
+        ("Inference time (ms)", [25.6, 44.5, 60.2, 88], 100),
+    ],
+)
+def test_spreads_and_times_are_no_data_sets(name, row, scale):
+    table = PAPER * scale
+    table.loc[name] = row
+    with pytest.raises(wm.InputError, match="ignore="):
+        mean_ranks(table)
+    assert mean_ranks(table, ignore=name) == mean_ranks(PAPER)
+
+
+def test_an_error_may_have_a_scale_of_its_own():
+    table = PAPER.mul([1] * 9 + [30], axis=0)
+    assert len(wm.rank(table, higher_is_better=False).datasets) == 10
+
+
+@pytest.mark.parametrize("name", ["w-SE", "w+SD", "w_var", "Time-LLM"])
+def test_a_learner_may_be_called_like_a_deviation_or_a_time(name):
+    assert mean_ranks(PAPER.rename(columns={"x": name}))[name] == mean_ranks(PAPER)["x"]
+
+
+def test_the_size_of_a_column_tells_whether_it_is_a_deviation():
+    assert mean_ranks(PAPER.assign(w_sd=PAPER.x / 20)) == mean_ranks(PAPER)
+    with pytest.raises(wm.InputError, match="'w_sd' may be a learner or the deviation of 'w'"):
+        mean_ranks(PAPER.assign(w_sd=PAPER.x * 0.6))
+
+
+@pytest.mark.parametrize("header", ["模型名称", "Method \\ Dataset", "LLM", "System", "Run"])
+def test_learners_in_rows_are_never_taken_for_data_sets(header):
+    table, is_doubtful = PAPER.T.rename_axis(header), header in ("System", "Run")
+    if is_doubtful:
+        with pytest.raises(wm.InputError, match=r"may name the learners.*transpose=True"):
+            mean_ranks(table)
+    assert mean_ranks(table, transpose=is_doubtful) == mean_ranks(PAPER)
+
+
+def test_seeds_and_second_measures_are_no_learners(tmp_path):
+    pivot = repeated("seed", [0, 42]).pivot_table("score", "dataset", ["model", "seed"])
+    assert mean_ranks(pivot) == FOREST
+    pivot.to_csv(tmp_path / "pivot.csv")
+    with pytest.raises(wm.InputError, match="'forest seed 0' and 'forest seed 42' are runs"):
+        mean_ranks(tmp_path / "pivot.csv")
+    with pytest.raises(wm.InputError, match="'w_EM' and 'w_F1' measure different things"):
+        mean_ranks(PAPER.add_suffix("_EM").join(PAPER.add_suffix("_F1") + 0.05))

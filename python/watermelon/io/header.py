@@ -109,13 +109,22 @@ def _with_levels_joined(rows: Rows) -> Rows:
             continue
         telling = [level for level in levels if len(set(level[max(n_index, 1) :])) > 1]
         is_enough = all(levels[-1][1:]) and not _repeats(levels[-1])
-        columns = zip(*(levels[-1:] if is_enough or not telling else telling), strict=True)
+        joined = levels[-1:] if is_enough or not telling else map(_with_level_name, telling)
+        columns = zip(*joined, strict=True)
         cells = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
         cells[:n_index] = below[:n_index]
         if not _repeats(cells):
             end = first + n_levels + bool(n_index)
             return [*rows[:first], *[[]] * (end - first - 1), cells, *rows[end:]]
     return rows
+
+
+def _with_level_name(level: Sequence[str]) -> Sequence[str]:
+    """Bare numbers say too little: "seed", 0, 1 gives "seed 0" and "seed 1"."""
+    name, *cells = level
+    if name and not name.isdecimal() and "".join(cells).isdecimal():
+        return [name, *(cell and f"{name} {cell}" for cell in cells)]
+    return level
 
 
 def _has_merged_cells(upper: Sequence[str], lower: Sequence[str], data: Sequence[str]) -> bool:

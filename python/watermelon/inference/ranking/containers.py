@@ -9,6 +9,7 @@ import numpy as np
 from watermelon._base.arrays import refuse_lazy
 from watermelon._base.distinct import library_of
 from watermelon._base.errors import InputError, InputTypeError
+from watermelon.inference.ranking.roles import RUN, called
 from watermelon.io.frames import columns_of
 from watermelon.io.table import Table, read_table
 
@@ -67,6 +68,8 @@ def _columns(data: Any) -> tuple[dict[Any, Any], Any]:
         keys, column_at = columns_of(data)
         return {key: column_at(key) for key in keys}, None
     data = data.to_frame(data.name or "score") if data.ndim == 1 else data
+    if data.columns.nlevels > 1 and (runs := called(RUN, map(str, data.columns.names))):
+        data = data.stack(runs[0], future_stack=True)
     index, keys = data.index, list(data.columns)
     if data.columns.nlevels > 1:  # a pivot's level that says "accuracy" throughout tells nothing
         levels = [level for level in zip(*keys, strict=True) if len(set(level) - {""}) > 1]

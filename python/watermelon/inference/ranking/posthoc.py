@@ -144,7 +144,8 @@ def nemenyi_test(
     >>> round(wm.nemenyi_test(ranks, higher_is_better=False).critical_difference, 3)
     1.657
     """
-    alpha, losses = as_alpha(alpha), as_losses(read_results(table, options), higher_is_better)
+    results = read_results(table, options, higher_is_better)
+    alpha, losses = as_alpha(alpha), as_losses(results, higher_is_better)
     ranks, (n, k) = ranks_of(losses), losses.scores.shape
     pairs = pairs_of(k)
     pvalues, critical_value = rank_pvalues(ranks, pairs, "nemenyi"), critical_q(k, alpha, "nemenyi")

@@ -317,7 +317,7 @@ def rank(
     >>> wm.rank(accuracy, higher_is_better=True).names
     ('forest', 'tree')
     """
-    results = read_results(table, options)
+    results = read_results(table, options, higher_is_better)
     return ranking_of(results, higher_is_better, posthoc=posthoc, alpha=alpha, control=control)
 
 

@@ -12,14 +12,17 @@ from watermelon.io.table import Table
 
 
 def _headers(words: str) -> re.Pattern[str]:
-    return re.compile(rf"({words})s?([ _]?(name|id|idx|index|no|number))?", re.IGNORECASE)
+    """MLflow puts "params." before a name. A corner cell names the rows, and then the columns."""
+    suffix = r"([ _]?(name|id|idx|index|no|number|名称?))?( ?\\.+)?"
+    return re.compile(rf"(params?[._]|config\.)?({words})s?{suffix}", re.IGNORECASE)
 
 
 DATASET = _headers("data[ _]?set|数据集")
 LEARNER = _headers(
-    "learner|model|classifier|algorithm|method|approach|estimator|学习器|分类器|模型|算法|方法"
+    "learner|model|classifier|algorithm|method|approach|estimator|llm|学习器|分类器|模型|算法|方法"
 )
-METRIC = _headers("metric|measure|指标")
+LEARNER_OR_DATASET = _headers("system|backbone|architecture|network|agent|run|alg\\.?|系统|网络")
+METRIC = _headers("metric|measure|(评[价估])?指标")
 FOLD = _headers("(cv[ _]?)?(fold|split)|折")
 RUN = _headers(
     "(random[ _]?)?seed|random[ _]state|run|rep|repeat|repetition|replicate|iteration|trial"
@@ -29,7 +32,8 @@ _ID = re.compile(
     r"(.*[ _])?id|task|problem|no\.?|nr\.?|#|index|row|unnamed: 0|[编序]号", re.IGNORECASE
 )
 _MEASURE = re.compile(
-    r"(?<![a-z])(acc|accuracy|auc|f1|precision|recall|error|loss|r?mse|mae|r2|score|time)(?![a-z])"
+    r"(?<![a-z])(acc|accuracy|au(ro|pr)?c|f1|precision|recall|error|loss|r?mse|map?e|r2|score|time"
+    r"|mcc|kappa|nmi|ari|dice|m?iou|psnr|ssim|em|bleu|rouge|ndcg|mrr|[a-z]+@\d+)(?![a-z])"
     r"|准确率|精度|错误率|查准率|查全率|精确率|召回率",
     re.IGNORECASE,
 )
@@ -39,10 +43,15 @@ PART = re.compile(
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(r"(?<![a-z])(mean|median|min|max|count|sum)(?![a-z])", re.IGNORECASE)
+_RUN_NUMBER = re.compile(r"(?<![a-z])(seed|fold|run)[ _=-]?\d+", re.IGNORECASE)
 _DRESSED_NUMBER = re.compile(r"(\\[a-z]+|\W)*\d*[.,]\d+([^\w.](\\[a-z]+|[\W\d_])*)?")
-_MEAN, _DEVIATION = (
+_MEAN, _DEVIATION, _ABBREVIATION = (
     re.compile(rf"(?<![a-z])({words})(?![a-z])", re.IGNORECASE)
-    for words in ("mean|avg|average|平?均值", "std|stde?v|stddev|stderr|sd|sem?|var|ci|标准差|方差")
+    for words in (
+        "mean|avg|average|平?均值",
+        "std|stde?v|stddev|stderr|sd|sem?|var|ci|标准差|方差",
+        "sd|sem?|var|ci",
+    )
 )
 
 
@@ -85,13 +94,14 @@ def find_roles(
     numeric = [name for name in numeric if name != learner and name not in keys]
     ids = [n for n in called(_ID, numeric) if n not in kept and _is_whole(table, n)]
     if not keys and not (learner and not score and not _repeats(table, learner)):
-        keys, labels = labels[:1], labels[1:]
+        named_runs = (name for name in called(LEARNER_OR_DATASET, texts) if name not in labels)
+        keys, labels = labels[:1] or [*named_runs][: not learner], labels[1:]
     if not keys and not learner:
         keys = [name for name in ids[:1] if not RUN.fullmatch(name) and _names_rows(table, name)]
     elif not keys:
         keys = [n for n in ids if not RUN.fullmatch(n) and _repeats(table, n)][:1]
     runs = [n for n in called(RUN, numeric) if n not in kept and _is_whole(table, n)]
-    others = {*ids, *runs, *_deviations(numeric)} - set(kept)
+    others = {*ids, *runs, *_deviations(table, numeric, kept)} - set(kept)
     scores = [score] if score else [name for name in numeric if name not in others]
     if not learner and is_keyed and len(scores) == len(labels) == 1:
         learner = labels.pop()
@@ -145,13 +155,19 @@ def _refuse_two_measures(columns: Sequence[str]) -> None:
 
     One pair such as "mean pooling" and "max pooling" is two learners; more are a pivot's.
     """
-    for word, most_pairs in (_MEASURE, 0), (PART, 0), (_STATISTIC, 1):
+    for word, most_pairs in (_MEASURE, 0), (PART, 0), (_STATISTIC, 1), (_RUN_NUMBER, 1):
         by_learner: dict[str, list[str]] = {}
         for name in filter(word.search, columns):
             by_learner.setdefault(_stem(word, name), []).append(name)
         if len(twins := [names for names in by_learner.values() if names[1:]]) > most_pairs:
+            first, second, *_ = twins[0]
+            if word is _RUN_NUMBER:
+                raise InputError(
+                    f"the columns {first!r} and {second!r} are runs of one learner",
+                    "give each run a row, or if they are two learners, rank all by {keep}",
+                )
             raise InputError(
-                "the columns {!r} and {!r} measure different things".format(*twins[0]),
+                f"the columns {first!r} and {second!r} measure different things",
                 "keep one kind by {ignore}, or if they are two learners, rank both by {keep}",
             )
 
@@ -174,11 +190,28 @@ def _names_rows(table: Table, column: str) -> bool:
     return not (column.lower().startswith(("unnamed", "index")) and _repeats(table, column))
 
 
-def _deviations(columns: Sequence[str]) -> list[str]:
-    """Such as "tree_std" beside "tree_mean" or "tree". Alone, VAR or SE-Net is a learner."""
-    marked = list(filter(_DEVIATION.search, columns))
-    means = {_stem(_MEAN, name) for name in columns if marked and name not in marked}
-    return [name for name in marked if _stem(_DEVIATION, name) in means]
+def _deviations(table: Table, columns: Sequence[str], kept: Collection[str]) -> list[str]:
+    """Such as "tree_std" beside "tree_mean" or "tree". Alone, VAR or SE-Net is a learner.
+
+    So is ResNet-SE beside ResNet, if it scores much like it.
+    """
+    marked = [name for name in filter(_DEVIATION.search, columns) if name not in kept]
+    means = {_stem(_MEAN, name): name for name in columns if marked and name not in marked}
+    twins = {name: means[stem] for name in marked if (stem := _stem(_DEVIATION, name)) in means}
+    deviations = []
+    for name, mean in twins.items():
+        if _ABBREVIATION.search(name) and not _MEAN.search(mean):
+            own, theirs = (table.numbers(n, finite=False, results=True) for n in (name, mean))
+            ratio = np.median(np.abs(own)) / (np.median(np.abs(theirs)) or 1)
+            if 0.75 < ratio < 1 / 0.75:
+                continue
+            if not ratio < 0.5:
+                raise InputError(
+                    f"column {name!r} may be a learner or the deviation of {mean!r}",
+                    "leave it out by {ignore}, or rank it by {keep}",
+                )
+        deviations.append(name)
+    return deviations
 
 
 def _numbers_runs(table: Table, column: str, keys: list[str], scores: list[str]) -> bool:

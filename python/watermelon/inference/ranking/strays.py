@@ -18,10 +18,11 @@ _MEANS = (
     "averages?|avg|subtotals?|moyenne|promedio|durchschnitt|mittelwert|gemiddelde|średnia|ortalama"
     "|среднее|평균|平均|均值|[合总小總][计計]"
 )
-_OTHERS = "totals?|sum|(geo)?mean|median|overall|wins|std|stdev|p values?|标准差|汇总"
-_HINTS = (
-    "min(imum)?|max(imum)?|all|ave?|best|oracle|m[eé]dia|gesamt|summe|итого|总体|整体|全部|最[大小]"
+_OTHERS = (
+    "totals?|sum|(geo|[gh] )?mean|iqm|median|overall|wins|win rate|std( dev| error)?|stdev"
+    "|variance|95 ci|improv(ement)?|p values?|标准[差误]|方差|胜率|提升|汇总|[总整]体|综合"
 )
+_HINTS = "min(imum)?|max(imum)?|all|ave?|best|oracle|m[eé]dia|gesamt|summe|итого|全部|最[大小]"
 _SUMMARY = re.compile(
     rf"(?m)(?<![a-z])({_MEANS})(?![a-z])|^ ?(grand )?({_OTHERS})( ?(ranks?|accuracy|score))? ?$"
 )
@@ -29,8 +30,9 @@ _SUSPECT = re.compile(rf"(?<![a-z])({_MEANS}|{_OTHERS}|{_HINTS})(?![a-z])")
 # Nor can they tell 25.6 million parameters from a percentage, or a share of the rows from a score.
 _SIZE = re.compile(
     r"(?m)^ ?(((n|num|no|number)( of)? )?(features|attributes|classes|instances|samples"
-    r"|param(eter)?s|[gm]?flops|(run|training )?time)( \w{1,3})?"
-    r"|(样本|特征|属性|类别)数|参数量|(训练|运行)?时间) ?$"
+    r"|param(eter)?s|[gm]?flops|(run|\w+ )?time|latency|fps|throughput|memory|(model )?size)"
+    r"|(样本|特征|属性|类别)数|参数量|计算量|\w{,4}(时间|耗时|延迟))"
+    r"( ([kmg]?b|[kmg]|m?s|secs?|seconds|min|h|hours|毫?秒|分钟))? ?$"
 )
 _SHARE = re.compile(
     r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
@@ -43,7 +45,11 @@ _LEARNERS_SUBTRACTED = 30
 
 
 def check_strays(
-    scores: Array, datasets: Sequence[Any], learners: Sequence[Any], kept: Collection[Any]
+    scores: Array,
+    datasets: Sequence[Any],
+    learners: Sequence[Any],
+    kept: Collection[Any],
+    higher_is_better: bool | None,
 ) -> list[str]:
     """Refuse those that are sure, and remark on those that are doubtful.
 
@@ -71,6 +77,9 @@ def check_strays(
     columns = summary_rows(sample, suspected=suspects)
     remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
     refuse_other_scales(scores, learners, kept)
+    if higher_is_better:  # errors have the scale of their data set, but accuracies have one
+        fault = "is on another scale than the other data sets, whose scores are from 0 to 1"
+        _refuse([datasets[row] for row in _above_shares(scores)], fault, kept)
     for names in datasets, learners:
         if len(sizes := _called(_SIZE, names)) <= len(names) / 2:
             _refuse([names[i] for i in sizes], "looks like a size or a time, not a score", kept)
@@ -193,6 +202,14 @@ def _far_apart(scores: Array) -> list[list[int]]:
             is_high_odd = (len(high), typical[high[0]] <= 1) <= (len(low), False)
             groups.append(sorted((high if is_high_odd else low).tolist()))
     return groups
+
+
+def _above_shares(scores: Array) -> list[int]:
+    """A few rows such as times or sizes."""
+    is_high = np.median(scores, axis=1) > 3
+    rest = scores[~is_high]
+    are_shares = len(rest) >= 3 * is_high.sum() and 0 <= rest.min() <= rest.max() <= 1
+    return np.flatnonzero(is_high & are_shares).tolist()
 
 
 def _whole_among_fractions(scores: Array) -> list[list[int]]:

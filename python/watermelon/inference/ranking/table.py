@@ -13,12 +13,19 @@ from watermelon._base.options import switch
 from watermelon._base.text import listing
 from watermelon.inference.ranking import runs
 from watermelon.inference.ranking.containers import Source, as_source, has_names
-from watermelon.inference.ranking.roles import DATASET, Roles, called, find_roles, refuse_headerless
+from watermelon.inference.ranking.roles import (
+    DATASET,
+    LEARNER_OR_DATASET,
+    Roles,
+    called,
+    find_roles,
+    refuse_headerless,
+)
 from watermelon.inference.ranking.strays import check_strays, refuse_other_scales
 from watermelon.inference.rounding import relative_noise
 from watermelon.io.coding import text_of
+from watermelon.io.filters import as_conditions, as_list, conditions_text, filtered, matching
 from watermelon.io.header import places_of, tidy
-from watermelon.io.labels import value_of
 from watermelon.io.table import Names, Table
 from wmcore.numbering import number_column
 
@@ -65,16 +72,16 @@ class Results(NamedTuple):
         return self
 
 
-def read_results(data: Any, options: TableOptions | None = None) -> Results:
+def read_results(
+    data: Any, options: TableOptions | None = None, higher_is_better: bool | None = None
+) -> Results:
     options = options or {}
     if unknown := options.keys() - TableOptions.__annotations__:
         raise InputTypeError(f"there is no option {listing(unknown)}")
     transpose = switch("transpose", options.get("transpose", False))
     has_header = switch("header", options.get("header", True))
-    named = [_listed(options.get(role)) for role in ("learner", "dataset", "score")]
-    where, ignored = options.get("where"), _listed(options.get("ignore"))
-    if not isinstance(where, Mapping | None):
-        raise InputTypeError(f"where must be a dict of columns and their values, not {where!r}")
+    named = [as_list(options.get(role)) for role in ("learner", "dataset", "score")]
+    where, ignored = as_conditions(options.get("where")), as_list(options.get("ignore"))
     if not (any(named) or where or ignored):
         if not has_names(data):
             return _from_array(data, transpose)
@@ -88,9 +95,9 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
         raise InputError(remedy="{learner} and {score} each name one column")
     if whole.path and has_header and not any(named):
         refuse_headerless(whole)
-    table, conditions = _filtered(whole, where or {})
+    table, conditions = filtered(whole, where)
     unwanted = {whole.columns[i] for name in ignored for i in places_of(whole.columns, name)}
-    kept = _listed(options.get("keep"))
+    kept = as_list(options.get("keep"))
     columns = [name for name in whole.columns if name not in unwanted]
     roles = find_roles(
         table,
@@ -105,8 +112,10 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
     rows = [name for name in ignored if _names_rows(whole, roles, name)]
     table = _without_rows(table, roles, rows)
     results, averaged = _averaged(source._replace(table=table), roles, columns)
-    kept = _matching([*results.datasets, *results.learners], kept)
-    remarks = check_strays(results.scores, results.datasets, results.learners, kept)
+    kept = matching([*results.datasets, *results.learners], kept)
+    remarks = check_strays(
+        results.scores, results.datasets, results.learners, kept, higher_is_better
+    )
     # A data set may have a scale of its own, unless it is a column beside shares, as sizes are.
     if roles.is_transposed and (not transpose or np.mean(np.abs(results.scores) <= 1) > 0.5):
         refuse_other_scales(results.scores.T, results.datasets, kept)
@@ -114,24 +123,20 @@ def read_results(data: Any, options: TableOptions | None = None) -> Results:
     left_out = list(dict.fromkeys([name for name in whole.columns if name not in used] + rows))
     sentences = [f"{whole.description}: {_layout_text(results, roles)}."]
     if conditions:
-        terms = (f"{name!r} is {listing(values)}" for name, values in conditions.items())
-        sentences.append(f"Used the {len(table):,} rows where {' and '.join(terms)}.")
+        sentences.append(f"Used the {len(table):,} rows where {conditions_text(conditions)}.")
     if len(table) * len(roles.scores) > results.scores.size:
         over = f" over {listing(averaged)}" if averaged else ""
         sentences.append(f"Averaged the runs of a learner on a data set{over}.")
     if not (roles.learner or roles.is_transposed or datasets) and _seems_transposed(results, roles):
+        if headers := called(LEARNER_OR_DATASET, roles.keys):
+            raise InputError(
+                f"column {headers[0]!r} may name the learners, as the others differ like data sets",
+                "if it does, pass {transpose:True}; if not, name it by {dataset}",
+            )
         sentences.append("The columns differ as data sets do; if they are, transpose the table.")
     if left_out:
         sentences.append(f"Left out {listing(left_out)}.")
     return results._replace(reading=" ".join(sentences + remarks))
-
-
-def _listed(value: Any) -> list[Any]:
-    if isinstance(value, np.ndarray):
-        return list(value.flat)
-    if isinstance(value, list | tuple | set):
-        return list(value)
-    return [] if value is None else [value]
 
 
 def _from_array(data: Any, transpose: bool) -> Results:
@@ -147,37 +152,12 @@ def _from_array(data: Any, transpose: bool) -> Results:
     return Results(as_contiguous(scores, np.float64), range(k), range(n), noise, reading).checked()
 
 
-def _matching(names: Sequence[Any], typed: Sequence[Any]) -> list[Any]:
-    """The names that were meant: 1, "1.0" and "true" are one, and letter case need not agree."""
-    if not typed:
-        return []
-    texts, places = [tidy(text_of(name)) for name in names], set()
-    for text in map(tidy, map(text_of, typed)):
-        value = value_of(text)
-        equal = (i for i, own in enumerate(texts) if value is not None and value_of(own) == value)
-        places |= {*places_of(texts, text), *equal}
-    return [names[place] for place in sorted(places)]
-
-
-def _filtered(table: Table, where: Mapping[Any, Any]) -> tuple[Table, dict[str, list[str]]]:
-    """The rows that meet every condition, and each column's values as the table spells them."""
-    conditions = {}
-    for key, values in where.items():
-        codes, names = table.names(column := table.name_of(tidy(key)), gaps=True)
-        for value in _listed(values) or [values]:
-            if not _matching(names, [value]):
-                raise InputError(f"no row has {value!r} in {column!r}, only {listing(names)}")
-        conditions[column] = chosen = _matching(names, _listed(values) or [values])
-        table = table.take(np.flatnonzero(np.isin(names, chosen)[codes]))
-    return table, conditions
-
-
 def _names_rows(table: Table, roles: Roles, name: Any) -> bool:
     """A pivot's margins are a row and a column of one name. Numbers agree by accident."""
     if not table.has(name):
         return True
     keys = (table.names(column, gaps=True).names for column in roles.keys)
-    return not re.match(r"[-\d.]", text_of(name)) and any(_matching(own, [name]) for own in keys)
+    return not re.match(r"[-\d.]", text_of(name)) and any(matching(own, [name]) for own in keys)
 
 
 def _without_rows(table: Table, roles: Roles, ignored: Sequence[Any]) -> Table:
@@ -185,7 +165,7 @@ def _without_rows(table: Table, roles: Roles, ignored: Sequence[Any]) -> Table:
         is_ignored = np.zeros(len(table), bool)
         for column in filter(None, [*roles.keys, roles.learner]):
             codes, names = table.names(column, gaps=True)
-            is_ignored |= np.isin(names, _matching(names, [value]))[codes]
+            is_ignored |= np.isin(names, matching(names, [value]))[codes]
         if is_ignored.all() or not is_ignored.any():
             raise InputError(f"cannot ignore {value!r}: it is no column, nor one of several rows")
         table = table.take(np.flatnonzero(~is_ignored))

@@ -117,7 +117,7 @@ def test_ids_that_start_again_are_no_samples():
     rows = DATA.assign(doc=DATA.groupby("region").cumcount())
     with pytest.raises(ValueError, match=r"'doc' seem to start again.*id="):
         estimate(rows, values=["good", "fair"], id="doc")
-    result = estimate(rows, values=["good", "fair"], id="doc", cluster="doc")
+    result = estimate(rows, values=["good", "fair"], id="doc", keep_all=True)
     means = rows.groupby("doc").good.mean()
     assert found(result)["good", None, "mean"].estimate == pytest.approx(means.mean())
     result = estimate(rows, values=["good", "fair"], id=["region", "doc"])

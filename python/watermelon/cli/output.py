@@ -58,7 +58,17 @@ FILE = typer.Argument(
 SHEET = option("NAME", "The sheet to read, in a workbook.")
 NO_HEADER = flag("--no-header", "The first row is data; the columns are 1, 2, ...")
 ENCODING = option("NAME", "The encoding of the text, such as big5.")
+WHERE = option("COLUMN=VALUE", "Use only these rows; may be repeated.", [])
 JSON = flag("--json", "Print JSON in place of text.", callback=_keep_json_valid)
+
+
+def conditions(where: list[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for column, sign, value in (condition.partition("=") for condition in where):
+        if not sign:
+            raise typer.BadParameter(f"--where takes COLUMN=VALUE, not {column!r}")
+        values.setdefault(column, []).append(value)
+    return values
 
 
 def json_of_counts(value: object) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 
 from watermelon._base.arrays import Array, as_contiguous, is_missing
 from watermelon._base.distinct import distinct, distinct_items, library_of
-from watermelon._base.errors import InputError, errors_in, silenced
+from watermelon._base.errors import InputError, Refusal, errors_in, silenced
 from watermelon._base.options import switch
 from watermelon.io.cells import Cells, Wanted
 from watermelon.io.coding import Names, coded_texts, recoded, text_of
@@ -46,7 +46,7 @@ class Table:
     """
 
     def __init__(
-        self, cells: Cells, path: Path | None, read_all: Callable[[], Cells] | None = None
+        self, cells: Cells, path: Path | None, read_all: Callable[[], "Table"] | None = None
     ) -> None:
         self._read_all, self._names, self._values = read_all, dict[str, Names](), dict[Any, Array]()
         self._source, self._is_twice = cells, len(set(cells.header)) < len(cells.header)
@@ -64,8 +64,8 @@ class Table:
     def with_other_columns(self) -> "Table":
         """With the columns that nobody asked for too, if they can be read."""
         if self._read_all and len(self._source.columns) < len(self.columns):
-            with suppress(InputError), silenced():
-                return Table(self._read_all(), self.path)
+            with suppress(Refusal), silenced():
+                return self._read_all()
         return self
 
     def has(self, column: str) -> bool:
@@ -81,7 +81,16 @@ class Table:
             return np.fromiter(values, object)[codes[rows]]
 
         names = self._source.columns if column is None else [self.name_of(column)]
-        return self.with_columns({name: taken(self._source.columns[name]) for name in names}, rows)
+        part = self.with_columns({name: taken(self._source.columns[name]) for name in names}, rows)
+        if column is None and (read_all := self._read_all):
+            part._read_all = lambda: read_all().take(rows)
+        return part
+
+    def renamed(self, column: str, name: str) -> "Table":
+        old, cells = self.name_of(column), self._source
+        header = [name if own == old else own for own in cells.header]
+        columns = {name if own == old else own: cells.columns[own] for own in cells.columns}
+        return Table(cells._replace(header=header, columns=columns), self.path)
 
     def with_columns(self, columns: dict[str, Array], rows: Array) -> "Table":
         """Some of its rows, which keep their numbers, with other columns in place of its own."""
@@ -296,4 +305,5 @@ def read_table(
         wanted._replace(others_too=False).among(cells.header)
         if not len(cells.rows):
             raise InputError("the table has no rows under its header")
-    return Table(cells, path and path.absolute(), partial(read, wanted._replace(others_too=True)))
+    path, everyone = path and path.absolute(), wanted._replace(others_too=True)
+    return Table(cells, path, lambda: Table(read(everyone)._replace(name=name), path))

@@ -12,6 +12,7 @@ from watermelon._base.errors import InputError, warn
 from watermelon._base.options import number_between, switch, whole_number
 from watermelon._base.seeds import Seed, as_seed
 from watermelon.inference.pvalues import as_level
+from watermelon.io.filters import as_conditions
 from watermelon.measures.registry import Metric
 from watermelon.report.analysis.analyse import analyse
 from watermelon.report.analysis.estimates import within_groups
@@ -46,6 +47,7 @@ def evaluate(
     higher_is_better: bool | None = None,
     model: Column = None,
     id: Columns = None,
+    where: Mapping[Any, Any] | None = None,
     task: Literal["classification", "regression"] | None = None,
     pos_label: object = None,
     weight: Column = None,
@@ -72,7 +74,7 @@ def evaluate(
     data : path, data frame, dict of columns, or list of paths
         The table. Several paths are one file for each model.
     label : str, optional
-        The column of true classes or values.
+        The column of true classes or values. `"FILE:COLUMN"` names one of several files too.
     scores : str or list of str, optional
         Columns with each model's scores for the positive class.
     predictions : str or list of str, optional
@@ -88,6 +90,8 @@ def evaluate(
         In a long table, the column that names the model of each row.
     id : str or list of str, optional
         The columns that tell the items apart.
+    where : dict, optional
+        `{column: value}`, or a list of values. Only those rows are used.
     task : {"classification", "regression"}, optional
         Needed where the table allows both. With the first, class names count exactly as written.
     pos_label : object, optional
@@ -114,7 +118,8 @@ def evaluate(
     margin : float, optional
         By how much a model may be worse than the baseline, in the first metric, and still pass.
     keep_all : bool, default False
-        Take every row as data, even one that looks like the total or the mean of the others.
+        Take every row as data, even one that looks like the total or the mean of the others; and
+        all rows of one item as its samples, even if another column tells them apart.
     confidence_level : float or None, default 0.95
         None gives the estimates alone, with no intervals or comparisons.
     n_resamples : int, default 2000
@@ -162,6 +167,7 @@ def evaluate(
         else switch("higher_is_better", higher_is_better),
         model=None if model is None else column_name(model),
         id=column_names(id),
+        where=as_conditions(where),
         pos_label=pos_label,
         weight=None if weight is None else column_name(weight),
         segmentations=as_segmentations(by),

@@ -7,7 +7,8 @@ import typer
 
 from watermelon._base.errors import InputError
 from watermelon.cli import as_typed
-from watermelon.cli.output import ENCODING, JSON, NO_HEADER, SHEET, flag, option, output_option
+from watermelon.cli import output as shared
+from watermelon.cli.output import flag, option, output_option
 
 EXAMPLE = "predictions.csv --label y --score old --score new -o report.html"
 GATE_FAILED = 3
@@ -31,6 +32,7 @@ def evaluate(
     ),
     model: str | None = option("COLUMN", "In a long table, the model of each row."),
     id: list[str] = _several("Tells the items apart"),
+    where: list[str] = shared.WHERE,
     task: Literal["classification", "regression"] | None = typer.Option(
         None, help="Where the table allows both; class names then count as written."
     ),
@@ -46,17 +48,17 @@ def evaluate(
     metric: list[str] = _several("Such as roc_auc or f1. The first decides", "NAME"),
     baseline: str | None = option("MODEL", "Take the differences from this model."),
     margin: float | None = option("GAP", "Exit with 3 if a model may be worse by more.", min=0),
-    keep_all: bool = flag("--keep-all", "Take rows that look like totals for data."),
+    keep_all: bool = flag("--keep-all", "Keep rows that look like totals, or unlike samples."),
     confidence: float = option("LEVEL", "Of the intervals.", 0.95),
     no_intervals: bool = flag("--no-intervals", "Only the estimates, with no comparisons."),
     resamples: int = option("N", "Of the bootstrap.", 2000, min=2),
     seed: int | None = option("N", "Repeats a run.", min=0),
-    sheet: str | None = SHEET,
-    no_header: bool = NO_HEADER,
-    encoding: str | None = ENCODING,
+    sheet: str | None = shared.SHEET,
+    no_header: bool = shared.NO_HEADER,
+    encoding: str | None = shared.ENCODING,
     scheduler: str | None = option("ADDRESS|local", "Measure 'parts/*.parquet' on Dask."),
     output: list[Path] = output_option("Write .html, .csv or .json"),
-    as_json: bool = JSON,
+    as_json: bool = shared.JSON,
 ) -> None:
     """Measure models with intervals, compare them, and say which is best.
 
@@ -90,6 +92,7 @@ def evaluate(
         "values": value or None,
         "model": model,
         "id": id,
+        "where": shared.conditions(where),
         "by": [by] * bool(by) + [[column] for column in also_by],
         "cluster": cluster,
         "within": within,

@@ -28,7 +28,7 @@ def rank(
     dataset: list[str] = option("COLUMN", "The data sets' names; several are crossed.", []),
     learner: str | None = option("COLUMN", "The learners' names, in a long table."),
     score: str | None = option("COLUMN", "The scores, in a long table."),
-    where: list[str] = option("COLUMN=VALUE", "Use only these rows; may be repeated.", []),
+    where: list[str] = shared.WHERE,
     transpose: bool = flag("--transpose", "Learners are the rows."),
     ignore: list[str] = option("NAME", "Leave out this column or row; may be repeated.", []),
     keep: list[str] = option("NAME", "This is a learner or a data set; may be repeated.", []),
@@ -48,11 +48,6 @@ def rank(
     from watermelon.io.writing import output_path, write_file
 
     paths = [output_path(path, source=file, suffixes=_SUFFIXES) for path in output]
-    conditions: dict[str, list[str]] = {}
-    for column, sign, value in (condition.partition("=") for condition in where):
-        if not sign:
-            raise typer.BadParameter(f"--where takes COLUMN=VALUE, not {column!r}")
-        conditions.setdefault(column, []).append(value)
     ranking = rank_learners(
         file,
         higher_is_better=higher_is_better,
@@ -62,7 +57,7 @@ def rank(
         learner=learner,
         dataset=dataset,
         score=score,
-        where=conditions,
+        where=shared.conditions(where),
         transpose=transpose,
         ignore=ignore,
         keep=keep,

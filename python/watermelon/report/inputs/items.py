@@ -13,6 +13,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.text import listing, printable
 from watermelon.io.labels import meanings
 from watermelon.io.table import Table, read_table
+from watermelon.report.inputs.repeats import refuse_settings
 from watermelon.report.inputs.request import Request
 from wmcore.numbering import number_column
 
@@ -72,8 +73,12 @@ def joined(tables: dict[str, Table], request: Request) -> tuple[Table, Request, 
     _refuse_uncovered(counts, everyone, request)
     counts = {name: counts[name] for name in models}
     fewest, most = min(map(np.min, counts.values())), max(map(np.max, counts.values()))
-    if fewest < most and len(request.id) == 1 and request.cluster != request.id[0]:
-        _refuse_restarts(models, counts, request)
+    if most > 1 and not request.keep_all:
+        if fewest < most and len(request.id) == 1:
+            _refuse_restarts(models, counts, request)
+        table, rows, own = models[max(counts, key=lambda name: counts[name].max())]
+        used = [*request.id, *request.outputs, *request.of_items, *filter(None, [request.model])]
+        refuse_settings(table, rows, own, used, request.outputs[0])
     ids, samples = (
         " and ".join(request.id),
         f"{fewest} to " * int(fewest < most) + f"{most} samples",
@@ -139,7 +144,7 @@ def _refuse_restarts(models: dict[str, _Part], counts: dict[str, Array], request
             f"the numbers in {column!r} seem to start again, so one may stand for several items"
             + f" (the other columns are {listing(unused, 20)})" * bool(unused),
             "add the column that tells them apart to {id}, or if they are samples of one item, "
-            "also pass the same column as {cluster}",
+            "pass {keep_all:True}",
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from watermelon._base.errors import InputError, InputTypeError
 from watermelon._base.options import is_listed, number_between, one_of
 from watermelon._base.text import listing
+from watermelon.io.filters import Conditions
 from watermelon.measures.costs import error_costs
 from watermelon.measures.declaring import FAMILIES, MEASURES
 from watermelon.measures.measure import Measure
@@ -63,7 +64,8 @@ class Request:
     has_own_measures: bool = False  # which speak of the classes themselves, not of their places
     baseline: str | None = None
     margin: float | None = None
-    keep_all: bool = False  # no row is a total
+    where: Conditions = field(default_factory=dict)
+    keep_all: bool = False  # no row is a total, and the rows of one item are its samples
 
     def __post_init__(self) -> None:
         if not self.models:
@@ -71,7 +73,10 @@ class Request:
                 remedy="name a model by {scores}, {predictions}, {probabilities} or {values}"
             )
         if self.label in self.models:
-            raise InputError(f"column {self.label!r} is the label, so it cannot be a model too")
+            raise InputError(
+                f"column {self.label!r} is the label, so it cannot be a model too",
+                "if one file has the labels, name it in {label}, as in FILE:COLUMN" * bool(self.id),
+            )
         if self.within and (self.cluster or self.costs):
             raise InputError(remedy="{within} goes with no {cluster} or {costs}")
         if self.threshold is not None and not self.scores:

@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from watermelon._base.errors import InputError, InputTypeError
+from watermelon._base.errors import InputError, InputTypeError, errors_in
 from watermelon._base.text import listing, printable
+from watermelon.io.filters import Conditions, conditions_text, filtered
 from watermelon.io.table import Table, read_table
 from watermelon.report.inputs.items import joined
 from watermelon.report.inputs.request import Request, column_names
@@ -27,9 +28,16 @@ def read_wide(
                 remedy="the models are either columns, or the values of {model}, or files; so with "
                 "{model} or several files, name one column, and do not use both"
             )
-    tables = {}
+    tables, conditions = {}, Conditions()
     for name, source in sources.items():
-        tables[name], request = _read(source, request, {**options, "name": name}, len(sources) > 1)
+        table, request = _read(source, request, {**options, "name": name}, len(sources) > 1)
+        with errors_in(name and repr(name)):
+            own = {column: values for column, values in request.where.items() if table.has(column)}
+            tables[name], own = filtered(table, own)
+        conditions |= own
+    for column in request.where:
+        if not any(own.has(column) for own in tables.values()):
+            table.name_of(column)
     if is_long and not any(table.has(request.outputs[0]) for table in tables.values()):
         next(iter(tables.values())).name_of(request.outputs[0])
     notes = [
@@ -37,6 +45,7 @@ def read_wide(
         for name, table in tables.items()
         if table.notes
     ]
+    notes += [printable(f"Used the rows where {conditions_text(conditions)}.")] * bool(conditions)
     paths = [table.path for table in tables.values() if table.path]
     if not request.id:
         return tables[""], request, notes, paths
@@ -51,7 +60,7 @@ def _named_files(paths: Any) -> dict[str, Any]:
     if len(paths) == 1:
         return {"": paths[0]}
     whole = [Path(os.path.abspath(path)) for path in paths]
-    stems = [Path(path.name.removesuffix(".gz").removesuffix(".zip")).stem for path in whole]
+    stems = list(map(_stem, whole))
     top = Path(os.path.commonpath(whole))
     folders = [path.parent.relative_to(top).as_posix() for path in whole if path != top]
     for names in stems, folders, [path.relative_to(top).as_posix() for path in whole]:
@@ -60,10 +69,18 @@ def _named_files(paths: Any) -> dict[str, Any]:
     raise InputError(f"a file is there twice: {listing(map(str, paths))}")
 
 
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz").removesuffix(".zip")).stem
+
+
 def _read(
     source: Any, request: Request, options: Mapping[str, Any], may_lack: bool
 ) -> tuple[Table, Request]:
     """One of several files `may_lack` the model's column, if it has the labels, or the reverse."""
+    file, _, column = (request.label or "").partition(":")
+    if may_lack and column and options["name"] in (file, _stem(Path(file))):
+        labels = read_table(source, texts=request.id, everything=True, **options)
+        return labels.renamed(column, f"{file}:{column}"), request
     is_piped = isinstance(source, str) and source == "-"
     if any("*" in column for column in request.outputs if request.probabilities):
         known = [column for column in (*request.id, request.label) if column][:1]
@@ -74,6 +91,7 @@ def _read(
     texts = [
         *request.id,
         *request.by,
+        *request.where,
         *filter(None, [request.cluster, request.within, request.model]),
     ]
     wanted: dict[str, Any] = {

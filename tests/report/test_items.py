@@ -324,3 +324,17 @@ def test_within_is_the_mean_over_groups(command, tmp_path):
     assert "averaged over each user" in report["reading"][0]
     n_alike = (data.groupby("user").y.nunique() == 1).sum()
     assert report["reading"][1] == f"{n_alike} of 100 groups have no AUC, and are left out."
+
+
+@pytest.mark.parametrize("role", ["by", "cluster", "within", "id"])
+@pytest.mark.parametrize(
+    "dtype", [bool, pl.Int8, float, pl.Date, pl.Categorical, pl.Enum(["1", "0"])]
+)
+def test_any_type_of_column_divides_the_rows_alike(role, dtype):
+    flags = pl.Series(np.arange(40) % 2)
+    is_text = dtype in (pl.Categorical, pl.Enum)
+    options = {"values": "v", role: "g", "keep_all": True}
+    rows = pl.DataFrame({"v": np.arange(40.0) ** 2, "g": flags})
+    typed = rows.with_columns(g=(flags.cast(str) if is_text else flags).cast(dtype))
+    ours, usual = (evaluate(own, **options).to_frame() for own in (typed, rows))
+    assert sorted(ours.high) == pytest.approx(sorted(usual.high))

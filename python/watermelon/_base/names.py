@@ -48,7 +48,11 @@ def declared_order(*columns: Any) -> list[Any] | None:
     orders = [order for order in map(_categories, columns) if order is not None]
     longest = max(orders, key=len, default=None)
     for order in orders:
-        if longest and order != [label for label in longest if label in set(order)]:
+        if (
+            longest
+            and order is not longest
+            and order != [label for label in longest if label in set(order)]
+        ):
             raise InputError(
                 f"the categories are ordered as {listing(longest)}, but also as {listing(order)}"
             )

@@ -244,7 +244,8 @@ class Table:
         """As the source holds them: an array, or a series of any library."""
         cells = self._source.columns[self.name_of(column)]
         if library_of(cells) == "polars" and (
-            cells.dtype.is_nested() or str(cells.dtype).startswith(("Binary", "Duration"))
+            cells.dtype.is_nested()
+            or str(cells.dtype).startswith(("Binary", "Duration", "Extension"))
         ):
             raise InputError(f"column {column!r} holds {cells.dtype}, not numbers or text")
         return cells

@@ -93,12 +93,11 @@ def _in_order(segments: Segments, declared: list[Any] | None) -> Segments:
 
 def _crossed(table: Table, columns: tuple[str, ...]) -> Segments:
     """One for each combination of the columns' values that occurs."""
-    if len(columns) == 1 and (numbers := table.stored_integers(columns[0])) is not None:
+    numbers = None if columns[1:] else table.stored_integers(columns[0])
+    if numbers is not None and numbers.dtype != bool:
         low, high, _ = extremes(numbers)
-        if numbers.dtype != bool and high - low < len(numbers) and max(-low, high) < 2**53:
-            groups = Groups(
-                as_contiguous(numbers), int(low), int(high - low) + 1
-            )  # their own codes
+        if high - low < len(numbers) and max(-low, high) < 2**53:
+            groups = Groups(numbers, int(low), int(high - low) + 1)  # their own codes
             present = np.flatnonzero(groups.n_rows) + groups.low
             return Segments(groups, list(map(str, present.tolist())))
 

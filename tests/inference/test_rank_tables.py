@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.stats import rankdata
 
 import watermelon as wm
 
@@ -309,6 +310,7 @@ PAPER = pd.DataFrame(
         ("last", PAPER.max() - PAPER.min(), 1),
         ("last", (100 * PAPER.mean()).round(1), 1),
         ("last", [12, 31, 5, 22], 1),
+        ("last", PAPER.mean().rank(ascending=False), 100),
         ("训练时间（秒）", [12, 31, 5, 22], 100),
         ("Inference time (ms)", [25.6, 44.5, 60.2, 88], 100),
     ],
@@ -354,3 +356,35 @@ def test_seeds_and_second_measures_are_no_learners(tmp_path):
         mean_ranks(tmp_path / "pivot.csv")
     with pytest.raises(wm.InputError, match="'w_EM' and 'w_F1' measure different things"):
         mean_ranks(PAPER.add_suffix("_EM").join(PAPER.add_suffix("_F1") + 0.05))
+
+
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_a_rounded_lead_is_no_learner(is_relative):
+    table = (PAPER * 40).round(2).assign(ours=(PAPER.x * np.linspace(44, 60, 10)).round(2))
+    best = table.drop(columns="ours").max(axis=1)
+    lead = (table.ours - best) * (100 / best if is_relative else 1)
+    with pytest.raises(wm.InputError, match="'v' looks like one learner minus another"):
+        mean_ranks(table.assign(v=lead.round(1)))
+
+
+@pytest.mark.parametrize("column", ["id", "job_id", "params.seed", "实验次数"])
+def test_other_names_for_the_number_of_a_run(column):
+    assert mean_ranks(repeated(column, [1, 2])) == FOREST
+
+
+def test_tables_with_few_different_values_are_hardly_ever_refused():
+    rng, n_refused = np.random.default_rng(0), 0
+    kinds = [
+        lambda n, k: rankdata(rng.normal(np.arange(k) / 3, 1, (n, k)).round(1), axis=1),
+        lambda n, k: rng.normal(3.5, 1, (n, k)).round().clip(1, 5),
+        lambda n, k: rng.normal(rng.uniform(0.5, 0.95, (n, 1)), 0.005, (n, k)).round(2),
+        lambda n, k: (rng.uniform(0.01, 0.4, (n, 1)) * rng.lognormal(0, 0.2, (n, k))).round(2),
+    ]
+    for trial in range(400):
+        n, k = rng.choice([6, 10, 20, 40]), rng.integers(3, 13)
+        table = pd.DataFrame(kinds[trial % len(kinds)](n, k)).add_prefix("m").rename("d{}".format)
+        try:
+            wm.friedman_test(table, method="chi2")
+        except wm.InputError:
+            n_refused += 1
+    assert n_refused <= 1

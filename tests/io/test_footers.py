@@ -62,3 +62,13 @@ def test_honest_tables_have_no_footer():
         columns = np.array([y, *y + noise]).round(rng.integers(4))
         n_refused += bool(block_with_mean(columns, Whole.of(columns)) or rows_past_ceiling(columns))
     assert n_refused <= 3
+
+
+@pytest.mark.parametrize("partial_credit", [lambda x: 0.5, lambda x: x.round(3)])
+def test_scores_that_pile_up_at_0_and_1_are_data(partial_credit):
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        x, kind = rng.random((2, rng.choice([6, 12, 20, 70, 300]), rng.integers(1, 5)))
+        items = pd.DataFrame(np.where(kind < 0.7, x.round(), partial_credit(x))).add_prefix("m")
+        result = wm.evaluate(items, values=list(items), confidence_level=None)
+        assert sorted(result.to_frame().estimate) == pytest.approx(sorted(items.mean()))

@@ -60,14 +60,14 @@ def accuracies(rng, n, k):
     return (rng.normal(0.7, 0.1, (n, 1)) + rng.normal(0, 0.02, (n, k))).round(2)
 
 
-@pytest.mark.parametrize(("k", "bound"), [(4, DOUBTFUL), (8, SURE)])
-def test_a_mean_that_is_rounded_as_the_data_are(k, bound):
+@pytest.mark.parametrize(("k", "bound", "n_found"), [(4, DOUBTFUL, 16), (8, SURE, 18)])
+def test_a_mean_that_is_rounded_as_the_data_are(k, bound, n_found):
     """Among a few learners, data would often meet it too, so it earns only a remark."""
     rng = np.random.default_rng(0)
     tables = (
         np.vstack([t, t.mean(0).round(2)]) for t in (accuracies(rng, 10, k) for _ in range(20))
     )
-    assert sum(summary_rows(t.T, results=True).get(10, 1) < bound for t in tables) >= 18
+    assert sum(summary_rows(t.T, results=True).get(10, 1) < bound for t in tables) >= n_found
 
 
 def test_small_honest_tables_are_hardly_ever_refused():

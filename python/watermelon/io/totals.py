@@ -19,6 +19,7 @@ _SHORTLISTED = 2 * _EXTREME + _CENTRAL
 _ROWS_PER_PIECE = 1 << 15
 _NEIGHBOURS = 16
 _MATCHES_WEIGHED = 3
+_FEW_STEPS = 3.5
 _PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
 _SUBSETS = (np.arange(1 << 12)[:, None] >> np.arange(12)) & 1
 
@@ -100,7 +101,7 @@ def summary_rows(
         unusual, rows = _candidates(sizes, whole, named)
         targets = [*_footers(cells[unusual], whole)]
         others = (whole.sums - cells[rows]) / (whole.n_rows - 1)
-        targets.append(_Targets(100 * others[None], odds=4))  # a mean of shares, in per cent
+        targets.append(_Targets(np.array([100 * others, 1 - others]), odds=2))  # of shares
         if len(cells) == whole.n_rows:
             targets += _statistics(cells, rows)
             targets += (*_spreads(cells, rows), *_standings(cells, rows)) if results else ()
@@ -113,6 +114,8 @@ def summary_rows(
 def rounding(cells: Array) -> tuple[Array, Array]:
     """How far each cell may be from the number it shows, and each column's usual last digit."""
     units = _last_digits(cells)
+    # Beside 0 and 0.37, the 1 is 1.00: nobody rounds so much that all cells could be equal.
+    units = np.where(2 * units > np.ptp(cells, axis=0), units.min(axis=0), units)
     tolerance = units / 2 + np.abs(cells) * np.where(cells % 10, _PRECISION, 1e-3) + 1e-300
     return tolerance, np.sort(units, axis=0)[len(cells) // 2]
 
@@ -166,7 +169,8 @@ def _statistics(cells: Array, rows: Array) -> Iterator[_Targets]:
     geometric = np.exp(np.log(cells).mean(axis=0))
     yield _Targets(pairs[is_possible].mean(axis=1)[:, None], odds=4)
     yield _Targets(geometric[None, None], n**-0.5, odds=4)
-    yield _Targets(np.sqrt(_variances(cells, rows)), n**-0.5)
+    yield _Targets(np.sqrt(variances := _variances(cells, rows)), n**-0.5)
+    yield _Targets(variances[:2], n**-0.5, odds=2)
 
 
 def _variances(cells: Array, rows: Array) -> Array:
@@ -177,16 +181,15 @@ def _variances(cells: Array, rows: Array) -> Array:
 
 
 def _spreads(cells: Array, rows: Array) -> Iterator[_Targets]:
-    """The variance, the standard error, its 95% margin, and the range."""
-    n, variances, ordered = len(cells), _variances(cells, rows)[:2], np.sort(cells, axis=0)
-    errors = np.sqrt(variances[1] / (n - 1))
+    """The standard error, its 95% margin, and the range."""
+    errors, ordered = np.sqrt(_variances(cells, rows)[1] / (len(cells) - 1)), np.sort(cells, axis=0)
     lowest = np.where(cells[rows] == ordered[0], ordered[1], ordered[0])
     highest = np.where(cells[rows] == ordered[-1], ordered[-2], ordered[-1])
-    yield _Targets(np.array([*variances, errors, 1.96 * errors, highest - lowest]))
+    yield _Targets(np.array([errors, 1.96 * errors, highest - lowest]))
 
 
 def _standings(cells: Array, rows: Array) -> Iterator[_Targets]:
-    """Counts of wins and mean ranks, in either direction."""
+    """Counts of wins, mean ranks and the ranks of the means, in either direction."""
     (n, k), own = cells.shape, cells[rows]
     if np.count_nonzero((cells % 1 == 0).all(axis=1)) == 1:
         wins = np.array([cells == best[:, None] for best in (cells.max(1), cells.min(1))])
@@ -198,6 +201,8 @@ def _standings(cells: Array, rows: Array) -> Iterator[_Targets]:
         bounds = np.array([rankdata(cells, tie, axis=1) for tie in ("min", "max")])
         low, high = (bounds.sum(axis=1, keepdims=True) - bounds[:, rows]) / (n - 1)
         yield _Targets(np.array([own.clip(low, high), own.clip(k + 1 - high, k + 1 - low)]))
+        places = rankdata(cells.sum(axis=0) - own, axis=1)
+        yield _Targets(np.array([places, k + 1 - places]))
 
 
 def _subtotals(cells: Array, sizes: Array, whole: Whole) -> Iterator[tuple[int, float]]:
@@ -280,16 +285,22 @@ def chance_of_match(cells: Array, row: int, gaps: Array) -> float:
         return 1.0
     others = others[np.abs((others - own).mean(axis=1)).argsort(kind="stable")[:_NEIGHBOURS]]
     unit, is_finer = _unit(own, others)
-    reach = np.maximum(np.maximum(gaps, unit / 2), _PRECISION * np.abs(own))
+    reach = np.maximum(max(gaps.max(), unit / 2), _PRECISION * np.abs(own))
     (n, k), offsets = others.shape, others - own
+    apart = np.abs(offsets).mean(axis=1)
+    if not is_finer and min(apart.mean(), 4 * apart.min(), abs(own).max()) < _FEW_STEPS * unit:
+        return 1.0  # on so coarse a grid, as of ratings, any row may equal a mean
     levels = offsets.mean(axis=1)
     distances = np.abs(offsets - levels[:, None])
     # What is common, such as a perfect score or a perfect prediction, says nothing.
-    ties = np.mean((offsets == 0) | (distances <= reach / 2), axis=0)
+    ties = np.mean((offsets == 0) | (distances <= reach), axis=0)
     shares = np.maximum(np.arctan2(reach, np.median(distances, axis=0)) * 2 / np.pi, ties)
     centre, reach = np.median(levels), reach.mean()
     spread = max(np.median(np.abs(levels - centre)), reach)
     level = (np.arctan2(reach - centre, spread) + np.arctan2(reach + centre, spread)) / np.pi
+    # Scores that pile up at 0 and 1 follow no such curve, but the nearest rows show their density.
+    nearest = np.sort(np.abs(levels))[:2].max(initial=reach)
+    level = max(level, np.mean(offsets == 0), reach / (n * nearest))
     doubt = 1 + 3 / n**1.5  # few rows tell little of the spread
     chance = level * doubt * np.minimum(shares * doubt, 1).prod() ** (1 - 1 / k)
     return float(chance * (1 / n if is_finer else n + 1))

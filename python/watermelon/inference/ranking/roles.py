@@ -23,10 +23,14 @@ LEARNER = _headers(
 )
 LEARNER_OR_DATASET = _headers("system|backbone|architecture|network|agent|run|alg\\.?|系统|网络")
 METRIC = _headers("metric|measure|(评[价估])?指标")
-FOLD = _headers("(cv[ _]?)?(fold|split)|折")
+FOLD = _headers("(cv[ _]?)?(fold|split)|resample|折数?")
 RUN = _headers(
     "(random[ _]?)?seed|random[ _]state|run|rep|repeat|repetition|replicate|iteration|trial"
-    f"|(随机)?种子|{FOLD.pattern}"
+    f"|(随机)?种子|(实验|重复|运行)(次数|[编序]号)|{FOLD.pattern}"
+)
+SAMPLE = _headers(
+    "sample|attempt|try|draw|gen(eration)?|rollout|completion|response|answer|[ijn]|idx|index"
+    f"|(采样|样本)([编序]号)?|第几次|{RUN.pattern}"
 )
 _ID = re.compile(
     r"(.*[ _])?id|task|problem|no\.?|nr\.?|#|index|row|unnamed: 0|[编序]号", re.IGNORECASE

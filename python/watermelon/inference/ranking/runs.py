@@ -12,6 +12,7 @@ from watermelon._base.text import listing
 from watermelon.inference.ranking.roles import FOLD, METRIC, PART, RUN, called
 from watermelon.io.table import Table
 
+_REPEAT = re.compile(f"(job_|experiment_)?id|{RUN.pattern}", re.IGNORECASE)
 _REMEDY = "keep one by {where}, or make each a data set by adding the column to {dataset}"
 
 
@@ -27,7 +28,7 @@ def refuse_mixed(table: Table, others: Sequence[str]) -> None:
 
 def run_columns(table: Table, cells: Array, others: Sequence[str]) -> list[str]:
     """Those of the `others` that number the rows of a cell. A setting among them raises."""
-    named = {column: table.names(column, gaps=True) for column in others if _is_run(table, column)}
+    named = {column: table.names(column, gaps=True) for column in others if is_run(table, column)}
     runs = [column for column, own in named.items() if _varies(cells, own.codes)]
     finer = cells
     for column in runs:
@@ -80,14 +81,14 @@ def require_same_runs(
             )
 
 
-def _is_run(table: Table, column: str) -> bool:
+def is_run(table: Table, column: str, header: re.Pattern[str] = _REPEAT) -> bool:
     """By its header, or by cells such as fold1 and fold2."""
     if table.holds_numbers(column, results=True):
-        return bool(RUN.fullmatch(column))
+        return bool(header.fullmatch(column))
     stems = {re.sub(r"[\W\d_]", "", name) for name in table.names(column, gaps=True).names}
     if FOLD.fullmatch(column):  # a split may also be "easy" or "hard"
         return len(stems) == 1 or all(len(stem) < 2 for stem in stems)
-    return bool(RUN.fullmatch(column)) or (len(stems) == 1 and bool(called(RUN, stems)))
+    return bool(header.fullmatch(column)) or (len(stems) == 1 and bool(called(header, stems)))
 
 
 def _pairs(cells: Array, codes: Array) -> Array:

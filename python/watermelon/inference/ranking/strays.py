@@ -11,7 +11,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon.io.subtotals import summaries_of_runs
-from watermelon.io.totals import DOUBTFUL, SURE, summary_rows
+from watermelon.io.totals import DOUBTFUL, SURE, rounding, summary_rows
 
 # In a small table with few decimals, the numbers alone cannot tell a mean from a data set.
 _MEANS = (
@@ -19,10 +19,11 @@ _MEANS = (
     "|среднее|평균|平均|均值|[合总小總][计計]"
 )
 _OTHERS = (
-    "totals?|sum|(geo|[gh] )?mean|iqm|median|overall|wins|win rate|std( dev| error)?|stdev"
-    "|variance|95 ci|improv(ement)?|p values?|标准[差误]|方差|胜率|提升|汇总|[总整]体|综合"
+    "totals?|sum|(geo|[gh] |geometric |harmonic )?mean|iqm|median|overall|wins|win rate|stdev"
+    "|std( dev| error)?|variance|95 ci|improv(ement)?|rank(ing)?|p values?"
+    "|标准[差误]|方差|胜率|提升|汇总|[总整]体|排名|名次"
 )
-_HINTS = "min(imum)?|max(imum)?|all|ave?|best|oracle|m[eé]dia|gesamt|summe|итого|全部|最[大小]"
+_HINTS = "min(imum)?|max(imum)?|all|ave?|best|oracle|m[eé]dia|gesamt|summe|итого|综合|全部|最[大小]"
 _SUMMARY = re.compile(
     rf"(?m)(?<![a-z])({_MEANS})(?![a-z])|^ ?(grand )?({_OTHERS})( ?(ranks?|accuracy|score))? ?$"
 )
@@ -38,6 +39,7 @@ _SHARE = re.compile(
     r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
     r"|sparsity|(im)?balance|minority|missing(ness)?|noise|weight|p( ?val(ue)?)?)(?![a-z])|[比率度]"
 )
+_GAIN = re.compile(r"(?m)^ ?(rel(ative)? )?(improv(e|ement)?|δ|(相对)?提升\w{,2}) ?$")
 _PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 _ANOTHER_SCALE = 10
 _DATASETS_COMPARED = 50
@@ -71,9 +73,12 @@ def check_strays(
     rows = {row: 0.0 for row in suspects if _called(_SUMMARY, [datasets[row]])}
     rows = rows or summary_rows(scores.T, results=True, suspected=suspects)
     remarks = _judged(rows, datasets, "looks like a summary of the other data sets", kept)
+    if _are_ranks(scores):  # so each row is a data set's, and each column a learner's
+        return remarks
     _refuse(in_runs, "looks like a summary of the data sets next to it", kept)
-    if not (suspects := _called(_SUSPECT, learners)):  # a total, too, is a + b
-        _refuse([learners[i] for i in _gains(sample)], "looks like one learner minus another", kept)
+    suspects = _called(_SUSPECT, learners)  # a total, too, is a + b
+    gains = _called(_GAIN, learners) or ([] if suspects else _gains(sample))
+    _refuse([learners[i] for i in gains], "looks like one learner minus another", kept)
     columns = summary_rows(sample, suspected=suspects)
     remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
     refuse_other_scales(scores, learners, kept)
@@ -90,6 +95,11 @@ def check_strays(
     if len(shares) < len(learners) / 2:  # or else the learners' scores are called rates
         loners |= dict.fromkeys(_unrelated(scores, shares), 0.0)
     return remarks + _judged(loners, learners, "does not rise and fall with the learners", kept)
+
+
+def _are_ranks(scores: Array) -> bool:
+    k = scores.shape[1]
+    return bool((scores.sum(axis=1) == k * (k + 1) / 2).all() and not (scores % 0.5).any())
 
 
 def _judged(
@@ -155,18 +165,29 @@ def _unrelated(scores: Array, suspects: Sequence[int] | None = None) -> list[int
 
 
 def _gains(scores: Array) -> list[int]:
-    """The smallest column, if it is one learner's lead on another, or on the best of the others."""
-    if len(scores) < 4 or not 2 < scores.shape[1] <= _LEARNERS_SUBTRACTED:
+    """The smallest column, or the one that is farthest from the rest, if it is a mere lead."""
+    n, k = scores.shape
+    if n < 4 or not 2 < k <= _LEARNERS_SUBTRACTED or not np.isfinite(scores).all():
         return []
-    column = int(np.abs(scores).sum(axis=0).argmin())
-    own, others = np.abs(scores[:, column]), np.delete(scores, column, axis=1)
-    if not np.isfinite(scores).all() or (own > 1.001 * np.ptp(others, axis=1) + 1e-9).any():
-        return []
+    gaps = np.abs(scores - np.median(scores, axis=1)[:, None]).sum(axis=0)
+    columns = sorted({int(gaps.argmax()), int(np.abs(scores).sum(axis=0).argmin())})
+    return [i for i in columns if _is_lead(np.abs(scores[:, i]), np.delete(scores, i, axis=1))]
+
+
+def _is_lead(own: Array, others: Array) -> bool:
+    """Of one learner on another, or on the best of the others; perhaps in per cent."""
     ordered = np.sort(others, axis=1).T
     pairs: list[Any] = [*combinations(others.T, 2), ordered[:2], ordered[:-3:-1]]
-    leads = np.array([np.abs(a - b) for a, b in pairs])
-    is_met = np.isclose(leads, own, rtol=1e-4, atol=1e-9).all(axis=1)
-    return [column] if is_met.any() and len(np.unique(own)) > 2 else []
+    a, b = np.array(pairs).swapaxes(0, 1)
+    tolerance, unit = rounding(own[:, None])[0].ravel(), rounding(others)[1].max()
+    with np.errstate(all="ignore"):
+        for factor in 1, 100 / np.abs(a), 100 / np.abs(b):
+            room = np.minimum(tolerance + unit * factor, own.std() / 10)
+            if (np.abs(factor * np.abs(a - b) - own) < room).all(axis=1).any():
+                return len(np.unique(own)) > 2 and bool(
+                    own.max() > 10 * unit or own.max() < others.min()
+                )
+    return False
 
 
 def _is_setting(scores: Array) -> bool:

@@ -221,7 +221,7 @@ def test_no_winner_rests_on_a_few_clusters():
     result = quick(data, label="y", scores=["good", "twin"], cluster="customer")
     assert result.compare("good", "twin").warning
     assert (result.best, len(result.contenders)) == (None, 2)
-    assert "No claim rests on that, as a few clusters carry" in result.verdict
+    assert "but a few clusters carry" in result.verdict
     assert "may be too narrow" in repr(result)
     assert "? makes no claim, as a few clusters" in repr(result)
 

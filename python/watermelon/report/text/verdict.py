@@ -124,9 +124,10 @@ def _close_call(findings: Findings, difference: Difference, n_close: int) -> lis
         gap = " minus ".join(difference.names)
     figures = estimate, _, _ = difference.estimate, difference.low, difference.high
     size, interval, *_ = Notation.of([figures]).cell(*figures)
+    if difference.warning:
+        return [f"That may be chance: {gap} is {size}, but {difference.warning}."]
     gap += f" is {size}" + f", with the interval {interval}" * bool(interval)
     sentences = [f"That may be chance: {gap} ({_evidence([difference])})."]
-    sentences += [f"No claim rests on that, as {difference.warning}."] * bool(difference.warning)
     # A gate asks another question, and has said how many rows that takes.
     if findings.gate or not _has_power(difference):
         return sentences

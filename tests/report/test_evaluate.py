@@ -301,7 +301,7 @@ def changed(column, value):
             {"predictions": "flag", "metrics": "roc_auc"},
             "roc_auc applies to no model; it needs scores=",
         ),
-        (DATA, {"scores": "good", "metrics": "mse"}, "regression and its measures"),
+        (DATA, {"scores": "good", "metrics": "mse"}, "either of classes or of amounts"),
         (DATA, {"scores": "good", "metrics": "cost"}, "needs costs="),
         (DATA, {"scores": "good", "metrics": "rocauc"}, "did you mean"),
         (DATA, {"scores": "good", "metrics": []}, "empty"),

@@ -41,7 +41,7 @@ def means(table, **options):
     [
         ("filter", ["strict", "flexible"], None),
         ("温度", [0.2, 0.7, 1.0], None),
-        ("shots", [0, 5], None),
+        ("shots", [0, 1], None),
         ("epoch", [1, 2, 3], [0.3, 0.5, 0.7]),
     ],
 )
@@ -59,9 +59,9 @@ def test_rows_that_differ_in_a_setting_are_not_averaged(column, levels, chances)
 @pytest.mark.parametrize(
     ("column", "levels", "chances"),
     [
-        ("epoch", [1, 2, 3], None),
+        ("sample_idx", [1, 2, 3], None),
         ("i", list(range(12)), None),
-        ("attempt", ["try01", "try02"], None),
+        ("which", ["try01", "try02"], None),
         ("seed", [7, 42, 1234], [0.3, 0.5, 0.7]),
     ],
 )
@@ -106,3 +106,37 @@ def test_labels_and_predictions_of_one_name_in_two_files(label, tmp_path):
     frame = wm.evaluate(files, label=label, metrics=["precision", "recall"], **options).to_frame()
     assert frame.model.tolist() == ["mine", "mine"]
     assert frame.estimate.tolist() == [1, 0.5]
+
+
+def test_files_without_the_column_keep_the_same_items(tmp_path):
+    (tmp_path / "truth.csv").write_text("id,split,y\n1,train,1\n2,test,1\n3,test,0\n")
+    (tmp_path / "net.csv").write_text("id,p\n3,1\n2,1\n1,1\n")
+    options = {"id": "id", "label": "y", "predictions": "p", "confidence_level": None}
+    result = wm.evaluate(sorted(tmp_path.iterdir()), where={"split": "test"}, **options)
+    assert result.to_frame().estimate[0] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["test", "Test", "train", "test"], "nearly alike"), (["test", "", "train", ""], "fill in")],
+)
+def test_where_drops_no_row_that_may_belong(cells, message, tmp_path):
+    pd.DataFrame({"split": cells, "v": [1, 0, 0, 1]}).to_csv(tmp_path / "a.csv")
+    with pytest.raises(ValueError, match=message):
+        wm.evaluate(tmp_path / "a.csv", values="v", where={"split": "test"})
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed"),
+    [
+        ([1e-5, 1e-4], "0.00001"),
+        (np.float32([0.7, 0.8]), 0.7),
+        (["1.1", "1.10"], "1.1"),
+        ([1.0, 2.0], range(1, 2)),
+        (pd.to_datetime(["2026-01-01", "2026-01-02"]), pd.Timestamp("2026-01-01")),
+    ],
+)
+def test_where_finds_equal_values(cells, typed):
+    options = {"values": "v", "confidence_level": None}
+    result = wm.evaluate({"key": cells, "v": [3, 5]}, where={"key": typed}, **options)
+    assert result.to_frame().estimate.tolist() == [3]

@@ -152,7 +152,7 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def same_index(**inputs: Any) -> None:
+def same_index(advice: str = "", /, **inputs: Any) -> None:
     """Refuse pandas objects whose rows would be paired by position against their indexes."""
     if (pandas := sys.modules.get("pandas")) is None:
         return
@@ -164,8 +164,9 @@ def same_index(**inputs: Any) -> None:
             first = first or name
             if len(values) == len(inputs[first]) and not values.index.equals(inputs[first].index):
                 raise InputError(
-                    f"{first} and {name} have different indexes; align them, or pass "
-                    f"{name}.to_numpy() to pair the rows by position"
+                    f"{first} and {name} have different indexes",
+                    advice=advice
+                    or f"align them, or pass {name}.to_numpy() to pair the rows by position",
                 )
 
 

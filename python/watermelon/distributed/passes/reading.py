@@ -62,7 +62,7 @@ def _results(jobs: Sequence[Job], part: Partition) -> _Results:
     if not n_rows:
         return _Results()
     try:
-        same_index(**part)
+        same_index("pass columns of one data frame", **part)
         weights = weights_of(part)
         for output, reduce in jobs:
             totals.append(reduce(part["y_true"], part[output] if output else part, weights))

@@ -1,6 +1,6 @@
 """Rows that name their item by an id: a long table, or a file for each model, made wide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple, cast
@@ -78,7 +78,7 @@ def joined(tables: dict[str, Table], request: Request) -> tuple[Table, Request, 
             _refuse_restarts(models, counts, request)
         table, rows, own = models[max(counts, key=lambda name: counts[name].max())]
         used = [*request.id, *request.outputs, *request.of_items, *filter(None, [request.model])]
-        refuse_settings(table, rows, own, used, request.outputs[0])
+        refuse_settings(table, rows, own, used)
     ids, samples = (
         " and ".join(request.id),
         f"{fewest} to " * int(fewest < most) + f"{most} samples",
@@ -100,6 +100,17 @@ def joined(tables: dict[str, Table], request: Request) -> tuple[Table, Request, 
     if not is_wide:
         request = request.of_models(list(models))
     return cast(Table, _Joined(columns)), replace(request, id=(), model=None), printable(f"{said}.")
+
+
+def with_items_of(
+    tables: dict[str, Table], chosen: Collection[str], ids: tuple[str, ...]
+) -> dict[str, Table]:
+    """The tables with only those items that some `chosen` one has."""
+    numbers, n_items = _item_numbers(list(tables.values()), ids)
+    items, is_kept = dict(zip(tables, numbers, strict=True)), np.zeros(n_items, bool)
+    for name in chosen:
+        is_kept[items[name]] = True
+    return {name: own.take(np.flatnonzero(is_kept[items[name]])) for name, own in tables.items()}
 
 
 def _models(files: dict[str, _Part], request: Request) -> dict[str, _Part]:
@@ -237,7 +248,7 @@ def _same_numbers(tables: list[Table], column: str, gaps: bool = False) -> tuple
     if all(own is not None and own.dtype != np.uint64 for own in stored):
         return _numbered(stored, np.array_equal, np.concatenate)
     cells = [table.cells(column) for table in tables]
-    if not gaps and all(library_of(c) == "polars" and c.dtype.to_python() is str for c in cells):
+    if not gaps and all(library_of(c) == "polars" and str(c.dtype) == "String" for c in cells):
         import polars as pl
 
         if not any(own.has_nulls() or (own == "").any() for own in cells):

@@ -110,9 +110,10 @@ class Request:
         of_amounts = task == "regression" or "values" in kinds
         if of_classes and of_amounts:
             raise InputError(
-                remedy="regression and its measures go with {predictions} alone: not with measures "
-                "of classes, nor with {scores}, {probabilities}, {pos_label}, {costs} or "
-                "{task:'classification'}"
+                "one evaluation is either of classes or of amounts, but this asks for both",
+                "measures of amounts, such as mae, take only {predictions}: leave out measures of "
+                "classes, {scores}, {probabilities}, {pos_label}, {costs} and "
+                "{task:'classification'}",
             )
         implied = "classification" if of_classes else "regression" if of_amounts else None
         return replace(

@@ -11,7 +11,7 @@ from watermelon._base.errors import InputError, InputTypeError, errors_in
 from watermelon._base.text import listing, printable
 from watermelon.io.filters import Conditions, conditions_text, filtered
 from watermelon.io.table import Table, read_table
-from watermelon.report.inputs.items import joined
+from watermelon.report.inputs.items import joined, with_items_of
 from watermelon.report.inputs.request import Request, column_names
 
 
@@ -28,16 +28,10 @@ def read_wide(
                 remedy="the models are either columns, or the values of {model}, or files; so with "
                 "{model} or several files, name one column, and do not use both"
             )
-    tables, conditions = {}, Conditions()
+    tables = {}
     for name, source in sources.items():
-        table, request = _read(source, request, {**options, "name": name}, len(sources) > 1)
-        with errors_in(name and repr(name)):
-            own = {column: values for column, values in request.where.items() if table.has(column)}
-            tables[name], own = filtered(table, own)
-        conditions |= own
-    for column in request.where:
-        if not any(own.has(column) for own in tables.values()):
-            table.name_of(column)
+        tables[name], request = _read(source, request, {**options, "name": name}, len(sources) > 1)
+    tables, conditions = _filtered(tables, request)
     if is_long and not any(table.has(request.outputs[0]) for table in tables.values()):
         next(iter(tables.values())).name_of(request.outputs[0])
     notes = [
@@ -51,6 +45,21 @@ def read_wide(
         return tables[""], request, notes, paths
     table, request, sentence = joined(tables, request)
     return table, request, [sentence, *notes], paths
+
+
+def _filtered(tables: dict[str, Table], request: Request) -> tuple[dict[str, Table], Conditions]:
+    """A file that lacks a column of `where` keeps the items that the files with it keep."""
+    conditions = Conditions()
+    for column, values in request.where.items():
+        having = [name for name, table in tables.items() if table.has(column)] or [*tables]
+        for name in having:
+            tables[name].name_of(column)
+            with errors_in(name and repr(name)):
+                tables[name], spelled = filtered(tables[name], {column: values})
+            conditions |= spelled
+        if len(having) < len(tables):
+            tables = with_items_of(tables, having, request.id)
+    return tables, conditions
 
 
 def _named_files(paths: Any) -> dict[str, Any]:

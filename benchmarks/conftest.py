@@ -35,14 +35,14 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if is_in(selection, item)]
 
 
-def time_briefly(call):
-    """The answer, and the times of the calls. The first only warms up, unless it takes a second."""
+def time_briefly(call, fewest):
+    """The answer, and the times of the calls. The first only warms up, unless it must do."""
     start = time.perf_counter()
     answer = call()
-    if (first := time.perf_counter() - start) > 1:
+    if (first := time.perf_counter() - start) > 1 and fewest == 1:
         return answer, [first]
     seconds, deadline = [], time.perf_counter() + QUICK_SECONDS
-    while (start := time.perf_counter()) < deadline:
+    while (start := time.perf_counter()) < deadline or len(seconds) < fewest:
         call()
         seconds.append(time.perf_counter() - start)
     return answer, seconds
@@ -80,8 +80,8 @@ def race(request, monkeypatch):
             if against.startswith("our"):
                 return  # the baseline has every thread, so the ratio would say nothing
             monkeypatch.setenv("WATERMELON_NUM_THREADS", "1")
-        if request.config.option.selection:
-            answer, seconds = time_briefly(call)
+        if selection := request.config.option.selection:
+            answer, seconds = time_briefly(call, 5 if selection is PUBLISHED else 1)
         else:
             benchmark = request.getfixturevalue("benchmark")
             benchmark.group = name

@@ -185,7 +185,7 @@ cdef inline bint count_bins(
         start += size
         size = min(CELL_BLOCK, n - start)
         some = side_by_side(scores + start * stride, stride, size, buffer)
-        for i in range(CELL_BLOCK * sizeof(word) // 64):
+        for i in range(CELL_BLOCK * <Py_ssize_t>sizeof(word) // 64):
             prefetch_next_page(<const char*>some + 64 * i)
         if not find_bins(some, positive + start, size, grid, bins):
             return False

@@ -24,7 +24,15 @@ cdef void add_slopes(
     const any_code* codes, const double* amounts, const double* weights, Py_ssize_t n,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef double value
+    cdef double value = slopes[0]
+    if amounts and not (codes or units):  # a sum of terms, in loops that the compiler vectorises
+        if weights:
+            for i in range(n):
+                out[i] += value * (amounts[i] * weights[i])
+        else:
+            for i in range(n):
+                out[i] += value * amounts[i]
+        return
     for i in range(n):
         value = slopes[min(<size_t>codes[i], n_slopes - 1)] if codes else slopes[0]
         value *= (amounts[i] if amounts else 1) * (weights[i] if weights else 1)
@@ -32,7 +40,9 @@ cdef void add_slopes(
 
 
 cdef const void* optional(array, int dtype, Py_ssize_t size) except? NULL:
-    return NULL if array is None else readable(array, dtype, size)
+    if array is None:
+        return NULL
+    return readable(array, dtype, size)
 
 
 def add_influence(totals, units, slopes, codes, amounts, weights):

@@ -71,28 +71,26 @@ def tally(parts: Sequence[Part], size: int, design: Design) -> Array:
     """The totals, the sums of the squares of what the rows add, and the cells' numbers of rows."""
 
     def of_piece(part: Part, piece: slice) -> Array:
-        codes = as_contiguous(np.asarray(part.codes)[piece], np.uint16)
         amounts = None if part.amounts is None else part.amounts[piece]
         weights = design.weights_of(piece if part.rows is None else part.rows[piece])
-        return cell_sums(codes, part.size, amounts, weights)
+        if part.codes is not None:
+            codes = as_contiguous(part.codes[piece], np.uint16)
+            return cell_sums(codes, part.size, amounts, weights)
+        first, *others = (line for line in (amounts, weights) if line is not None)
+        values = math.prod(others, start=first)
+        return np.array([[values.sum()], [np.einsum("i,i->", values, values)], [0]])
 
     sums = np.zeros((3, size))
     for part in parts:
         own = sums[:, part.start : part.start + part.size]
-        if part.codes is None:
-            factors = [line for line in (part.amounts, design.weights) if line is not None]
-            values = math.prod(factors[1:], start=factors[0]) if factors else None
-            own[:2] = (
-                design.n_rows
-                if values is None
-                else [[values.sum()], [np.einsum("i,i->", values, values)]]
-            )
-        elif part.amounts is None and design.weights is None and len(part.codes):
-            own[:] = Groups(part.codes, 0, part.size).n_rows
+        n_rows = design.n_rows if part.codes is None else len(part.codes)
+        if part.amounts is not None or design.weights is not None or not n_rows:
+            step = ROWS_PER_PIECE * (2 if part.codes is None else 4)
+            own += sum(in_threads(partial(of_piece, part), slices(n_rows, step)))
+        elif part.codes is None:
+            own[:2] = n_rows
         else:
-            own += sum(
-                in_threads(partial(of_piece, part), slices(len(part.codes), 4 * ROWS_PER_PIECE))
-            )
+            own[:] = Groups(part.codes, 0, part.size).n_rows
     return sums
 
 

@@ -132,6 +132,7 @@ def main():
     parser.add_argument("--data", help="a folder that keeps the files from one run to the next")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, dask.config.set(SETTINGS):
+        Path(options.data or folder).mkdir(parents=True, exist_ok=True)
         files = write_files(options.data or folder, max(int(options.rows) // ROWS_PER_FILE, 10))
         tenth, third = files[: len(files) // 10], files[: len(files) // 3]
         print_row(*COLUMNS)

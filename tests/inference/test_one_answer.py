@@ -86,3 +86,39 @@ def test_the_interval_agrees_with_the_pvalue(only_a, only_b):
     a, b = (rows < only_a) | (rows >= only_a + only_b), rows >= only_a
     result = wm.compare("accuracy", rows >= 0, a, b)
     assert result.significant == (result.low > 0 or result.high < 0)
+
+
+@pytest.mark.parametrize("metric", ["f1_macro", "mcc", "kappa"])
+@pytest.mark.parametrize("spelled", [lambda c: 2.0 * c - 1, lambda c: np.float32(c + 1), np.int8])
+def test_the_type_of_the_labels_changes_nothing(metric, spelled):
+    classes = np.random.default_rng(0).integers(3, size=(3, 100))
+    ours, usual = wm.compare(metric, *spelled(classes)), wm.compare(metric, *classes)
+    assert (ours.low, ours.pvalue) == pytest.approx((usual.low, usual.pvalue))
+
+
+def test_the_order_of_the_models_changes_only_the_sign():
+    rng = np.random.default_rng(0)
+    for a, b in rng.integers(3, size=(100, 2, 8)) / 2:
+        forth, back = wm.compare("mean", None, a, b.round()), wm.compare("mean", None, b.round(), a)
+        assert (forth.pvalue, forth.low) == pytest.approx((back.pvalue, -back.high))
+
+
+def test_a_model_that_never_predicts_a_common_class_is_beaten_in_macro_precision():
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 5000, p=[0.5, 0.45, 0.05])
+    good = np.where(rng.random(5000) < 0.97, y, (y + 1) % 3)
+    with pytest.warns(UserWarning, match="precision"):
+        result = wm.compare("precision_macro", y, good, good % 2)
+    assert result.significant
+    assert result.low > result.estimate - 0.1
+
+
+def test_at_chosen_thresholds_the_interval_agrees_with_the_p_value():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        y = rng.random(500) < 0.2
+        table = {"y": y, "a": 1.5 * y + rng.normal(size=500), "b": y + rng.normal(size=500)}
+        gap = wm.evaluate(table, label="y", scores=["a", "b"], costs=(5, 1), rng=0).compare(
+            "a", "b"
+        )
+        assert (gap.uncorrected_pvalue <= 0.05) == (not gap.low <= 0 <= gap.high)

@@ -338,3 +338,13 @@ def test_any_type_of_column_divides_the_rows_alike(role, dtype):
     typed = rows.with_columns(g=(flags.cast(str) if is_text else flags).cast(dtype))
     ours, usual = (evaluate(own, **options).to_frame() for own in (typed, rows))
     assert sorted(ours.high) == pytest.approx(sorted(usual.high))
+
+
+def test_a_segment_without_weight_has_no_mean_over_groups():
+    rows = np.arange(40)
+    table = {"y": rows % 2, "a": rows % 7, "user": rows // 4, "s": rows < 8, "w": 1 * (rows >= 8)}
+    with pytest.warns(UserWarning, match="undefined"):
+        result = evaluate(table, label="y", scores="a", by="s", within="user", weight="w")
+    cells = found(result)
+    assert np.isnan(cells["a", "true", "roc_auc"].estimate)
+    assert cells["a", "false", "roc_auc"].estimate == cells["a", None, "roc_auc"].estimate

@@ -28,7 +28,7 @@ _NUMBERS_PER_BATCH = 1 << 17
 _STEP = 1e-5  # of a total, for a numerical derivative
 _CANCELLED = 1e-9  # standard errors, within which a total counts as zero
 _MOST_TABLED_CLASSES = 16
-_RARE = 5  # rows of a class
+_RARE, _COMMON = 5, 30  # rows of a class
 
 
 class Part(NamedTuple):
@@ -262,6 +262,12 @@ class CountFeatures:
             weights[[1, 2]] = unseen_weights(totals[lines], squares[lines], n_rows[lines])
         value = formula(totals[:, None])[0]
         moves = np.nan_to_num(moved(formula, totals, weights) - value, posinf=0)
+        # A class of many rows that is never predicted counts as such, however little one more
+        # row would take to give it a precision.
+        common = lines[n_rows[lines].sum(1) >= _COMMON]
+        if not totals[common].all():
+            jumps = moved(formula, totals, _STEP * weights) - value
+            moves[common] *= ~(abs(jumps) > abs(moves) / 2)[common]
         gaps = np.ptp(moves[lines], axis=1)
         exposures[lines] = (gaps**2 / usual)[:, None]
         slopes = gradient(formula, totals, totals)
@@ -284,7 +290,7 @@ class CountFeatures:
         own, theirs = self.counts.classes.tolist(), rows.classes.tolist()
         if codes.dtype == np.bool_:
             codes = codes.view(np.uint8)
-        numbers = np.subtract(codes, rows.low, dtype=np.int64) if rows.low else codes
+        numbers = codes.astype(np.int64) - rows.low if rows.low else codes
         if own == theirs:
             return numbers.astype(dtype, copy=False)
         place = {label: i for i, label in enumerate(own)}

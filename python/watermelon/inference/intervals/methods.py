@@ -90,8 +90,11 @@ class Distribution(NamedTuple):
         return max(abs(self.estimate), abs(other.estimate)) or 1.0
 
     def spread_between(self, other: "Distribution", powers: Array) -> Spread:
-        smaller = min(self, other, key=lambda known: known.size)
-        return smaller.spread_of(powers, self.common_scale(other))
+        return self.or_less_sure(other).spread_of(powers, self.common_scale(other))
+
+    def or_less_sure(self, other: "Distribution") -> "Distribution":
+        """The one that decides a comparison's degrees of freedom, whichever comes first."""
+        return min(self, other, key=lambda known: (known.size, known.kind != "values"))
 
     def spread_of(self, powers: Array, scale: float) -> Spread:
         bessel = 1 + 1 / self.freedom if self.kind == "values" else 1
@@ -184,7 +187,7 @@ def comparison(
         spread = Spread()
     if not spread.error and abs(estimate) <= ROUNDING * first.common_scale(second):
         estimate = 0.0
-    known = min(both, key=lambda own: own.size)._replace(
+    known = first.or_less_sure(second)._replace(
         estimate=estimate,
         kind=first.kind if first.kind == second.kind else "values",
         spread=spread,

@@ -31,7 +31,7 @@ def estimates(
         segments = (rows for groups in segmentations for rows in groups.members() if len(rows))
         parts = [sample, *(sample.mapped(itemgetter(rows)) for rows in segments)]
         means = [_means_over_groups(part, measures) for part in parts]
-        return {key: np.array([own[key] for own in means]) for key in keys}
+        return {key: np.array([own.get(key, np.nan) for own in means]) for key in keys}
     places = np.flatnonzero(np.concatenate([[1], *(groups.n_rows for groups in segmentations)]))
     for model, outputs in sample.models.items():
         for output in outputs:  # whose measures share its summary, and so its sort
@@ -62,6 +62,8 @@ def within_groups(sample: Sample, measure: Measure) -> tuple[dict[str, Array], A
 
 def _means_over_groups(sample: Sample, measures: Mapping[str, Measure]) -> dict[Key, float]:
     """Over the same groups for all models, so that they stay paired."""
+    if sample.weights is not None and not sample.weights.any():
+        return {}
     return {
         (model, metric): np.average(own[kept], weights=weights[kept]) if kept.any() else np.nan
         for metric, measure in measures.items()

@@ -141,15 +141,20 @@ def _allowing_for_choice(comparison: Comparison, differences: Array) -> Comparis
     variance += (estimate - differences[0]) ** 2 / 2
     if not (variance > 0 and high > low):
         return comparison
-    error = (high - low) / (2 * critical_value(comparison.confidence_level))
+    error = (high - low) / (2 * (critical := critical_value(comparison.confidence_level)))
     stretch = math.sqrt(1 + variance / error**2)
+    low, high = (estimate + stretch * (bound - estimate) for bound in (low, high))
+    pvalue = stretched_pvalue(comparison.pvalue, stretch)
+    if (pvalue <= comparison.alpha) == (low <= 0 <= high):  # the interval must agree with it
+        near = estimate * (1 - critical / critical_value(1 - min(pvalue, 0.5)))
+        low, high = (near, high) if estimate > 0 else (low, near)
     return replace(
         comparison,
-        low=estimate + stretch * (low - estimate),
-        high=estimate + stretch * (high - estimate),
+        low=low,
+        high=high,
         standard_error=stretch * comparison.standard_error,
         statistic=comparison.statistic / stretch,
-        pvalue=stretched_pvalue(comparison.pvalue, stretch),
+        pvalue=pvalue,
         method=f"{method_text(comparison.method)}, widened for the chosen thresholds",
     )
 

@@ -132,6 +132,9 @@ def _close_call(findings: Findings, difference: Difference, n_close: int) -> lis
     if findings.gate or not _has_power(difference):
         return sentences
     units, least = _units(findings), difference.detectable_difference()
+    lowest, highest = findings.scales[difference.metric].range
+    if least >= highest - lowest:
+        return sentences
     power = f"These {difference.n_units:,} {units} would show a true difference of {_rough(least)}"
     power += " four times in five"
     if 0 < abs(estimate) < least:

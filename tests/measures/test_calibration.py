@@ -83,6 +83,7 @@ def test_scores_are_refused(function):
 def test_narrow_floats_near_an_edge_fall_in_scikit_learns_bins(dtype):
     y, p = Y[:2000], P[:2000].round(1).astype(dtype)
     curve = wm.calibration_curve(y, p, n_bins=10)
-    np.testing.assert_allclose(tuple(curve), calibration.calibration_curve(y, p, n_bins=10))
+    theirs = calibration.calibration_curve(y, p, n_bins=10, strategy="uniform")
+    np.testing.assert_allclose(tuple(curve), theirs)
     for own in p, p.astype(float):
         assert wm.expected_calibration_error(y, own) == pytest.approx(curve.ece)

@@ -388,3 +388,8 @@ def test_tables_with_few_different_values_are_hardly_ever_refused():
         except wm.InputError:
             n_refused += 1
     assert n_refused <= 1
+
+
+def test_a_dummy_and_a_column_of_dicts_need_no_option():
+    assert mean_ranks(PAPER.assign(dummy=PAPER.x / 50))["dummy"] == 5
+    assert mean_ranks(LONG.assign(params=[{"name": model} for model in LONG.model])) == FOREST

@@ -60,7 +60,7 @@ def accuracies(rng, n, k):
     return (rng.normal(0.7, 0.1, (n, 1)) + rng.normal(0, 0.02, (n, k))).round(2)
 
 
-@pytest.mark.parametrize(("k", "bound", "n_found"), [(4, DOUBTFUL, 16), (8, SURE, 18)])
+@pytest.mark.parametrize(("k", "bound", "n_found"), [(4, DOUBTFUL, 14), (8, SURE, 18)])
 def test_a_mean_that_is_rounded_as_the_data_are(k, bound, n_found):
     """Among a few learners, data would often meet it too, so it earns only a remark."""
     rng = np.random.default_rng(0)

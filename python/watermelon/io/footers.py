@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from watermelon._base.arrays import Array
 from watermelon.io.totals import SURE, Columns, Whole, chance_of_match, rounding
 
 _LONGEST_FOOTER = 10  # pandas' `describe` has eight rows
 _ROWS_COMPARED = 200
 _FAR_ABOVE = 5  # times the ceiling
-_FEWEST_AT_CEILING, _SHARE_AT_CEILING = 4, 0.1
+_SHARE_AT_CEILING = 0.1
 
 
 def block_with_mean(columns: Columns, whole: Whole) -> list[int]:
@@ -27,16 +26,18 @@ def block_with_mean(columns: Columns, whole: Whole) -> list[int]:
     return []
 
 
-def rows_past_ceiling(columns: Columns) -> list[int]:
-    """A few rows far above a mark that many reach and no other passes, as 57% is among 0 and 1."""
-    if len(columns[0]) <= _LONGEST_FOOTER:
-        return []
-    cells = np.asarray(columns, float)
-    ceilings = np.sort(cells, axis=1)[:, -1 - _LONGEST_FOOTER // 2, None]
-    is_past, n_reaching = cells > ceilings, (cells == ceilings).sum(axis=1)
-    rows: Array = np.flatnonzero(is_past.any(axis=0))
-    is_ceiling = n_reaching >= max(_FEWEST_AT_CEILING, _SHARE_AT_CEILING * cells.shape[1])
-    if (ceilings <= 0).any() or not is_ceiling.all():
-        return []
-    is_far = (cells[:, rows] >= _FAR_ABOVE * ceilings).mean(axis=0) > 0.5
-    return list(rows) if is_far.all() else []
+def block_past_ceiling(columns: Columns) -> list[int]:
+    """The first or last few rows, if they are far above a mark that many others reach and none
+    passes, as 57% is among 0 and 1.
+    """
+    for step in 1, -1:
+        cells = np.array([own[::step][:_ROWS_COMPARED] for own in columns], float).T
+        if len(rest := cells[_LONGEST_FOOTER // 2 :]) < _LONGEST_FOOTER:
+            continue
+        ceilings, first = rest.max(axis=0), cells[: _LONGEST_FOOTER // 2]
+        is_reached = np.mean(rest == ceilings, axis=0) >= max(_SHARE_AT_CEILING, 3 / len(rest))
+        is_past = (first > ceilings).any(axis=1)
+        is_far = np.mean(first >= _FAR_ABOVE * ceilings, axis=1) > 0.5
+        if (is_reached & (ceilings > 0)).all() and is_past[0] and is_far[is_past].all():
+            return [range(len(columns[0]))[::step][row] for row in np.flatnonzero(is_past)]
+    return []

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.io.totals import SURE, Columns, chance_of_match, rounding, row_sizes
+from watermelon.io.totals import FEW_STEPS, SURE, Columns, chance_of_match, rounding, row_sizes
 
 END_ROWS = 1000  # at each end of a table, in which runs are sought
 _NEARBY = 20  # rows on each side, which show what is usual there
@@ -27,7 +27,7 @@ def summaries_of_runs(columns: Columns) -> list[int]:
         cells = np.array([own[::step][:END_ROWS] for own in columns], float).T
         with np.errstate(all="ignore"):  # infinite cells meet no target
             rooms = rounding(cells)
-            for are_means in True, False:
+            for are_means in (True, False) * _is_fine(cells, rooms[1]):
                 if rows := _if_sure(_runs(cells, *rooms, are_means, n)):
                     return sorted(range(n)[::step][row] for row in rows)
     return []
@@ -40,7 +40,7 @@ def summaries_of_groups(columns: Columns, groupings: Iterable[Array]) -> list[in
         cells = np.asarray(columns, float).T[order]
         with np.errstate(all="ignore"):
             rooms = rounding(cells)
-            for are_means in True, False:
+            for are_means in (True, False) * _is_fine(cells, rooms[1]):
                 if rows := _if_sure(_groups(cells, *rooms, are_means, codes[order])):
                     return sorted(order[rows])
     return []
@@ -56,8 +56,15 @@ def marked_subtotals(columns: Columns, marks: Callable[[int], Iterable[Array]]) 
         for rows in map(np.flatnonzero, marks(int(sizes.argmax()))):
             halves = ((own[rows].sum(), own.sum() / 2) for own in columns)
             if 1 < len(rows) <= most and all(np.isclose(*pair, rtol=1e-4) for pair in halves):
-                return list(rows)
+                marked, rest = sizes[rows], np.delete(sizes, rows)
+                if marked.max() > rest.max() and np.median(marked) > np.median(rest):
+                    return list(rows)
     return []
+
+
+def _is_fine(cells: Array, unit: Array) -> bool:
+    """Among marks such as 0 and 1, or 1 to 5, most rows equal the rounded mean of some others."""
+    return bool((cells.std(axis=0) > FEW_STEPS * unit).any())
 
 
 def _if_sure(matches: Iterator[tuple[int, float]]) -> list[int]:

@@ -19,7 +19,7 @@ _SHORTLISTED = 2 * _EXTREME + _CENTRAL
 _ROWS_PER_PIECE = 1 << 15
 _NEIGHBOURS = 16
 _MATCHES_WEIGHED = 3
-_FEW_STEPS = 3.5
+FEW_STEPS = 3.5  # of the last digit, within which values are too coarse to show a summary
 _PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
 _SUBSETS = (np.arange(1 << 12)[:, None] >> np.arange(12)) & 1
 
@@ -288,12 +288,12 @@ def chance_of_match(cells: Array, row: int, gaps: Array) -> float:
     reach = np.maximum(max(gaps.max(), unit / 2), _PRECISION * np.abs(own))
     (n, k), offsets = others.shape, others - own
     apart = np.abs(offsets).mean(axis=1)
-    if not is_finer and min(apart.mean(), 4 * apart.min(), abs(own).max()) < _FEW_STEPS * unit:
+    if not is_finer and min(apart.mean(), 4 * apart.min(), abs(own).max()) < FEW_STEPS * unit:
         return 1.0  # on so coarse a grid, as of ratings, any row may equal a mean
     levels = offsets.mean(axis=1)
-    distances = np.abs(offsets - levels[:, None])
+    distances = _distances(offsets, levels)
     # What is common, such as a perfect score or a perfect prediction, says nothing.
-    ties = np.mean((offsets == 0) | (distances <= reach), axis=0)
+    ties = np.mean((offsets == 0) | (distances <= reach) | (np.ptp(own) == 0), axis=0)
     shares = np.maximum(np.arctan2(reach, np.median(distances, axis=0)) * 2 / np.pi, ties)
     centre, reach = np.median(levels), reach.mean()
     spread = max(np.median(np.abs(levels - centre)), reach)
@@ -304,6 +304,14 @@ def chance_of_match(cells: Array, row: int, gaps: Array) -> float:
     doubt = 1 + 3 / n**1.5  # few rows tell little of the spread
     chance = level * doubt * np.minimum(shares * doubt, 1).prod() ** (1 - 1 / k)
     return float(chance * (1 / n if is_finer else n + 1))
+
+
+def _distances(offsets: Array, levels: Array) -> Array:
+    """Of each cell from its row's level, or from a multiple of it if that fits far better."""
+    centred = levels - levels.mean()
+    slopes = centred @ offsets / (centred @ centred or 1)
+    plain, scaled = (np.abs(offsets - levels[:, None] * own) for own in (1, slopes))
+    return np.asarray(scaled if 2 * scaled.mean() < plain.mean() else plain)
 
 
 def _unit(own: Array, others: Array) -> tuple[float, bool]:

@@ -117,7 +117,7 @@ class _Queries(Means):
             raise InputError(
                 "must be a table with a row for each query, and two or more items in it",
                 argument="y_true",
-                advice="for one item in each row, use by_group('ndcg@10', ...)",
+                advice="for one item in each row, use 'ndcg@10' (any k) with by_group or within=",
             )
         require_same_shape("y_score", scores.shape, gains.shape)
         offsets = np.arange(len(gains) + 1) * gains.shape[1]

@@ -39,6 +39,7 @@ _SHARE = re.compile(
     r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
     r"|sparsity|(im)?balance|minority|missing(ness)?|noise|weight|p( ?val(ue)?)?)(?![a-z])|[比率度]"
 )
+_DUMMY = re.compile(r"(?m)^ ?(dummy.*|random( guess(ing)?)?|chance|majority|zeror|随机(猜测)?) ?$")
 _GAIN = re.compile(r"(?m)^ ?(rel(ative)? )?(improv(e|ement)?|δ|(相对)?提升\w{,2}) ?$")
 _PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 _ANOTHER_SCALE = 10
@@ -81,7 +82,9 @@ def check_strays(
     _refuse([learners[i] for i in gains], "looks like one learner minus another", kept)
     columns = summary_rows(sample, suspected=suspects)
     remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
-    refuse_other_scales(scores, learners, kept)
+    refuse_other_scales(
+        scores, learners, [*kept, *(learners[i] for i in _called(_DUMMY, learners))]
+    )
     if higher_is_better:  # errors have the scale of their data set, but accuracies have one
         fault = "is on another scale than the other data sets, whose scores are from 0 to 1"
         _refuse([datasets[row] for row in _above_shares(scores)], fault, kept)

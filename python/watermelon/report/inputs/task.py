@@ -157,7 +157,7 @@ def _errors(crosstab: Crosstab) -> Errors:
     peak = 2 + by_gap[2:5].argmax()  # one step off, if the two count from different numbers
     beside, others = by_gap[[peak - 1, peak + 1]], np.delete(by_gap[1:6], peak - 1)
     has_peak = by_gap[peak] > max(5 * beside.min() + 2, 2 * others.max(), by_gap.sum() / 20)
-    has_peak &= peak == 3 or unknown <= 0.5 or shares[np.abs(answer - truth) == 1].sum() > 0.3
+    has_peak &= peak == 3 or shares[np.abs(answer - truth) == 1].sum() > 0.3
     with np.errstate(over="ignore"):
         squared = shares @ (answer - truth) ** 2
     # A classifier that misses picks any other class, counted from 0 or 1. An amount is off by d

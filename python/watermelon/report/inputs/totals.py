@@ -9,7 +9,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, Refusal
 from watermelon.io.coding import text_of
-from watermelon.io.footers import block_with_mean, rows_past_ceiling
+from watermelon.io.footers import block_past_ceiling, block_with_mean
 from watermelon.io.header import tidy
 from watermelon.io.labels import numbers_of
 from watermelon.io.subtotals import marked_subtotals, summaries_of_groups, summaries_of_runs
@@ -52,8 +52,9 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     is_odd = np.count_nonzero(listed[0] > 1) == 1 and listed[0].max() >= _LEAST_TOTAL
     suspected = [int(listed[0].argmax())] if is_odd else []  # among shares, it is hardly data
     chances = summary_rows(listed, whole, suspected=suspected)
-    rows = [row for row, chance in chances.items() if chance < SURE] or rows_past_ceiling(listed)
-    rows = list(places[rows]) or summaries_of_runs(amounts) or block_with_mean(amounts, whole)
+    rows = [places[row] for row, chance in chances.items() if chance < SURE]
+    rows = rows or summaries_of_runs(amounts)
+    rows = rows or block_with_mean(amounts, whole) or block_past_ceiling(amounts)
     if not rows and is_complete and len(table) <= MOST_ROWS_WITH_MARKS:
         rows = marked_subtotals(amounts, partial(_marks, table))
         rows = rows or summaries_of_groups(amounts, _groupings(table, request))

@@ -101,3 +101,14 @@ def test_a_column_that_a_wrong_encoding_hides(tmp_path):
     (tmp_path / "a").write_text("真實標籤,分數\n0,0.2\n1,0.7\n", encoding="big5")
     with pytest.raises(ValueError, match=r"no column.*took the encoding for.*encoding="):
         wm.evaluate(tmp_path / "a", label="真實標籤", scores="分數")
+
+
+@pytest.mark.parametrize(
+    ("statistic", "low", "high"), [("sum", 0, 1), ("mean", 0, 1), ("mean", 1, 5)]
+)
+def test_summaries_of_groups_of_marks(statistic, low, high):
+    marks = np.random.default_rng(0).integers(low, high + 1, (300, 2))
+    rows = pd.DataFrame(marks, np.arange(300) // 50, ["a", "b"])
+    table = pd.concat([rows, rows.groupby(level=0).agg(statistic)]).sort_index(kind="stable")
+    with pytest.raises(ValueError, match=r"sums up other rows.*\(5 more"):
+        wm.evaluate(table, values=["a", "b"])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from watermelon.io.totals import SURE, Columns, Whole, chance_of_match, rounding
+from watermelon.io.coincidence import chance_of_match, rounding
+from watermelon.io.totals import SURE, Columns, Whole
 
 _LONGEST_FOOTER = 10  # pandas' `describe` has eight rows
 _ROWS_COMPARED = 200

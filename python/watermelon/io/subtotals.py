@@ -10,12 +10,15 @@ from itertools import islice
 import numpy as np
 
 from watermelon._base.arrays import Array
-from watermelon.io.totals import FEW_STEPS, SURE, Columns, chance_of_match, rounding, row_sizes
+from watermelon.io.coincidence import chance_of_match, rounding
+from watermelon.io.totals import SURE, Columns, row_sizes
 
 END_ROWS = 1000  # at each end of a table, in which runs are sought
 _NEARBY = 20  # rows on each side, which show what is usual there
 _MATCHES_WEIGHED = 3
 _MOST_GROUPS = 100
+_USUAL_STEPS = 4
+_WEAK = 0.2  # a chance that is no evidence: it is only an estimate, and many would multiply
 _HOPELESS = 100
 _AT_END = 0.25  # a mean is far more often the last row than any other
 
@@ -27,7 +30,7 @@ def summaries_of_runs(columns: Columns) -> list[int]:
         cells = np.array([own[::step][:END_ROWS] for own in columns], float).T
         with np.errstate(all="ignore"):  # infinite cells meet no target
             rooms = rounding(cells)
-            for are_means in (True, False) * _is_fine(cells, rooms[1]):
+            for are_means in True, False:
                 if rows := _if_sure(_runs(cells, *rooms, are_means, n)):
                     return sorted(range(n)[::step][row] for row in rows)
     return []
@@ -40,7 +43,7 @@ def summaries_of_groups(columns: Columns, groupings: Iterable[Array]) -> list[in
         cells = np.asarray(columns, float).T[order]
         with np.errstate(all="ignore"):
             rooms = rounding(cells)
-            for are_means in (True, False) * _is_fine(cells, rooms[1]):
+            for are_means in True, False:
                 if rows := _if_sure(_groups(cells, *rooms, are_means, codes[order])):
                     return sorted(order[rows])
     return []
@@ -62,18 +65,13 @@ def marked_subtotals(columns: Columns, marks: Callable[[int], Iterable[Array]]) 
     return []
 
 
-def _is_fine(cells: Array, unit: Array) -> bool:
-    """Among marks such as 0 and 1, or 1 to 5, most rows equal the rounded mean of some others."""
-    return bool((cells.std(axis=0) > FEW_STEPS * unit).any())
-
-
 def _if_sure(matches: Iterator[tuple[int, float]]) -> list[int]:
     """The rows, if at some point their chances together rule out an accident."""
     rows, together = [], 1.0
     matches = islice(matches, _MOST_GROUPS)
     for row, chance in matches:
         rows.append(row)
-        if (together := together * chance) < SURE:
+        if (together := together * (chance if chance < _WEAK else max(chance, 1.2))) < SURE:
             return [*rows, *(row for row, _ in matches)]
         if together > _HOPELESS:
             break
@@ -83,14 +81,18 @@ def _if_sure(matches: Iterator[tuple[int, float]]) -> list[int]:
 def _runs(
     cells: Array, tolerance: Array, unit: Array, are_means: bool, n_rows: int
 ) -> Iterator[tuple[int, float]]:
-    start, last_length = 0, 0
+    # Among ratings many rows meet a target, but a mean has more digits and a total is larger.
+    is_near = np.abs(cells - np.median(cells, axis=0)) <= _USUAL_STEPS * unit
+    is_usual, start, last_length = (is_near & (tolerance >= unit / 2)).all(axis=1), 0, 0
     while start < len(cells) - 1:
         lengths = np.arange(1, len(cells) - start)[:, None]
         divisors = lengths if are_means else 1
         gaps = np.abs(cells[start + 1 :] - (targets := cells[start:-1].cumsum(axis=0) / divisors))
         room = tolerance[start + 1 :] + unit * _slack(lengths) / divisors
         chances = {}
-        for i in np.flatnonzero((gaps < room).all(axis=1))[:_MATCHES_WEIGHED].tolist():
+        met = np.flatnonzero((gaps < room).all(axis=1))
+        met = met[is_usual[start + 1 + met].argsort(kind="stable")]
+        for i in met[:_MATCHES_WEIGHED].tolist():
             row, length = start + i + 1, i + 1
             nearby = np.arange(max(row - _NEARBY, 0), min(row + _NEARBY, len(cells)))
             misses = _misses(cells, nearby[(nearby > 0) & (nearby != row)], length, are_means)

@@ -11,16 +11,14 @@ import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon._base.threads import in_threads, slices
+from watermelon.io.coincidence import chance_of_match, last_digits, rounding
 
 # A row that meets a target is a summary below the first chance, and worth a remark below the next.
 SURE, DOUBTFUL = 1e-3, 0.1
 _EXTREME, _CENTRAL = 1000, 32  # the rows of a long table that may be summaries
 _SHORTLISTED = 2 * _EXTREME + _CENTRAL
 _ROWS_PER_PIECE = 1 << 15
-_NEIGHBOURS = 16
 _MATCHES_WEIGHED = 3
-FEW_STEPS = 3.5  # of the last digit, within which values are too coarse to show a summary
-_PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
 _SUBSETS = (np.arange(1 << 12)[:, None] >> np.arange(12)) & 1
 
 Columns = Sequence[Array] | Array
@@ -105,19 +103,10 @@ def summary_rows(
         if len(cells) == whole.n_rows:
             targets += _statistics(cells, rows)
             targets += (*_spreads(cells, rows), *_standings(cells, rows)) if results else ()
-        chances = dict.fromkeys(_sums_of_few(sizes), 0.0)
+        chances = dict.fromkeys(_sums_of_few(cells, sizes), 0.0)
         for row, chance in *_matches(cells, rows, targets, named), *_subtotals(cells, sizes, whole):
             chances[row] = min(chance, chances.get(row, 1.0))
     return {int(places[row]): chances[row] for row in sorted(chances, key=chances.__getitem__)}
-
-
-def rounding(cells: Array) -> tuple[Array, Array]:
-    """How far each cell may be from the number it shows, and each column's usual last digit."""
-    units = _last_digits(cells)
-    # Beside 0 and 0.37, the 1 is 1.00: nobody rounds so much that all cells could be equal.
-    units = np.where(2 * units > np.ptp(cells, axis=0), units.min(axis=0), units)
-    tolerance = units / 2 + np.abs(cells) * np.where(cells % 10, _PRECISION, 1e-3) + 1e-300
-    return tolerance, np.sort(units, axis=0)[len(cells) // 2]
 
 
 def _weights(n_columns: int) -> Array:
@@ -223,12 +212,12 @@ def _subtotals(cells: Array, sizes: Array, whole: Whole) -> Iterator[tuple[int, 
         yield from ((order[0], chance) for _, chance in _matches(cells, last, targets))
 
 
-def _sums_of_few(sizes: Array) -> list[int]:
+def _sums_of_few(cells: Array, sizes: Array) -> list[int]:
     """The subtotals of groups of two or three, if they are too many for chance.
 
     How often sums agree by chance shows in the pairs of rows that have the sum of another pair.
     """
-    rows = np.flatnonzero((sizes > 0) & (np.diff(sizes, prepend=0) > 0))[:200]
+    rows = np.flatnonzero((cells > 0).all(axis=1) & (np.diff(sizes, prepend=0) > 0))[:200]
     own, n = sizes[rows], len(rows)
     if n < 9 or own[-1] < 3 * own[0]:
         return []
@@ -248,7 +237,7 @@ def _matches(
 ) -> Iterator[tuple[int, float]]:
     """Those of the `rows` that meet a target best, each with its chance."""
     tolerance, usual = rounding(own := cells[rows])
-    usual = usual if len(own) > 1 else _last_digits(cells).min(axis=0)
+    usual = usual if len(own) > 1 else last_digits(cells).min(axis=0)
     for values, slack, odds in targets:
         room = tolerance + slack * usual
         which, met = np.nonzero(np.abs(own[:, 0] - values[..., 0]) < room[:, 0])
@@ -261,67 +250,3 @@ def _matches(
             row, n_tried = rows[met[i]], len(values) * odds
             is_sure = row in named and (n_tried <= 6 or not gaps[i].any())
             yield row, 0.0 if is_sure else n_tried * chance_of_match(cells, row, gaps[i])
-
-
-def _last_digits(cells: Array) -> Array:
-    """The unit of each cell's last decimal; 0 if it has many."""
-    units = np.zeros_like(cells)
-    for digits in reversed(range(7)):
-        if not (is_round := cells.round(digits) == cells).any():
-            break
-        units[is_round] = 10.0**-digits
-    return units
-
-
-def chance_of_match(cells: Array, row: int, gaps: Array) -> float:
-    """That any row of data comes as near to a target, to judge by the rows of about its size.
-
-    Columns move together, so a row counts as its level and its differences from that level. Each
-    is taken to follow a Cauchy distribution, whose heavy tails allow for odd data.
-    """
-    own, others = cells[row], np.delete(cells, row, axis=0)
-    others = others[others.any(axis=1)]  # beside many zeros, any number would stand out
-    if (others == own).all(axis=1).any() or not own.any() or len(others) < min(len(cells) - 1, 3):
-        return 1.0
-    others = others[np.abs((others - own).mean(axis=1)).argsort(kind="stable")[:_NEIGHBOURS]]
-    unit, is_finer = _unit(own, others)
-    reach = np.maximum(max(gaps.max(), unit / 2), _PRECISION * np.abs(own))
-    (n, k), offsets = others.shape, others - own
-    apart = np.abs(offsets).mean(axis=1)
-    if not is_finer and min(apart.mean(), 4 * apart.min(), abs(own).max()) < FEW_STEPS * unit:
-        return 1.0  # on so coarse a grid, as of ratings, any row may equal a mean
-    levels = offsets.mean(axis=1)
-    distances = _distances(offsets, levels)
-    # What is common, such as a perfect score or a perfect prediction, says nothing.
-    ties = np.mean((offsets == 0) | (distances <= reach) | (np.ptp(own) == 0), axis=0)
-    shares = np.maximum(np.arctan2(reach, np.median(distances, axis=0)) * 2 / np.pi, ties)
-    centre, reach = np.median(levels), reach.mean()
-    spread = max(np.median(np.abs(levels - centre)), reach)
-    level = (np.arctan2(reach - centre, spread) + np.arctan2(reach + centre, spread)) / np.pi
-    # Scores that pile up at 0 and 1 follow no such curve, but the nearest rows show their density.
-    nearest = np.sort(np.abs(levels))[:2].max(initial=reach)
-    level = max(level, np.mean(offsets == 0), reach / (n * nearest))
-    doubt = 1 + 3 / n**1.5  # few rows tell little of the spread
-    chance = level * doubt * np.minimum(shares * doubt, 1).prod() ** (1 - 1 / k)
-    return float(chance * (1 / n if is_finer else n + 1))
-
-
-def _distances(offsets: Array, levels: Array) -> Array:
-    """Of each cell from its row's level, or from a multiple of it if that fits far better."""
-    centred = levels - levels.mean()
-    slopes = centred @ offsets / (centred @ centred or 1)
-    plain, scaled = (np.abs(offsets - levels[:, None] * own) for own in (1, slopes))
-    return np.asarray(scaled if 2 * scaled.mean() < plain.mean() else plain)
-
-
-def _unit(own: Array, others: Array) -> tuple[float, bool]:
-    """The step of the grid that a row lies on, such as 0.01 or 1/30, and if it is alone in that."""
-    digits = _last_digits(np.vstack([own, others])).min(axis=1)
-    for columns in (slice(None), slice(1))[: 1 + (digits.min() == 0)]:
-        usual = np.unique(others[:, columns])
-        steps = np.diff(usual)
-        step = steps[steps > 1e-9 * np.abs(usual).max()].min(initial=np.inf)
-        multiples = (np.append(own[columns], usual) - usual[0]) / step
-        if np.isfinite(step) and np.abs(multiples - multiples.round()).max() < 1e-4:
-            return step, False
-    return digits.min(), digits[0] < digits[1:].min()

@@ -10,8 +10,9 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
+from watermelon.io.coincidence import rounding
 from watermelon.io.subtotals import summaries_of_runs
-from watermelon.io.totals import DOUBTFUL, SURE, rounding, summary_rows
+from watermelon.io.totals import DOUBTFUL, SURE, summary_rows
 
 # In a small table with few decimals, the numbers alone cannot tell a mean from a data set.
 _MEANS = (

@@ -337,6 +337,8 @@ def test_the_size_of_a_column_tells_whether_it_is_a_deviation():
     assert mean_ranks(PAPER.assign(w_sd=PAPER.x / 20)) == mean_ranks(PAPER)
     with pytest.raises(wm.InputError, match="'w_sd' may be a learner or the deviation of 'w'"):
         mean_ranks(PAPER.assign(w_sd=PAPER.x * 0.6))
+    with pytest.raises(wm.InputError, match="'w_sd' may be a learner"):
+        mean_ranks(PAPER.join(PAPER.add_suffix("_sd") * 0.9))
 
 
 @pytest.mark.parametrize("header", ["模型名称", "Method \\ Dataset", "LLM", "System", "Run"])

@@ -204,10 +204,11 @@ def _deviations(table: Table, columns: Sequence[str], kept: Collection[str]) -> 
     twins = {name: means[stem] for name in marked if (stem := _stem(_DEVIATION, name)) in means}
     deviations = []
     for name, mean in twins.items():
-        if _ABBREVIATION.search(name) and not _MEAN.search(mean):
+        if (word := _ABBREVIATION.search(name)) and not _MEAN.search(mean):
             own, theirs = (table.numbers(n, finite=False, results=True) for n in (name, mean))
             ratio = np.median(np.abs(own)) / (np.median(np.abs(theirs)) or 1)
-            if 0.75 < ratio < 1 / 0.75:
+            is_habit = word[0].islower() and len(twins) == len(means)  # each learner has its _sd
+            if 0.75 < ratio < 1 / 0.75 and not is_habit:
                 continue
             if not ratio < 0.5:
                 raise InputError(

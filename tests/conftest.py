@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
+# Dask's profiler calls `sys._current_frames`, which can deadlock in Python 3.11's collector.
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"
 settings.register_profile(
     "seeded",
     derandomize=True,

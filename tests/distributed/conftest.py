@@ -6,7 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from dask.distributed import Client, LocalCluster
+from dask.distributed import Client, LocalCluster, futures_of, wait
 
 
 @pytest.fixture(scope="package")
@@ -30,6 +30,21 @@ def client(cluster):
     with Client(cluster) as connected:
         connected.wait_for_workers(2)
         yield connected
+
+
+@pytest.fixture
+def persisted():
+    """`persist`, awaited: on Python 3.11, the scheduler's thread and ours can deadlock while both
+    plan Dask graphs, since each `cached_property` has one lock for all instances.
+    """
+
+    def persist(collection):
+        stored = collection.persist()
+        if futures := futures_of(stored):
+            wait(futures)
+        return stored
+
+    return persist
 
 
 @pytest.fixture(scope="session")

@@ -32,9 +32,9 @@ def test_the_workers_find_what_memory_does(client, table, frame, name, output):
     assert found == pytest.approx(expected, rel=1e-12)
 
 
-def test_persisted_rows_are_shuffled_among_the_workers(client, table, frame, chunked):
-    label, rows = chunked(table.label, 100).persist(), frame.persist()
-    for columns in [(label, chunked(table.score, 100).persist()), (label, rows.score)]:
+def test_persisted_rows_are_shuffled_among_the_workers(client, table, frame, chunked, persisted):
+    label, rows = persisted(chunked(table.label, 100)), persisted(frame)
+    for columns in [(label, persisted(chunked(table.score, 100))), (label, rows.score)]:
         with get_task_stream() as stream:
             assert wmd.roc_auc_score(*columns) == wm.roc_auc_score(table.label, table.score)
         assert any("shuffle" in str(task["key"]) for task in stream.data)

@@ -24,14 +24,14 @@ def halves(request):
         yield dd.from_pandas(labels, npartitions=3), dd.from_pandas(outputs, npartitions=3)
 
 
-def test_columns_computed_apart_after_a_shuffle_are_refused(halves):
+def test_columns_computed_apart_after_a_shuffle_are_refused(halves, persisted):
     d = halves[0].merge(halves[1], on="id")
     for y, s in [
         (d.y, d.s.to_dask_array()),
-        (d.y, d.s.persist()),
+        (d.y, persisted(d.s)),
         (d.y.values, d.s.values),
-        (d.y.persist(), d.s.persist()),
-        (d.y.values.persist(), d.s.values.persist()),
+        (persisted(d.y), persisted(d.s)),
+        (persisted(d.y.values), persisted(d.s.values)),
         (d.y, da.from_array(IDS % 7, 100)),
         (d.shuffle("y").y, d.shuffle("y").s.values),
     ]:
@@ -39,9 +39,9 @@ def test_columns_computed_apart_after_a_shuffle_are_refused(halves):
             wmd.accuracy_score(y, s)
 
 
-def test_columns_of_one_run_or_with_a_key_are_paired(halves):
+def test_columns_of_one_run_or_with_a_key_are_paired(halves, persisted):
     d = halves[0].merge(halves[1], on="id")
-    kept, block = d.persist(), d[["y", "s"]].values
+    kept, block = persisted(d), d[["y", "s"]].values
     by_id = [half.set_index("id", divisions=[0, 100, N]) for half in halves]
     for y, s in [
         (d.y, d.s),
@@ -49,7 +49,7 @@ def test_columns_of_one_run_or_with_a_key_are_paired(halves):
         (kept.y, kept.s.to_dask_array()),
         (block[:, 0], block[:, 1]),
         (by_id[0].y, by_id[1].s),
-        (halves[0].y, (halves[0].id % 7).persist()),
+        (halves[0].y, persisted(halves[0].id % 7)),
     ]:
         assert wmd.accuracy_score(y, s) == 1
 

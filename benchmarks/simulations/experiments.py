@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import Perceptron
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 
 import watermelon as wm
 from simulations import Family, at_least, at_most
@@ -86,6 +87,38 @@ class LargeLeaves(Learner):
         return np.sign(X[:, 0] - self.cut)
 
 
+class MajorityStump(Learner):
+    """Splits by Gini impurity. A few rows decide whether a rare class wins either leaf."""
+
+    def learn(self, X, y):
+        order, sizes = X.argsort(0), np.arange(1, len(y))[:, None]
+        low = y[order].cumsum(0)[:-1] / sizes
+        high = (y.sum() - low * sizes) / sizes[::-1]
+        best = np.unravel_index((low**2 * sizes + high**2 * sizes[::-1]).argmax(), low.shape)
+        self.column, self.cut = best[1], X[order[best], best[1]]
+        self.shares = np.array([low[best], high[best]])
+
+    def margins(self, X):
+        return np.where(X[:, self.column] > self.cut, *self.shares[::-1]) - 0.5
+
+
+class ShallowTree(Learner):
+    def learn(self, X, y):
+        self.tree = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
+
+    def margins(self, X):
+        return self.tree.predict(X) - 0.5
+
+
+class Fickle(NearestMean):
+    """Keeps all features or only one, by a statistic that is noise however many rows there are."""
+
+    def learn(self, X, y):
+        super().learn(X, y)
+        if (X[:, 0] - X[:, 1]).sum() > 0:
+            self.weights[1:], self.offset = 0, self.weights[0] * X[:, 0].mean()
+
+
 class LeastSquares(Learner):
     def learn(self, X, y):
         self.weights = np.linalg.solve(X.T @ X + np.eye(WIDTH), X.T @ y)
@@ -154,7 +187,7 @@ def expected(draw, kind, cv, metric):
     return np.nanmean([result[0, ""].estimate for result in runs])
 
 
-def equal(name, kind, draw, cv, metric="accuracy", trials=150, quick=0):
+def equal(name, kind, draw, cv, metric="accuracy", trials=150, quick=0, coverage=0.93):
     def trial(rng):
         result = run(rng, draw, [kind] * 2, cv, metric)
         test, first = result.compare(0, 1), result[0, ""]
@@ -164,7 +197,7 @@ def equal(name, kind, draw, cv, metric="accuracy", trials=150, quick=0):
             "width": test.high - test.low,
         } | ({} if cv is EACH else {"those of the corrected t": corrected_t(result) < 0.05})
 
-    return Family(name, trial, trials, ON_FOLDS, quick)
+    return Family(name, trial, trials, ON_FOLDS | {"coverage": at_least(coverage)}, quick)
 
 
 def unequal(name, kinds, draw, cv, power, metric="accuracy", alpha=0.05, trials=100, quick=0):
@@ -195,6 +228,7 @@ def bayes_against_perceptron(share, rng):
     test = result.compare(0, 1)
     return {
         "lead": test.estimate,
+        "power at 0.05": test.significant,
         "power": test.pvalue < 0.001,
         "that of the corrected t": corrected_t(result) < 0.001,
     }
@@ -213,7 +247,8 @@ def rows(n_rows, share=0.5, shifts=(0.6, 0.6)):
 
 FOLDS, REPEATED = wm.CrossValidation(), wm.CrossValidation(n_repeats=10)
 FIVE_BY_TWO, EACH = wm.CrossValidation(2, n_repeats=5), wm.LeaveOneOut()
-AHEAD = 0.95, 0.6
+HOLD_OUTS = wm.HoldOut(n_repeats=5)
+AHEAD, STRONG = (0.95, 0.6), (0.8, 0.8)
 FAMILIES = [
     equal("10 folds", NearestMean, rows(100), FOLDS),
     equal("10 folds, 2% positive", NearestMean, rows(1000, 0.02), FOLDS, quick=10),
@@ -233,8 +268,8 @@ FAMILIES = [
     Family(
         "naive Bayes against a perceptron, 24% positive, at 0.001",
         partial(bayes_against_perceptron, 0.24),
-        20,
-        {"power": at_least(0.9)},
+        100,
+        {"power at 0.05": at_least(0.95), "power": at_least(0.65)},
     ),
     # These were added after the method was fixed.
     equal("3 folds, erratic", Erratic, rows(2000), wm.CrossValidation(3), trials=100),
@@ -275,6 +310,36 @@ FAMILIES = [
     equal("10 x 10 folds, large leaves", LargeLeaves, rows(110), REPEATED, trials=100),
     equal(
         "a changing world", LeastSquares, partial(changing, n_rows=600), TimeSeriesSplit(), "mae"
+    ),
+    equal(
+        "10 folds, majority stumps, F1", MajorityStump, rows(600, 0.25, STRONG), FOLDS, "f1", 300
+    ),
+    unequal(
+        "majority stumps, a lead",
+        [MajorityStump] * 2,
+        rows(600, 0.25, (1.5, 0.6)),
+        FOLDS,
+        0.8,
+        "f1",
+    ),
+    equal(
+        "5 folds, majority stumps, MCC",
+        MajorityStump,
+        rows(3000, 0.28, STRONG),
+        wm.CrossValidation(5),
+        "mcc",
+    ),
+    equal("10 x 10 folds, majority stumps", MajorityStump, rows(400, 0.3), REPEATED, "recall"),
+    equal("leave-one-out, majority stumps", MajorityStump, rows(120, 0.25, STRONG), EACH, "f1"),
+    # No method is known for their intervals: often no fit on these rows takes the other way.
+    equal("10 folds, fickle", Fickle, rows(2000), FOLDS, coverage=0.8),
+    equal("5 hold-outs, fickle", Fickle, rows(800, 0.3), HOLD_OUTS, "roc_auc", coverage=0.9),
+    # These had no part in setting the allowance for one fit's luck.
+    equal("10 folds, shallow trees, F1", ShallowTree, rows(1500, 0.12, STRONG), FOLDS, "f1"),
+    equal("5 hold-outs, shallow trees", ShallowTree, rows(500, 0.15), HOLD_OUTS, "recall"),
+    equal("20 bootstraps, majority stumps", MajorityStump, rows(900, 0.3), wm.Bootstrap(20), "f1"),
+    equal(
+        "20 folds, majority stumps", MajorityStump, rows(800, 0.3), wm.CrossValidation(20), "mcc"
     ),
     Family("four equal learners", partial(verdict, lead=0), 80, ON_FOLDS),
     Family("the best of four", partial(verdict, lead=0.5), 40, {"power": at_least(0.7)}),

@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import warnings
 import weakref
 from itertools import combinations
 
@@ -14,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import watermelon as wm
-from simulations.experiments import Erratic, NearestMean, classes
+from simulations.experiments import Erratic, MajorityStump, NearestMean, classes
 from watermelon.experiments.fitting.splits import folds_per_repeat
 
 X, y = classes(np.random.default_rng(0), 120, shifts=(1.2, 0.2, 0.2))
@@ -45,7 +46,7 @@ def run(learners=TRIO, data=(X, y), **options):
     )
 
 
-def test_the_test_is_the_published_conservative_z():
+def test_the_test_is_the_conservative_z_with_one_fits_luck_on_one_side():
     result = run({"a": Recorded(0), "b": Recorded(1)}, (NUMBERED, y), cv=10)
     test, (of_a, of_b) = result.compare("a", "b"), (FITS[10:25], FITS[35:])
     trains = [train for train, _, _ in of_a]
@@ -63,11 +64,29 @@ def test_the_test_is_the_published_conservative_z():
     gaps = [lead(half) - lead(sixths - {*half}) for half in combinations(sixths, 3)]
     error = np.sqrt(np.square(gaps).sum() / (2 * len(gaps)))
     assert test.estimate == pytest.approx(result["a", "d"].estimate - result["b", "d"].estimate)
+    leads = [
+        np.mean([np.mean([a[2][r] - b[2][r] for r in own]) for own in sixths if own <= a[1]])
+        for a, b in zip(of_a, of_b, strict=True)
+    ]
+    wider = np.sqrt(min(3 * np.var(leads, ddof=1), 2 * (test.estimate - np.mean(leads)) ** 2))
+    assert np.mean(leads) > test.estimate > wider > error  # so only the upper bound moves
     assert test.pvalue == pytest.approx(2 * stats.norm.sf(test.estimate / error))
-    assert test.high == pytest.approx(test.estimate + stats.norm.isf(0.025) * error)
+    assert test.low == pytest.approx(test.estimate - stats.norm.isf(0.025) * error)
+    assert test.high == pytest.approx(test.estimate + stats.norm.isf(0.025) * wider)
+    assert result.compare("b", "a").low == -test.high
     assert result.compare("b", "a").pvalue == test.pvalue
     assert "95% interval" in repr(result["a", "d"])
     assert len(FITS) == 50  # the run made them all
+
+
+def test_equal_learners_that_make_all_or_nothing_choices_seldom_differ():
+    def differ(seed):
+        data = classes(np.random.default_rng(seed), 600, 0.25, (0.8, 0.8))
+        stumps = {place: MajorityStump(place) for place in range(2)}
+        return run(stumps, data, cv=10, metric="f1", rng=seed).compare(0, 1).significant
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        assert sum(map(differ, range(80))) <= 6
 
 
 def test_without_intervals_only_the_splits_are_fitted():
@@ -241,7 +260,7 @@ def test_the_halves_of_a_time_series_are_made_of_periods():
 @pytest.mark.parametrize("n_groups", [4, 5])
 def test_fewer_groups_than_sixths_still_have_halves(n_groups):
     result = run(data=(X, y, np.arange(len(y)) % n_groups), cv=wm.LeaveOneOut())
-    assert result.compare("a", "b").method == "conservative Z test"
+    assert result.compare("a", "b").method == "adjusted conservative Z test"
 
 
 def test_an_erratic_learners_noise_is_averaged_over_all_its_folds():

@@ -75,7 +75,7 @@ class Uncertainty(NamedTuple):
         except InputError as error:
             why = f": {error}"
         if not is_one_split and (test := self._test(estimate, 1 - level)) is not None:
-            below, above = np.fmax([below, above], test.high - estimate)
+            below, above = np.fmax([below, above], [estimate - test.low, test.high - estimate])
         if math.isnan(below):
             warn(f"the interval of {self.name} is undefined{why}")
         low, high = np.clip([estimate - below, estimate + above], *measure.definition.range)
@@ -102,10 +102,11 @@ class Uncertainty(NamedTuple):
         times = np.bincount(np.concatenate([split.test for split in splits]))
         n_test, n_used = times.sum() / len(splits), np.count_nonzero(self.design.sixths != 6)
         per_repeat = min(len(splits), n_used / n_test)
+        erratic = luck = gap = 0.0
         if len(gaps := self._gaps()) >= _FEWEST_HALVINGS:
             # Neighbouring periods are alike, so six of them are too few for a normal tail.
             is_in_order = self.groups is None and are_periods(splits)
-            method, freedom = "conservative Z test", 5 if is_in_order else math.inf
+            method, freedom = "adjusted conservative Z test", 5 if is_in_order else math.inf
             # The halves test every row once. Splits that test fewer rows vary that much more.
             variance = np.mean(gaps**2) / 2 * n_used * (times @ times) / times.sum() ** 2
             if not self.scoring.is_pooled(self.design.pools):
@@ -117,6 +118,7 @@ class Uncertainty(NamedTuple):
                 variance = max(variance - erratic / 3, min(variance, 2 * spread / per_repeat))
                 # Folds may vary for reasons that the halves do not share, as years do.
                 variance = max(variance, max(spread, 2 * (spread - of_rows)) / per_repeat)
+            luck, gap = self._luck_of_one_fit(estimate)
         else:
             why = f"{self.name} is undefined on half the data" + f" ({self.fault})" * bool(
                 self.fault
@@ -126,7 +128,22 @@ class Uncertainty(NamedTuple):
             variance = spread * (1 / per_repeat + n_test / np.mean([s.n_train for s in splits]))
         if (error := math.sqrt(variance)) <= 1e-12 * abs(self.estimate):
             return None
-        return DifferenceResult(**student(method, estimate, error, freedom, 1, alpha))
+        plain, wary = (
+            DifferenceResult(**student(method, estimate, own, freedom, 1, alpha))
+            for own in (error, math.sqrt(max(variance, luck - erratic)))
+        )
+        low, high = (wary.low, plain.high) if gap > 0 else (plain.low, wary.high)
+        return replace(wary if gap * estimate > 0 else plain, low=low, high=high)
+
+    @silenced()
+    def _luck_of_one_fit(self, estimate: float) -> tuple[float, float]:
+        """Its variance, and the estimate's gap from the fits on thirds: all that luck can explain.
+
+        Folds train on nearly the same rows, so all may owe their score to one lucky choice.
+        """
+        fits = np.nanmean(self.of_sixths, 1)
+        gap = float(estimate - np.nanmean(fits))
+        return min(3 * float(np.nanvar(fits, ddof=1)), 2 * gap**2), gap
 
     @silenced()
     def _gaps(self) -> Array:

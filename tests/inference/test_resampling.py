@@ -26,6 +26,7 @@ from wmcore.resampling import (
     held_rows,
     placements,
     power_sums,
+    product_sums,
     run_sums,
     running_totals,
     step_runs,
@@ -119,17 +120,21 @@ def test_curves_have_numpys_totals_and_heights():
 
 
 @pytest.mark.kernel
+@pytest.mark.parametrize("n", [101, 256, 777])
 @pytest.mark.parametrize("dtype", ["u1", "u2", "u4"])
-def test_influences_add_as_in_numpy(dtype):
+def test_influences_add_as_in_numpy(dtype, n):
     rng = np.random.default_rng(0)
-    (amounts, weights), slopes = rng.random((2, 101)), rng.normal(size=9)
-    codes, units = rng.integers(9, size=101, dtype=dtype), rng.integers(5, size=101, dtype="u4")
+    (amounts, weights), slopes = rng.random((2, n)), rng.normal(size=9)
+    codes, units = rng.integers(9, size=n, dtype=dtype), rng.integers(5, size=n, dtype="u4")
     add_influence(by_unit := np.ones(5), units, slopes, codes, amounts, weights)
     np.testing.assert_allclose(by_unit, 1 + np.bincount(units, slopes[codes] * amounts * weights))
-    add_influence(by_row := np.zeros(101), None, slopes, None, amounts, None)
+    add_influence(by_row := np.zeros(n), None, slopes, None, amounts, None)
     np.testing.assert_allclose(by_row, slopes[0] * amounts)
     expected = [((by_row / 3) ** power).sum() for power in (2, 3, 4)]
     np.testing.assert_allclose(power_sums(by_row, 3), expected)
+    for x, w, values in (amounts, weights, amounts * weights), (None, weights, weights):
+        np.testing.assert_allclose(product_sums(x, w), [values.sum(), values @ values])
+        assert product_sums(w, x) == product_sums(x, w)
 
 
 @pytest.mark.kernel
@@ -175,6 +180,7 @@ def test_kernels_refuse_bad_arguments():
         lambda: add_influence(np.zeros(6), None, np.ones(1), units, None, None),
         lambda: add_influence(np.zeros(5), None, np.ones(0), units, None, None),
         lambda: add_influence(np.zeros(5), units, np.ones(1), None, np.ones(4), None),
+        lambda: product_sums(np.ones(5), np.ones(4)),
         lambda: curve_cells(np.ones(3), y, np.ones(1), np.empty(2, np.uint16)),
         lambda: cell_sums(np.zeros(5, np.uint16), 1, None, np.ones(4)),
         lambda: step_runs(rows + 1, points, y),

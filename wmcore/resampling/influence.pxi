@@ -9,6 +9,7 @@ from wmcore.arrays cimport readable, writable
 from wmcore.loops cimport fold_lanes
 
 cdef enum:
+    SPAN = 256  # rows, taken through one simple loop after another
     ABREAST = 16  # sums that do not wait for each other
     SEARCHES = 32  # likewise
     SLOTS = 16384  # of the table that tells a search where to begin
@@ -19,24 +20,41 @@ ctypedef fused any_code:
     uint32_t
 
 
+cdef inline void products(
+    const double* amounts, const double* weights, Py_ssize_t start, Py_ssize_t size, double* values
+) noexcept nogil:
+    """A missing factor is 1. With a test inside the loop, masked loads from NULL would stall."""
+    cdef Py_ssize_t i
+    for i in range(size):
+        values[i] = 1
+    for i in range(size if amounts else 0):
+        values[i] = amounts[start + i]
+    for i in range(size if weights else 0):
+        values[i] *= weights[start + i]
+
+
 cdef void add_slopes(
     double* out, size_t n_units, const uint32_t* units, const double* slopes, size_t n_slopes,
     const any_code* codes, const double* amounts, const double* weights, Py_ssize_t n,
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef double value = slopes[0]
-    if amounts and not (codes or units):  # a sum of terms, in loops that the compiler vectorises
-        if weights:
-            for i in range(n):
-                out[i] += value * (amounts[i] * weights[i])
+    cdef double[SPAN] values
+    cdef Py_ssize_t i, start = 0, size = 0
+    while start + size < n:
+        start += size
+        size = min(<Py_ssize_t>SPAN, n - start)
+        products(amounts, weights, start, size, values)
+        if codes:
+            for i in range(size):
+                values[i] *= slopes[min(<size_t>codes[start + i], n_slopes - 1)]
         else:
-            for i in range(n):
-                out[i] += value * amounts[i]
-        return
-    for i in range(n):
-        value = slopes[min(<size_t>codes[i], n_slopes - 1)] if codes else slopes[0]
-        value *= (amounts[i] if amounts else 1) * (weights[i] if weights else 1)
-        out[min(<size_t>units[i], n_units - 1) if units else i] += value
+            for i in range(size):
+                values[i] *= slopes[0]
+        if units:
+            for i in range(size):
+                out[min(<size_t>units[start + i], n_units - 1)] += values[i]
+        else:
+            for i in range(size):
+                out[start + i] += values[i]
 
 
 cdef const void* optional(array, int dtype, Py_ssize_t size) except? NULL:
@@ -91,6 +109,24 @@ def cell_sums(codes, Py_ssize_t n_cells, amounts, weights):
             cell[1] += value * value
             cell[2] += <int>(not w or w[i] > 0)
     return sums.T
+
+
+def product_sums(amounts, weights):
+    """`cell_sums` of rows that are all in one cell, without their number."""
+    cdef Py_ssize_t i, size, block, n = len(weights if amounts is None else amounts)
+    cdef const double* x = <const double*>optional(amounts, cnp.NPY_FLOAT64, n)
+    cdef const double* w = <const double*>optional(weights, cnp.NPY_FLOAT64, n)
+    cdef double[SPAN] values, sums, squares
+    with nogil:
+        for i in range(SPAN):
+            sums[i] = squares[i] = 0
+        for block in range((n + SPAN - 1) // SPAN):
+            size = min(<Py_ssize_t>SPAN, n - block * SPAN)
+            products(x, w, block * SPAN, size, values)
+            for i in range(size):
+                sums[i] += values[i]
+                squares[i] += values[i] * values[i]
+    return fold_lanes(sums, SPAN), fold_lanes(squares, SPAN)
 
 
 cdef inline uint64_t height(double score, double low, double high, double step) noexcept nogil:

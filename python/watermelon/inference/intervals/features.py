@@ -21,7 +21,7 @@ from watermelon.summaries.counts import ClassCounts, Counts
 from watermelon.summaries.groups import Groups
 from watermelon.summaries.pairs import Pairs
 from watermelon.summaries.sums import Sums, Term, Terms
-from wmcore.resampling import cell_sums
+from wmcore.resampling import cell_sums, product_sums
 
 ROWS_PER_PIECE = 1 << 16  # so that the passes over a piece stay in the cache
 _NUMBERS_PER_BATCH = 1 << 17
@@ -76,17 +76,14 @@ def tally(parts: Sequence[Part], size: int, design: Design) -> Array:
         if part.codes is not None:
             codes = as_contiguous(part.codes[piece], np.uint16)
             return cell_sums(codes, part.size, amounts, weights)
-        first, *others = (line for line in (amounts, weights) if line is not None)
-        values = math.prod(others, start=first)
-        return np.array([[values.sum()], [np.einsum("i,i->", values, values)], [0]])
+        return np.array([*product_sums(amounts, weights), 0])[:, None]
 
     sums = np.zeros((3, size))
     for part in parts:
         own = sums[:, part.start : part.start + part.size]
         n_rows = design.n_rows if part.codes is None else len(part.codes)
         if part.amounts is not None or design.weights is not None or not n_rows:
-            step = ROWS_PER_PIECE * (2 if part.codes is None else 4)
-            own += sum(in_threads(partial(of_piece, part), slices(n_rows, step)))
+            own += sum(in_threads(partial(of_piece, part), slices(n_rows, 4 * ROWS_PER_PIECE)))
         elif part.codes is None:
             own[:2] = n_rows
         else:

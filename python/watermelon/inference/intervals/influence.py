@@ -50,7 +50,7 @@ class Influence:
         """The influences, and of clusters also the leverages."""
         design, tables = self.design, self.slopes[: 1 + self.design.is_clustered]
         run: Any = in_threads if design.n_rows > ROWS_PER_PIECE else map
-        values, *exposures = run(lambda own: self.added(np.zeros(design.n_units), own), tables)
+        values, *exposures = run(self._of_units, tables)
         if len(strata := design.strata) > 2:
             sizes = np.diff(strata)
             values -= (np.add.reduceat(values, strata[:-1]) / sizes).repeat(sizes)
@@ -59,14 +59,25 @@ class Influence:
             values /= 1 - np.minimum(leverages, _MOST_LEVERAGE)
         return [values, *exposures]
 
+    def _of_units(self, slopes: Array) -> Array:
+        design = self.design
+        values, units = np.zeros(design.n_units), design.units
+        if units is None or len(self.parts) == 1 or self.parts[0].rows is not None:
+            return self.added(values, slopes)
+        # A row's parts are summed in the cache, so that it goes to its unit only once.
+        for piece in slices(design.n_rows, ROWS_PER_PIECE):
+            of_rows = self.added(np.zeros(piece.stop - piece.start), slopes, piece)
+            add_influence(values, units[piece], np.ones(1), None, of_rows, None)
+        return values
+
     def added(self, values: Array, slopes: Array, piece: slice | None = None) -> Array:
         """`values`, with the influences by these slopes of all units, or of some rows."""
         design = self.design
         for start, size, codes, amounts, rows in self.parts:
             if (own := slopes[start : start + size]).any():
                 codes, amounts = (c if c is None else c[piece or ...] for c in (codes, amounts))
-                weights = design.weights_of(piece or rows)
-                add_influence(values, design.units_of(rows), own, codes, amounts, weights)
+                units, weights = design.units_of(rows), design.weights_of(piece or rows)
+                add_influence(values, None if piece else units, own, codes, amounts, weights)
         return values
 
 

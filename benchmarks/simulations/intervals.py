@@ -287,6 +287,7 @@ def by_function(data, rng):
 OF_CLASSES = "roc_auc average_precision accuracy f1 mcc log_loss"
 OTHERS = "precision balanced_accuracy brier break_even_point ks cost_curve_area ece"
 POINTS = "recall@fpr=0.1 recall@fpr=0.01 precision@recall=0.9 precision@recall=0.99 lift@10%"
+RANKINGS = "roc_auc average_precision break_even_point ks recall@fpr=0.1 precision@recall=0.6"
 USUAL = {
     "100 rows": Data(100, 0.5, gain=0.6),
     "3,000 rows": Data(3000, gain=0.15),
@@ -310,6 +311,18 @@ FAMILIES = [
             "60 positives, AUC 0.97": Data(300, 0.2, 0.97, gain=0.6),
             "5,000 rows": Data(5000, 0.1),
             "tied scores": Data(300, is_tied=True, gain=0.6),
+        }.items()
+    ),
+    *(
+        family(f"nearly the same ranking, {name}", task, RANKINGS, data, 300)
+        for name, (task, data) in {
+            "3,000 rows": (binary, Data(3000, gain=3e-4, likeness=1 - 1e-6)),
+            "weights": (binary, Data(3000, 0.1, 0.9, 3e-3, likeness=1 - 1e-4, sigma=0.7)),
+            "clusters": (
+                exponential,
+                Data(4000, gain=1e-3, likeness=1 - 1e-5, clusters=(1, 3) * 99),
+            ),
+            "20,000 rows": (exponential, Data(20_000, 0.2, gain=1e-4, likeness=1 - 1e-7)),
         }.items()
     ),
     family("a nearly random model", binary, "ks cost_curve_area", Data(300, 0.2, 0.51), 300),

@@ -122,3 +122,63 @@ def test_at_chosen_thresholds_the_interval_agrees_with_the_p_value():
             "a", "b"
         )
         assert (gap.uncorrected_pvalue <= 0.05) == (not gap.low <= 0 <= gap.high)
+
+
+def nearly_alike(seed, n, noise):
+    rng = np.random.default_rng(seed)
+    y = rng.random(n) < 0.3
+    return y, *(1.5 * y + rng.normal(size=n) + noise * rng.normal(size=(2, n)))
+
+
+@pytest.mark.parametrize("sampling", ["plain", "weighted", "clustered"])
+def test_nearly_the_same_rankings_get_delongs_error(sampling):
+    y, a, b = nearly_alike(0, 30_000, 1e-4)
+    rng = np.random.default_rng(1)
+    options = {
+        "plain": {},
+        "weighted": {"sample_weight": rng.integers(0, 4, len(y))},
+        "clustered": {"cluster": rng.integers(0, 5000, len(y))},
+    }[sampling]
+    found, published = wm.compare("roc_auc", y, a, b, **options), wm.delong_test(y, a, b, **options)
+    assert found.standard_error == pytest.approx(published.standard_error, rel=1e-3)
+
+
+def test_a_tiny_sure_lead_is_found_by_every_call_in_memory():
+    y, a, b = nearly_alike(2, 30_000, 1e-4)
+    found = pvalues("roc_auc", y, np.array([a + 5e-5 * y, b]))
+    published = wm.delong_test(y, a + 5e-5 * y, b).pvalue
+    assert found.pop("Dask") > published < 1e-6
+    assert found == pytest.approx(dict.fromkeys(found, published), rel=1e-4, abs=0)
+
+
+def test_nearly_the_same_precisions_get_the_error_of_the_rows_slopes():
+    y, *scores = nearly_alike(4, 4000, 3e-4)
+    slopes = []
+    for row in range(len(y)):
+        weights = 1 + 1e-3 * (np.arange(len(y)) == row)
+        a, b = (wm.average_precision_score(y, own, sample_weight=weights) for own in scores)
+        slopes.append((a - b) / 1e-3)
+    found = wm.compare("average_precision", y, *scores).standard_error
+    assert found == pytest.approx(np.std(slopes) * len(y) ** 0.5, rel=2e-3)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc_ovr", "roc_auc_ovo"])
+def test_nearly_the_same_tables_of_two_classes_get_delongs_error(metric):
+    y, a, b = nearly_alike(5, 30_000, 1e-4)
+    found = wm.compare(metric, y, np.c_[-a, a], np.c_[-b, b]).standard_error
+    assert found == pytest.approx(wm.delong_test(y, a, b).standard_error, rel=1e-3)
+
+
+@pytest.mark.parametrize("metric", ["average_precision", "ks", "precision@recall=0.5"])
+def test_a_few_swapped_rows_are_no_evidence(metric):
+    results = [wm.compare(metric, *nearly_alike(seed, 5000, 1e-3)) for seed in range(150)]
+    assert sum(result.significant for result in results) <= 7
+
+
+def test_scores_that_change_after_the_call_are_not_read():
+    y, a, b = nearly_alike(3, 30_000, 1e-4)
+    kept, spoilt = (wm.confidence_interval("roc_auc", y, {0: a, 1: own}) for own in (b.copy(), b))
+    b[:] = b[::-1]
+    right, cautious = kept.compare(0, 1), spoilt.compare(0, 1)
+    assert cautious.estimate == right.estimate
+    assert 1 < cautious.standard_error / right.standard_error < 5

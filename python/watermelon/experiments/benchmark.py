@@ -97,7 +97,7 @@ class Benchmark(Result):
         Returns
         -------
         DifferenceResult
-            `a` minus `b`, by the conservative Z test; on one hold-out, by `compare`.
+            `a` minus `b`, by the adjusted conservative Z test; on one hold-out, by `compare`.
         """
         on, metric = self._dataset(on), metric or self.metrics[0]
         first, second = self._judged([a, b], [on], metric)

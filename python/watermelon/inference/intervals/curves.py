@@ -143,9 +143,9 @@ class CurveFeatures:
             n = np.maximum(sizes / usual, 2)  # Bessel's correction, as in DeLong's variance
             own_slopes *= np.sqrt(n / (n - 1))[:, None]
         down, up = np.sqrt(np.maximum(1 + lopsided / ((slopes**2 * squares).sum() or np.inf), 0))
-        return Slopes(
-            slopes, exposures, (-min(moves), max(moves)), max(map(abs, moves)), (down, up)
-        )
+        steps, gap = (-min(moves), max(moves)), max(map(abs, moves))
+        is_at_threshold = isinstance(fold, Stepwise) or fold == Area(Sum.TOP_HITS)
+        return Slopes(slopes, exposures, steps, gap, (down, up), is_at_threshold)
 
 
 def _area_slopes(area: Area, points: Array, n_positive: float) -> Array:

@@ -49,6 +49,7 @@ class Slopes(NamedTuple):
     steps: Pair = (0.0, 0.0)  # the most that the new row moves it down, and up
     gap: float = 0.0  # the most that the new row's prediction matters
     sides: Pair = (1.0, 1.0)  # the standard error's factors downwards and upwards
+    is_at_threshold: bool = False  # of a measure of ranking that one point of the curve decides
 
 
 class Features(Protocol):

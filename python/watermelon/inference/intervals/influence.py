@@ -21,6 +21,7 @@ from watermelon.inference.intervals.methods import (
     Distribution,
     Estimate,
     Names,
+    Spread,
     comparison,
     rounded,
 )
@@ -102,10 +103,13 @@ class ByInfluence(Estimate):
         known = distribution_of(known, definition, features, tallies, slopes, *of_rows, leverages)
         return ByInfluence(known, method, influence)
 
-    def _against(self, other: Self, level: float, names: Names) -> Comparison:
+    def spread_from(self, other: Self) -> Spread:
         first, second = self.known, other.known
         powers = influence_powers(first.common_scale(second), self.influence, other.influence)
-        return comparison(first, second, first.spread_between(second, powers), level, names)
+        return first.spread_between(second, powers)
+
+    def _against(self, other: Self, level: float, names: Names) -> Comparison:
+        return comparison(self.known, other.known, self.spread_from(other), level, names)
 
 
 def influence_powers(scale: float, first: Influence, second: Influence | None = None) -> Array:
@@ -164,7 +168,12 @@ def distribution_of(
         size *= (of_weights[0] / of_weights[2]) ** 0.75
     known = known._replace(kind=kind, size=rounded(size), n_rows=rounded(n_rows), gap=slopes.gap)
     spread = known.spread_of(powers, known.scale)
-    known = known._replace(spread=spread, steps=slopes.steps, sides=slopes.sides)
+    known = known._replace(
+        spread=spread,
+        steps=slopes.steps,
+        sides=slopes.sides,
+        is_at_threshold=slopes.is_at_threshold,
+    )
     if not definition.is_biased or kind == "quantile":  # Woodruff's interval needs no help
         return known
     design_effect = known.spread.error**2 / ((slopes.slopes**2 * squares).sum() or math.inf)

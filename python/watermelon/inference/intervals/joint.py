@@ -16,6 +16,7 @@ from watermelon._base.labels import class_codes
 from watermelon._base.results import Result
 from watermelon._base.text import listing, printable, text_table
 from watermelon.inference.intervals.bootstrap import BOOTSTRAP, ByResampling
+from watermelon.inference.intervals.close_rankings import ByArea
 from watermelon.inference.intervals.delong import DELONG, ByDeLong
 from watermelon.inference.intervals.design import Design, Options
 from watermelon.inference.intervals.influence import ByInfluence
@@ -195,7 +196,7 @@ def gather(
                 if y_true is None and len(output) != design.n_rows:
                     refuse_length("y_score", len(output), design.n_rows)
                 samples[key] = Sample(summariser, rows, design)
-            estimate, sample = _examined(name, definition, samples[key], options)
+            estimate, sample = _examined(name, measure, definition, samples[key], options)
             estimates[model, name] = estimate
             if sample:
                 waiting.setdefault(sample, {})[model, name] = definition
@@ -290,7 +291,7 @@ def _judged(measure: Measure, outputs: Any) -> Any:
 
 
 def _examined(
-    name: str, definition: Definition, sample: Sample, options: Options
+    name: str, measure: Measure, definition: Definition, sample: Sample, options: Options
 ) -> tuple[Estimate, Sample | None]:
     """The estimate short of resampling, and the sample to resample if there is need."""
     design, method = sample.design, options.method
@@ -315,7 +316,9 @@ def _examined(
         known = known._replace(size=known.trials or design.size_of(), trials=0)
         return Estimate(known, method), sample
     estimate = ByInfluence.of(known, method, definition, sample)
-    return estimate if options.paired else Estimate(estimate.known, method), None
+    if not options.paired:
+        return Estimate(estimate.known, method), None
+    return ByArea.if_suited(estimate, measure, sample), None
 
 
 def _without_variation(known: Distribution, y_true: Any, sample: Sample) -> Distribution:

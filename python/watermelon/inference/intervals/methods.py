@@ -61,13 +61,14 @@ class Distribution(NamedTuple):
     size: float = 0.0  # as how many equal, independent units the rows that matter count
     n_rows: float = 0.0  # the same, if rows of one cluster were independent
     spread: Spread = Spread(math.nan)
-    steps: Pair = (0.0, 0.0)  # this, `gap` and `sides` are those of `Slopes`
+    steps: Pair = (0.0, 0.0)  # this, `gap`, `sides` and the next are those of `Slopes`
     gap: float = 0.0
     bias: float = 0.0
     rare_shift: float = 0.0
     rare_error: float = 0.0
     n_units: int = 0
     sides: Pair = (1.0, 1.0)
+    is_at_threshold: bool = False
     trials: float = 0.0  # of a proportion of equal, independent rows
 
     @property
@@ -357,13 +358,18 @@ def _paired_student(
     apart = math.hypot(first.spread.error, second.spread.error)
     unlike = min(error / apart, 1) ** 2 if apart > 0 < error else 1
     error, freedom = error or max(known.gap, abs(known.estimate) / known.size), known.freedom
+    # Slopes miss the single rows that cross a threshold. A lead of k rows has a variance of k.
+    least = math.sqrt(abs(known.estimate) * known.gap) * known.is_at_threshold
+    error = max(error, least)
     is_of_rows = known.kind != "values" and not known.is_clustered
     if is_of_rows:  # so that the test of AUCs turns into DeLong's
         freedom = 1 / (1 / freedom - 1 / _MANY_ROWS) if freedom < _MANY_ROWS else math.inf
     # Where both measures owe much to noise, as two small ECEs do, their influences hide some of it.
     noise = min(4 * unlike, 1) * min(abs(first.bias), abs(second.bias))
     noise /= 2 if known.kind == "values" else 8
-    shifts, bounds, tests = _against_bias(first.bias - second.bias), [], []
+    # Models that are nearly alike have one bias, and their estimates of it differ only by chance.
+    bias = min(100 * unlike, 1) * (first.bias - second.bias)
+    shifts, bounds, tests = _against_bias(bias), [], []
     for side, sign in enumerate((-1, 1)):
         centre, own, tail = known.estimate + shifts[side] + sign * noise, error, 0.0
         if known.kind == "values":
@@ -371,7 +377,7 @@ def _paired_student(
         elif known.kind == "quantile":
             more = first.spread.error**2 * (first.sides[side] ** 2 - 1)
             more += second.spread.error**2 * (second.sides[1 - side] ** 2 - 1)
-            own *= math.sqrt(min(max(1 + more / error**2, 1 / 4), 6))
+            own = max(error * math.sqrt(min(max(1 + more / error**2, 1 / 4), 6)), least)
         else:  # an unseen row matters as far as the models are unlike
             tail = max(sign * skew + unlike * known.gap / error - _HARMLESS_SKEW, 0)
         df = (

@@ -1,0 +1,83 @@
+"""The comparison of two models that rank the rows nearly alike.
+
+A long curve is cut into cells, whose rows share one influence. That rounding would be most of the
+variance of such a difference, so the rows are sorted again and each gets its own influence.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from watermelon._base.arrays import Array
+from watermelon.inference.intervals.curves import CurveFeatures
+from watermelon.inference.intervals.features import Part
+from watermelon.inference.intervals.influence import ByInfluence, Influence, slopes_of
+from watermelon.inference.intervals.methods import Spread
+from watermelon.inference.intervals.resampling import ordering
+from watermelon.inference.intervals.samples import Sample, features_for
+from watermelon.measures.measure import Measure
+from watermelon.summaries.folds import Area
+from watermelon.summaries.scores import Scored, ScoreTable
+from wmcore.resampling import power_sums
+
+_CLOSE = 0.05  # of the standard error that the difference of independent models would have
+
+
+@dataclass(frozen=True, eq=False)
+class ByArea(ByInfluence):
+    """`rows` are the user's own arrays, and no copy."""
+
+    measure: Measure
+    features: CurveFeatures
+    rows: Scored | ScoreTable
+
+    @staticmethod
+    def if_suited(estimate: ByInfluence, measure: Measure, sample: Sample) -> ByInfluence:
+        features = features_for(sample.features, measure.definition)
+        if not (isinstance(features, CurveFeatures) and isinstance(features.ranking.fold, Area)):
+            return estimate
+        return ByArea(**vars(estimate), measure=measure, features=features, rows=sample.rows)
+
+    def spread_from(self, other: Self) -> Spread:
+        first, second, rough = self.known, other.known, super().spread_from(other)
+        is_same = not rough.error and first.estimate == second.estimate
+        is_close = rough.error < _CLOSE * math.hypot(first.spread.error, second.spread.error)
+        if is_same or not is_close or self._exact is None or other._exact is None:
+            return rough
+        powers = power_sums(self._exact - other._exact, first.common_scale(second))
+        return first.spread_between(second, np.array(powers))
+
+    @cached_property
+    def _exact(self) -> Array | None:
+        """Each unit's influence; None if the user has changed the scores since."""
+        features, design = self.features, self.influence.design
+        for now, then in zip(features.parts(self.rows), self.influence.parts, strict=True):
+            if not np.array_equal(np.asarray(now.codes), np.asarray(then.codes)):
+                return None
+        parts, knots, tallies, start = [], [], [], 0
+        for problem in features.ranking.problems(self.rows):
+            cells, own = _finest_cells(problem)
+            size, weights = 2 * len(own) + 2, design.weights_of(problem.rows)
+            amounts = [None] if weights is None else [weights, weights**2, weights > 0]
+            sums = [np.bincount(cells, amount, size) for amount in amounts]
+            tallies.append(np.broadcast_to(sums, (3, size)))
+            parts.append(Part(start, size, cells, None, problem.rows))
+            knots.append(own)
+            start += size
+        finest, totals = replace(features, knots=knots), np.hstack(tallies, dtype=float)
+        slopes = slopes_of(self.measure.definition, finest, totals)
+        return Influence(parts, slopes, design).by_unit[0]
+
+
+def _finest_cells(problem: Scored) -> tuple[Array, Array]:
+    """Each row's cell, and the knots. Only tied rows, or a run of negatives, share one."""
+    rows, points, positive = ordering(problem)
+    hits, alarms = np.diff(points[:2]).astype(np.intp)
+    is_knot = (hits[:-1] > 0) | (hits[1:] > 0)
+    cells = np.empty(len(rows), np.uint32)
+    cells[rows] = np.append(0, is_knot.cumsum()).repeat(hits + alarms)
+    knots = points[2, 1:-1][is_knot]
+    return cells + np.uint32(len(knots) + 1) * ~positive, knots

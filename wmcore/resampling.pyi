@@ -51,7 +51,10 @@ def add_influence(
     weights: _Floats | None,
 ) -> None: ...
 def cell_sums(
-    codes: NDArray[np.uint16], n_cells: int, amounts: _Floats | None, weights: _Floats | None
+    codes: NDArray[np.uint16 | np.uint32],
+    n_cells: int,
+    amounts: _Floats | None,
+    weights: _Floats | None,
 ) -> _Floats: ...
 def product_sums(amounts: _Floats | None, weights: _Floats | None) -> tuple[float, float]: ...
 def curve_cells(

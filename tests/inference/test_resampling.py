@@ -158,6 +158,8 @@ def test_cells_of_a_curve_and_their_sums(shape, n_knots):
     size = 2 * len(knots) + 2
     sums = [np.bincount(cells, own, size) for own in (x * weights, (x * weights) ** 2, weights > 0)]
     np.testing.assert_allclose(cell_sums(cells, size, x, weights), sums)
+    wide = cell_sums(cells + np.uint32(1 << 16), size + (1 << 16), x, weights)
+    np.testing.assert_allclose(wide[:, 1 << 16 :], sums)
 
 
 def test_kernels_refuse_bad_arguments():

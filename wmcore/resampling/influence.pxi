@@ -90,20 +90,22 @@ def add_influence(totals, units, slopes, codes, amounts, weights):
 def cell_sums(codes, Py_ssize_t n_cells, amounts, weights):
     """Of the rows in each cell: the sums of `amounts * weights`, of its square, and of weights > 0.
 
-    `codes` are uint16, and a missing factor is 1.
+    `codes` are uint16 or uint32, and a missing factor is 1.
     """
     cdef Py_ssize_t i, n = len(codes)
     sums = np.zeros((max(n_cells, 1), 3))
     cdef double* out = <double*>writable(sums, cnp.NPY_FLOAT64, 3)
-    cdef const uint16_t* code = <const uint16_t*>readable(codes, cnp.NPY_UINT16, n)
+    cdef bint is_wide = cnp.PyArray_TYPE(<cnp.ndarray?>codes) != cnp.NPY_UINT16
+    cdef const void* code = readable(codes, cnp.NPY_UINT32 if is_wide else cnp.NPY_UINT16, n)
     cdef const double* x = <const double*>optional(amounts, cnp.NPY_FLOAT64, n)
     cdef const double* w = <const double*>optional(weights, cnp.NPY_FLOAT64, n)
     cdef double* cell
     cdef double value
-    cdef size_t last = len(sums) - 1
+    cdef size_t place, last = len(sums) - 1
     with nogil:
         for i in range(n):
-            cell = out + 3 * min(<size_t>code[i], last)
+            place = (<const uint32_t*>code)[i] if is_wide else (<const uint16_t*>code)[i]
+            cell = out + 3 * min(place, last)
             value = (x[i] if x else 1) * (w[i] if w else 1)
             cell[0] += value
             cell[1] += value * value

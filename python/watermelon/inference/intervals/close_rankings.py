@@ -7,13 +7,14 @@ variance of such a difference, so the rows are sorted again and each gets its ow
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.inference.intervals.curves import CurveFeatures
-from watermelon.inference.intervals.features import Part
+from watermelon.inference.intervals.features import Part, tally
 from watermelon.inference.intervals.influence import ByInfluence, Influence, slopes_of
 from watermelon.inference.intervals.methods import Spread
 from watermelon.inference.intervals.resampling import ordering
@@ -57,18 +58,16 @@ class ByArea(ByInfluence):
         for now, then in zip(features.parts(self.rows), self.influence.parts, strict=True):
             if not np.array_equal(np.asarray(now.codes), np.asarray(then.codes)):
                 return None
-        parts, knots, tallies, start = [], [], [], 0
-        for problem in features.ranking.problems(self.rows):
-            cells, own = _finest_cells(problem)
-            size, weights = 2 * len(own) + 2, design.weights_of(problem.rows)
-            amounts = [None] if weights is None else [weights, weights**2, weights > 0]
-            sums = [np.bincount(cells, amount, size) for amount in amounts]
-            tallies.append(np.broadcast_to(sums, (3, size)))
-            parts.append(Part(start, size, cells, None, problem.rows))
-            knots.append(own)
-            start += size
-        finest, totals = replace(features, knots=knots), np.hstack(tallies, dtype=float)
-        slopes = slopes_of(self.measure.definition, finest, totals)
+        problems = features.ranking.problems(self.rows)
+        cells, knots = zip(*map(_finest_cells, problems), strict=True)
+        finest = replace(features, knots=list(knots))
+        parts = [
+            Part(start, stop - start, own, None, problem.rows)
+            for (start, stop), own, problem in zip(
+                pairwise(finest.offsets), cells, problems, strict=True
+            )
+        ]
+        slopes = slopes_of(self.measure.definition, finest, tally(parts, finest.size, design))
         return Influence(parts, slopes, design).by_unit[0]
 
 

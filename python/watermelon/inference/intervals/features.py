@@ -75,7 +75,9 @@ def tally(parts: Sequence[Part], size: int, design: Design) -> Array:
         amounts = None if part.amounts is None else part.amounts[piece]
         weights = design.weights_of(piece if part.rows is None else part.rows[piece])
         if part.codes is not None:
-            codes = as_contiguous(part.codes[piece], np.uint16)
+            codes = as_contiguous(
+                part.codes[piece], np.uint16 if part.size <= 1 << 16 else np.uint32
+            )
             return cell_sums(codes, part.size, amounts, weights)
         return np.array([*product_sums(amounts, weights), 0])[:, None]
 
@@ -84,7 +86,8 @@ def tally(parts: Sequence[Part], size: int, design: Design) -> Array:
         own = sums[:, part.start : part.start + part.size]
         n_rows = design.n_rows if part.codes is None else len(part.codes)
         if part.amounts is not None or design.weights is not None or not n_rows:
-            own += sum(in_threads(partial(of_piece, part), slices(n_rows, 4 * ROWS_PER_PIECE)))
+            step = max(4 * ROWS_PER_PIECE, part.size)  # each piece fills a table of this size
+            own += sum(in_threads(partial(of_piece, part), slices(n_rows, step)))
         elif part.codes is None:
             own[:2] = n_rows
         else:

@@ -175,6 +175,26 @@ def test_a_few_swapped_rows_are_no_evidence(metric):
     assert sum(result.significant for result in results) <= 7
 
 
+def test_one_heavy_row_across_the_threshold_is_no_evidence():
+    def differ(seed):
+        rng = np.random.default_rng(seed)
+        y, weights = rng.random(3000) < 0.1, rng.lognormal(0, 0.7, 3000)
+        scores = 1.8 * y + rng.normal(size=3000) + 0.01 * rng.normal(size=(2, 3000))
+        return wm.compare("ks", y, *scores, sample_weight=weights).significant
+
+    assert sum(map(differ, range(150))) <= 7
+
+
+def test_two_rows_across_the_break_even_point_are_no_evidence():
+    y, a = np.arange(1000) >= 500, np.arange(1000.0)
+    y[:100], y[-100:] = True, False
+    b = a.copy()
+    b[498:502] = b[498:502][::-1]
+    result = wm.compare("break_even_point", y, a, b)
+    assert result.estimate == pytest.approx(2 / 500)
+    assert not result.significant
+
+
 def test_scores_that_change_after_the_call_are_not_read():
     y, a, b = nearly_alike(3, 30_000, 1e-4)
     kept, spoilt = (wm.confidence_interval("roc_auc", y, {0: a, 1: own}) for own in (b.copy(), b))

@@ -113,6 +113,7 @@ class CurveFeatures:
         scales = np.where(inputs, inputs * np.repeat([-1, 1, 1], n_problems), 1)
         outer = gradient(formula, inputs, scales).reshape(3, -1)
         slopes, exposures, moves = np.zeros(self.size), np.zeros(self.size), [0.0]
+        swap = 0.0
         fold, kind, lopsided = self.ranking.fold, self.kind(definition), np.zeros(2)
         for start, stop, chain in zip(self.offsets, self.offsets[1:], outer.T, strict=False):
             cells, own_squares, own_rows, own_slopes, own_exposures = (
@@ -138,14 +139,15 @@ class CurveFeatures:
                 *(np.add.reduceat(own, split, 1) for own in (cells, own_squares, own_rows))
             )
             moves.extend(np.nan_to_num(unseen * (own_slopes * cells[::-1]).sum(1) / sizes[::-1]))
-            if kind == "top":  # there a hit takes the place of a miss
-                moves.append(chain[0] * usual[0])
+            swap = chain[0] * usual[0]  # among the top rows, a hit takes the place of a miss
+            if kind == "top":
+                moves.append(swap)
             n = np.maximum(sizes / usual, 2)  # Bessel's correction, as in DeLong's variance
             own_slopes *= np.sqrt(n / (n - 1))[:, None]
         down, up = np.sqrt(np.maximum(1 + lopsided / ((slopes**2 * squares).sum() or np.inf), 0))
         steps, gap = (-min(moves), max(moves)), max(map(abs, moves))
-        is_at_threshold = isinstance(fold, Stepwise) or fold == Area(Sum.TOP_HITS)
-        return Slopes(slopes, exposures, steps, gap, (down, up), is_at_threshold)
+        jump = gap if isinstance(fold, Stepwise) else swap * (fold == Area(Sum.TOP_HITS))
+        return Slopes(slopes, exposures, steps, gap, (down, up), jump)
 
 
 def _area_slopes(area: Area, points: Array, n_positive: float) -> Array:

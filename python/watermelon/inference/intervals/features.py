@@ -49,7 +49,7 @@ class Slopes(NamedTuple):
     steps: Pair = (0.0, 0.0)  # the most that the new row moves it down, and up
     gap: float = 0.0  # the most that the new row's prediction matters
     sides: Pair = (1.0, 1.0)  # the standard error's factors downwards and upwards
-    is_at_threshold: bool = False  # of a measure of ranking that one point of the curve decides
+    jump: float = 0.0  # when a row crosses the one threshold at which a curve is read
 
 
 class Features(Protocol):

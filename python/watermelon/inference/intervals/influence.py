@@ -168,12 +168,7 @@ def distribution_of(
         size *= (of_weights[0] / of_weights[2]) ** 0.75
     known = known._replace(kind=kind, size=rounded(size), n_rows=rounded(n_rows), gap=slopes.gap)
     spread = known.spread_of(powers, known.scale)
-    known = known._replace(
-        spread=spread,
-        steps=slopes.steps,
-        sides=slopes.sides,
-        is_at_threshold=slopes.is_at_threshold,
-    )
+    known = known._replace(spread=spread, steps=slopes.steps, sides=slopes.sides, jump=slopes.jump)
     if not definition.is_biased or kind == "quantile":  # Woodruff's interval needs no help
         return known
     design_effect = known.spread.error**2 / ((slopes.slopes**2 * squares).sum() or math.inf)

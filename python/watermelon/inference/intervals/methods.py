@@ -61,14 +61,14 @@ class Distribution(NamedTuple):
     size: float = 0.0  # as how many equal, independent units the rows that matter count
     n_rows: float = 0.0  # the same, if rows of one cluster were independent
     spread: Spread = Spread(math.nan)
-    steps: Pair = (0.0, 0.0)  # this, `gap`, `sides` and the next are those of `Slopes`
+    steps: Pair = (0.0, 0.0)  # this, `gap`, `sides` and `jump` are those of `Slopes`
     gap: float = 0.0
     bias: float = 0.0
     rare_shift: float = 0.0
     rare_error: float = 0.0
     n_units: int = 0
     sides: Pair = (1.0, 1.0)
-    is_at_threshold: bool = False
+    jump: float = 0.0
     trials: float = 0.0  # of a proportion of equal, independent rows
 
     @property
@@ -193,6 +193,7 @@ def comparison(
         kind=first.kind if first.kind == second.kind else "values",
         spread=spread,
         gap=max(first.gap, second.gap),
+        jump=max(first.jump, second.jump),
         rare_shift=max(first.rare_shift, second.rare_shift),
     )
     width = max(own.range[1] - own.range[0] for own in both)
@@ -359,7 +360,7 @@ def _paired_student(
     unlike = min(error / apart, 1) ** 2 if apart > 0 < error else 1
     error, freedom = error or max(known.gap, abs(known.estimate) / known.size), known.freedom
     # Slopes miss the single rows that cross a threshold. A lead of k rows has a variance of k.
-    least = math.sqrt(abs(known.estimate) * known.gap) * known.is_at_threshold
+    least = math.sqrt(abs(known.estimate) * known.jump)
     error = max(error, least)
     is_of_rows = known.kind != "values" and not known.is_clustered
     if is_of_rows:  # so that the test of AUCs turns into DeLong's

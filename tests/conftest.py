@@ -1,5 +1,7 @@
 import csv
+import gc
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -59,6 +61,18 @@ def command(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def ctrl_c():
+    """Let Ctrl-C through. A background job ignores it, and Python drops one that arrives in a
+    callback of the garbage collector, such as the one that Hypothesis adds.
+    """
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.disable()
+    yield
+    gc.enable()
+    signal.signal(signal.SIGINT, previous)
 
 
 @pytest.fixture(autouse=True)

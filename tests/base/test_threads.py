@@ -69,7 +69,7 @@ def test_an_error_in_a_helper_reaches_the_caller(three_threads):
         in_threads(fail_in_helper, range(1000))
 
 
-def test_ctrl_c_leaves_the_remaining_pieces(three_threads):
+def test_ctrl_c_leaves_the_remaining_pieces(three_threads, ctrl_c):
     done = []
 
     def piece(i):
@@ -77,15 +77,15 @@ def test_ctrl_c_leaves_the_remaining_pieces(three_threads):
             signal.raise_signal(signal.SIGINT)
         done.append(time.sleep(0.001))
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
     with pytest.raises(KeyboardInterrupt):
         in_threads(piece, range(20_000))
-    signal.signal(signal.SIGINT, handler)
     assert len(done) < 10_000
 
 
 @pytest.mark.parametrize("while_waiting", [False, pytest.param(True, marks=pytest.mark.posix)])
-def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, while_waiting):
+def test_ctrl_c_ends_a_long_piece_before_the_caller_sees_it(
+    three_threads, ctrl_c, while_waiting
+):
     both, stopped = threading.Barrier(2), []
 
     def piece(_):
@@ -102,10 +102,8 @@ def test_ctrl_c_ends_a_long_piece_before_it_reaches_the_caller(three_threads, wh
         except KeyboardInterrupt:
             stopped.append(True)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         in_threads(piece, range(2))
-    signal.signal(signal.SIGINT, handler)
     assert stopped
     stop_if_ended()  # the caller's own thread goes on
 

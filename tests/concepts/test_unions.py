@@ -195,7 +195,7 @@ def test_with_little_memory_listing_takes_the_method_that_fits(monkeypatch):
     ],
 )
 @pytest.mark.posix
-def test_ctrl_c_stops_long_work(call):
+def test_ctrl_c_stops_long_work(call, ctrl_c):
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):  # noqa: PT012

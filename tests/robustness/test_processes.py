@@ -1,7 +1,6 @@
 """Every public call from many threads at once, after a fork, and after Ctrl-C."""
 
 import _thread
-import contextlib
 import multiprocessing
 import signal
 import sys
@@ -76,8 +75,7 @@ def test_after_a_fork_arrays_are_evaluated_and_a_file_is_refused(tmp_path):
     assert status_in_a_fork(check) == 0
 
 
-@contextlib.contextmanager
-def ctrl_c_after(seconds):
+def press_ctrl_c_after(seconds):
     """Not by the alarm clock, which Windows lacks and the tests' time limit needs."""
 
     def press():
@@ -87,23 +85,19 @@ def ctrl_c_after(seconds):
         else:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
-    try:
-        _thread.start_new_thread(press, ())  # `Thread.start` waits, and Ctrl-C could break that
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    _thread.start_new_thread(press, ())  # `Thread.start` waits, and Ctrl-C could break that
 
 
 @pytest.mark.parametrize("call", LARGE_CALLS, ids=lambda call: call.name)
 @pytest.mark.parametrize("seconds", [0.0002, 0.001, 0.005])
-def test_ctrl_c_gets_through_and_leaves_nothing_broken(call, seconds, expected):
+def test_ctrl_c_gets_through_and_leaves_nothing_broken(call, seconds, expected, ctrl_c):
     def keep_calling():
+        press_ctrl_c_after(seconds)
         give_up = time.monotonic() + 30  # a number of quick calls could end before the key
         while time.monotonic() < give_up:
             call.function(*call.args, **call.options)
 
-    with pytest.raises(KeyboardInterrupt), ctrl_c_after(seconds):
+    with pytest.raises(KeyboardInterrupt):
         keep_calling()
     assert call() == expected[call]
 

@@ -83,9 +83,7 @@ def test_ctrl_c_leaves_the_remaining_pieces(three_threads, ctrl_c):
 
 
 @pytest.mark.parametrize("while_waiting", [False, pytest.param(True, marks=pytest.mark.posix)])
-def test_ctrl_c_ends_a_long_piece_before_the_caller_sees_it(
-    three_threads, ctrl_c, while_waiting
-):
+def test_ctrl_c_ends_a_long_piece_before_the_caller_sees_it(three_threads, ctrl_c, while_waiting):
     both, stopped = threading.Barrier(2), []
 
     def piece(_):

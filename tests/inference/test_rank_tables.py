@@ -395,3 +395,47 @@ def test_tables_with_few_different_values_are_hardly_ever_refused():
 def test_a_dummy_and_a_column_of_dicts_need_no_option():
     assert mean_ranks(PAPER.assign(dummy=PAPER.x / 50))["dummy"] == 5
     assert mean_ranks(LONG.assign(params=[{"name": model} for model in LONG.model])) == FOREST
+
+
+def thousandths(rng, n, k):
+    scores = rng.uniform(0.6, 0.9, (n, 1)) + rng.normal(0, 0.02, (n, k))
+    return pd.DataFrame(scores.round(3)).add_prefix("m").rename("d{}".format)
+
+
+@pytest.mark.parametrize(("k", "members"), [(4, [0, 1]), (6, [1, 3, 4]), (20, [2, 9, 17])])
+def test_the_mean_of_some_learners_is_no_learner(k, members):
+    table = thousandths(np.random.default_rng(k), 12, k)
+    table["x"] = table.iloc[:, members].mean(axis=1).round(3)
+    with pytest.raises(wm.InputError, match="'x' looks like the mean of some other learners"):
+        mean_ranks(table)
+    assert len(mean_ranks(table, keep="x")) == k + 1
+
+
+def test_settings_along_a_smooth_curve_are_learners():
+    rng = np.random.default_rng(0)
+    for k in list(range(4, 14)) * 5:
+        level, depth, peak = rng.uniform([0.6, 0, 0], [0.9, 0.1, 1], (12, 3)).T[:, :, None]
+        scores = (level - depth * (np.linspace(0, 1, k) - peak) ** 2).round(3)
+        assert len(mean_ranks(pd.DataFrame(scores).add_prefix("m"))) == k
+
+
+@pytest.mark.parametrize("own_size", [np.sum, lambda sizes: np.nan])
+def test_a_mean_weighted_by_a_column_that_is_left_out(own_size):
+    rng = np.random.default_rng(0)
+    table, sizes = thousandths(rng, 8, 4), rng.integers(100, 5000, 8)
+    table.loc["x"] = (sizes @ table / sizes.sum()).round(3)
+    wide = table.assign(n=[*sizes, own_size(sizes)]).reset_index(names="dataset")
+    long = wide.melt(["dataset", "n"], var_name="model", value_name="score")
+    for form in wide, long:
+        with pytest.raises(wm.InputError, match="'x' looks like a weighted mean"):
+            mean_ranks(form.sample(frac=1, random_state=0), ignore="n")
+        assert mean_ranks(form, ignore=["n", "x"]) == mean_ranks(table.drop("x"))
+
+
+@pytest.mark.parametrize("extreme", ["min", "max"])
+def test_an_extreme_is_no_data_set(extreme):
+    rng = np.random.default_rng(0)
+    for table in (thousandths(rng, 10, 5) for _ in range(5)):
+        table.loc["x"] = table.agg(extreme)
+        with pytest.raises(wm.InputError, match="looks like a summary of the other data sets"):
+            mean_ranks(table.sample(frac=1, random_state=0))

@@ -39,6 +39,14 @@ def test_counts_are_amounts():
     assert values(result)["close", "rmse"] < 1.5 < 10 < values(result)["wild", "rmse"]
 
 
+def test_small_counts_stop_but_the_marks_of_a_scale_are_classes():
+    rng = np.random.default_rng(0)
+    counts, marks, errors = rng.poisson(2, 500), rng.integers(1, 8, 500), rng.integers(-1, 2, 500)
+    with pytest.raises(ValueError, match="may be classes or amounts"):
+        of_pair(counts, (counts + errors).clip(0))
+    assert of_pair(marks, (marks + errors).clip(1, 7)).to_frame().metric[0] == "accuracy"
+
+
 def test_a_few_rows_of_counts_are_not_taken_for_classes():
     with pytest.raises(ValueError, match="may be classes or amounts"):
         of_pair([12, 15, 14, 18, 15, 11, 13, 16], [14, 15, 13, 16, 17, 11, 15, 14])

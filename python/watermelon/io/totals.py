@@ -104,7 +104,8 @@ def summary_rows(
             targets += _statistics(cells, rows)
             targets += (*_spreads(cells, rows), *_standings(cells, rows)) if results else ()
         chances = dict.fromkeys(_sums_of_few(cells, sizes), 0.0)
-        for row, chance in *_matches(cells, rows, targets, named), *_subtotals(cells, sizes, whole):
+        found = [*_matches(cells, rows, targets, named), *_subtotals(cells, sizes, whole)]
+        for row, chance in *found, *(_extremes(cells) if results else ()):
             chances[row] = min(chance, chances.get(row, 1.0))
     return {int(places[row]): chances[row] for row in sorted(chances, key=chances.__getitem__)}
 
@@ -192,6 +193,16 @@ def _standings(cells: Array, rows: Array) -> Iterator[_Targets]:
         yield _Targets(np.array([own.clip(low, high), own.clip(k + 1 - high, k + 1 - low)]))
         places = rankdata(cells.sum(axis=0) - own, axis=1)
         yield _Targets(np.array([places, k + 1 - places]))
+
+
+def _extremes(cells: Array) -> Iterator[tuple[int, float]]:
+    """A minimum or maximum copies a cell in each column. Those ties are the match, and no habit."""
+    for row, order in (0, cells.argsort(axis=0)), (len(cells) - 1, (-cells).argsort(axis=0)):
+        ordered = np.take_along_axis(cells, order, axis=0)
+        if (ordered[:2] == cells[row]).all() and np.mean(ordered[2] == cells[row]) < 0.3:
+            rest = cells[~(cells == cells[row]).any(axis=1)]
+            if len(np.unique(rest, axis=0)) == len(rest) >= 3:
+                yield row, 8 * chance_of_match(np.vstack([cells[row], rest]), 0, 0 * cells[row])
 
 
 def _subtotals(cells: Array, sizes: Array, whole: Whole) -> Iterator[tuple[int, float]]:

@@ -11,6 +11,7 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon.io.coincidence import rounding
+from watermelon.io.means import means_of_some, weighted_means
 from watermelon.io.subtotals import summaries_of_runs
 from watermelon.io.totals import DOUBTFUL, SURE, summary_rows
 
@@ -45,19 +46,21 @@ _GAIN = re.compile(r"(?m)^ ?(rel(ative)? )?(improv(e|ement)?|δ|(相对)?提升\
 _PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 _ANOTHER_SCALE = 10
 _DATASETS_COMPARED = 50
-_LEARNERS_SUBTRACTED = 30
+_LEARNERS_COMBINED = 30
 
 
 def check_strays(
     scores: Array,
     datasets: Sequence[Any],
     learners: Sequence[Any],
+    weights: Sequence[Array],
     kept: Collection[Any],
     higher_is_better: bool | None,
 ) -> list[str]:
     """Refuse those that are sure, and remark on those that are doubtful.
 
-    `scores` is (data sets, learners). The user has vouched for the names that are `kept`.
+    `scores` is (data sets, learners), and each of the `weights` has a number for each data set.
+    The user has vouched for the names that are `kept`.
     """
     if list(datasets[:2]) == [0, 1] and _is_setting(scores) and learners[0] not in kept:
         raise InputError(
@@ -78,11 +81,15 @@ def check_strays(
     if _are_ranks(scores):  # so each row is a data set's, and each column a learner's
         return remarks
     _refuse(in_runs, "looks like a summary of the data sets next to it", kept)
+    means = sorted({row for own in weights for row in weighted_means(scores, own[by_score])})
+    _refuse([datasets[row] for row in means], "looks like a weighted mean of the others", kept)
     suspects = _called(_SUSPECT, learners)  # a total, too, is a + b
     gains = _called(_GAIN, learners) or ([] if suspects else _gains(sample))
     _refuse([learners[i] for i in gains], "looks like one learner minus another", kept)
     columns = summary_rows(sample, suspected=suspects)
     remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
+    means = means_of_some(sample.T) if len(learners) <= _LEARNERS_COMBINED else []
+    _refuse([learners[i] for i in means], "looks like the mean of some other learners", kept)
     refuse_other_scales(
         scores, learners, [*kept, *(learners[i] for i in _called(_DUMMY, learners))]
     )
@@ -171,7 +178,7 @@ def _unrelated(scores: Array, suspects: Sequence[int] | None = None) -> list[int
 def _gains(scores: Array) -> list[int]:
     """The smallest column, or the one that is farthest from the rest, if it is a mere lead."""
     n, k = scores.shape
-    if n < 4 or not 2 < k <= _LEARNERS_SUBTRACTED or not np.isfinite(scores).all():
+    if n < 4 or not 2 < k <= _LEARNERS_COMBINED or not np.isfinite(scores).all():
         return []
     gaps = np.abs(scores - np.median(scores, axis=1)[:, None]).sum(axis=0)
     columns = sorted({int(gaps.argmax()), int(np.abs(scores).sum(axis=0).argmin())})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -113,14 +114,16 @@ def read_results(
     table = _without_rows(table, roles, rows)
     results, averaged = _averaged(source._replace(table=table), roles, columns)
     kept = matching([*results.datasets, *results.learners], kept)
+    used = {*roles.keys, roles.learner, *roles.scores, *averaged, *conditions}
+    unused = [name for name in whole.columns if name not in used]
+    weights = _weights(table, roles, unused)
     remarks = check_strays(
-        results.scores, results.datasets, results.learners, kept, higher_is_better
+        results.scores, results.datasets, results.learners, weights, kept, higher_is_better
     )
     # A data set may have a scale of its own, unless it is a column beside shares, as sizes are.
     if roles.is_transposed and (not transpose or np.mean(np.abs(results.scores) <= 1) > 0.5):
         refuse_other_scales(results.scores.T, results.datasets, kept)
-    used = {*roles.keys, roles.learner, *roles.scores, *averaged, *conditions}
-    left_out = list(dict.fromkeys([name for name in whole.columns if name not in used] + rows))
+    left_out = list(dict.fromkeys(unused + rows))
     sentences = [f"{whole.description}: {_layout_text(results, roles)}."]
     if conditions:
         sentences.append(f"Used the {len(table):,} rows where {conditions_text(conditions)}.")
@@ -202,6 +205,18 @@ def _averaged(source: Source, roles: Roles, columns: list[str]) -> tuple[Results
     if roles.learner and counts.max() > 1:
         runs.require_same_runs(table, cells, run_columns, datasets, learners)
     return results, run_columns
+
+
+def _weights(table: Table, roles: Roles, columns: list[str]) -> list[Array]:
+    """Those of the columns that could weigh the data sets, as their sizes do."""
+    if roles.is_transposed or not columns:
+        return []
+    rows, weights = _keys(table, roles.keys)[0], []
+    for name in filter(table.holds_numbers, columns):
+        with suppress(InputError):
+            values = np.nan_to_num(table.numbers(name, results=True))
+            weights.append(np.bincount(rows, values) / np.bincount(rows))
+    return weights
 
 
 def _keys(table: Table, columns: list[str]) -> tuple[Array, list[Any]]:

@@ -17,6 +17,7 @@ from watermelon.report.inputs.profile import Crosstab, Profile, is_varied
 
 FEW_CLASSES = 10
 _ROWS_PER_CLASS = 5  # fractions that repeat less are not taken for codes
+_FEW_GRADES = 5
 _FEW_ROWS = 20  # show no pattern in their errors
 _STRAY_SHARE = 0.05  # of the rows, up to which odd answers or equal amounts are accidents
 
@@ -71,6 +72,9 @@ def are_amounts(profile: Profile, label: str) -> bool:
         return True
     said = [answer for own in profile.crosstabs.values() for answer in own.answers]
     is_doubtful = len(numbers) > FEW_CLASSES and not like_classes
+    # Counts trail off, but the top mark of a scale is seldom so rare.
+    n_highest = [*profile.labels.values()][numbers.argmax()]
+    is_doubtful |= bool(graded) and _FEW_GRADES < len(numbers) < profile.n_rows / n_highest / 4
     if has_few_rows(profile):  # they cannot have many values, so misses that are many must do
         is_missed = all(own.right <= 0.5 for own in errors)
         is_missed &= profile.n_rows <= _FEW_ROWS or not like_classes

@@ -1,0 +1,59 @@
+"""Rows that are a weighted mean of the others, or the mean of only some."""
+
+from functools import cache
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from watermelon._base.arrays import Array
+from watermelon.io.coincidence import chance_of_match, rounding
+from watermelon.io.totals import SURE
+
+_MOST_SETS = 2000  # of one size
+_MATCHES_WEIGHED = 3
+
+
+def weighted_means(cells: Array, weights: Array) -> list[int]:
+    """A row's own weight does not count: it is mostly a total, or empty."""
+    with np.errstate(all="ignore"):  # infinite cells meet no target
+        tolerance, unit = rounding(cells)
+        gaps = np.abs(cells - weights @ cells / weights.sum())
+        gaps /= 1 - weights[:, None] / weights.sum()
+        met = np.flatnonzero((gaps < tolerance + unit / 2).all(axis=1))[:_MATCHES_WEIGHED]
+        return [row for row in met.tolist() if chance_of_match(cells, row, gaps[row]) < SURE]
+
+
+def means_of_some(cells: Array) -> list[int]:
+    """Along a smooth curve each point lies between its neighbours, and so does one of near twins.
+
+    So a match counts only if its rows differ, and no other row comes nearly as close to a mean.
+    """
+    if not len(sets := _sets(len(cells))) or not np.isfinite(cells).all():
+        return []
+    centred, shares = cells - cells.mean(axis=0), sets / sets.sum(axis=1, keepdims=True)
+    means, (tolerance, unit) = shares @ centred, rounding(cells)
+    squares = (means**2).sum(axis=1)[:, None] - 2 * means @ centred.T
+    nearest = np.where(sets, np.inf, squares).argmin(axis=0)
+    gaps = np.abs(means[nearest] - centred)
+    is_met = (gaps < tolerance + unit / 2).all(axis=1)
+    if is_met.sum() > len(cells) / 3:
+        return []
+
+    def chance(row: int) -> float:
+        offsets = cells[sets[nearest[row]]] - cells[row]
+        spread = np.median(np.abs(offsets - offsets.mean(axis=1, keepdims=True)))
+        miss = np.maximum(tolerance[row], gaps[row]).mean()
+        usual = max(min(spread, gaps[~is_met].mean(axis=1).min() / 2), miss)
+        by_neighbours = (miss / usual) ** (cells.shape[1] - 1)
+        return float(max(by_neighbours, len(sets) * chance_of_match(cells, row, gaps[row])))
+
+    return [row for row in np.flatnonzero(is_met).tolist() if chance(row) < SURE]
+
+
+@cache
+def _sets(n_rows: int) -> Array:
+    """Masks of two or more rows, but not of all the others: of the sizes that have few sets."""
+    sizes = (size for size in range(2, n_rows - 1) if comb(n_rows, size) <= _MOST_SETS)
+    sets = [own for size in sizes for own in combinations(range(n_rows), size)]
+    return np.array([np.bincount(own, minlength=n_rows) for own in sets], bool)

@@ -143,12 +143,23 @@ def test_nearly_the_same_rankings_get_delongs_error(sampling):
     assert found.standard_error == pytest.approx(published.standard_error, rel=1e-3)
 
 
-def test_a_tiny_sure_lead_is_found_by_every_call_in_memory():
+def test_a_tiny_sure_lead_is_found_by_every_call():
     y, a, b = nearly_alike(2, 30_000, 1e-4)
     found = pvalues("roc_auc", y, np.array([a + 5e-5 * y, b]))
     published = wm.delong_test(y, a + 5e-5 * y, b).pvalue
-    assert found.pop("Dask") > published < 1e-6
+    assert published < 1e-6
     assert found == pytest.approx(dict.fromkeys(found, published), rel=1e-4, abs=0)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "roc_auc_ovo"])
+def test_nearly_the_same_weighted_rankings_on_dask(metric):
+    y, a, b = nearly_alike(3, 30_000, 1e-4)
+    columns = y, *(np.c_[-own, own] if "ovo" in metric else own for own in (a, b))
+    weights = np.random.default_rng(0).integers(0, 4, len(y))
+    *lazy, lazy_weights = (da.from_array(own, chunks=7000) for own in (*columns, weights))
+    expected = wm.compare(metric, *columns, sample_weight=weights).standard_error
+    found = distributed.compare(metric, *lazy, sample_weight=lazy_weights).standard_error
+    assert found == pytest.approx(expected, rel=1e-6)
 
 
 def test_nearly_the_same_precisions_get_the_error_of_the_rows_slopes():

@@ -10,6 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +23,13 @@ from watermelon.distributed.passes.reading import reduced
 from watermelon.distributed.ranking.placements import error_and_size
 from watermelon.distributed.summaries import read_outputs, summarised
 from watermelon.inference.intervals import Comparison, Interval
+from watermelon.inference.intervals.close_rankings import (
+    are_close,
+    exact_influences,
+    exact_spread,
+    is_area,
+)
+from watermelon.inference.intervals.curves import CurveFeatures
 from watermelon.inference.intervals.delong import DELONG, delong_interval, refuse_unless_auc
 from watermelon.inference.intervals.design import Design
 from watermelon.inference.intervals.features import Features, Part, tally
@@ -48,12 +56,15 @@ from watermelon.inference.pvalues import as_level
 from watermelon.measures.declaring import Label
 from watermelon.measures.measure import Definition, Measure
 from watermelon.measures.registry import Metric, as_measure, full_name
+from watermelon.summaries.curves import Curves
 from watermelon.summaries.parts import read_part, takes_scores
 from watermelon.summaries.rows import KeptRows
 from watermelon.summaries.terms import Items
 
 Key = tuple[str, str]  # an output and a metric
 Pair = tuple[str, str, str]  # two outputs and a metric
+
+_MOST_SCORES_GATHERED = 10_000_000  # of one model; the client then needs about 2 GB
 
 
 def confidence_interval(
@@ -210,10 +221,30 @@ def estimates(
         given = features[key], totals, slopes[key], powers[key,], only_counts, sums[-1]
         known[key] = distribution_of(own, definitions[key], *given)
         found[key] = Estimate(known[key], None)
-    return found, [
-        known[a].spread_between(known[b], powers[a, b]) if (a, b) in powers else Spread(math.nan)
-        for a, b in doubles
-    ]
+
+    def spread(a: Key, b: Key) -> Spread:
+        if (a, b) not in powers:
+            return Spread(math.nan)
+        rough, curves = known[a].spread_between(known[b], powers[a, b]), features[a]
+        if not (is_area(curves) and are_close(known[a], known[b], rough)):
+            return rough
+        if n_rows * len(curves.knots) > _MOST_SCORES_GATHERED:
+            return rough
+        differences = _differences(parts, definitions[a], curves, readers[a], readers[b])
+        return exact_spread(known[a], known[b], differences)
+
+    return found, list(starmap(spread, doubles))
+
+
+def _differences(
+    parts: Partitions, definition: Definition, features: CurveFeatures, *readers: _Reader
+) -> Array:
+    """Of two rankings' exact influences. Each takes a sort of its own, so the rows come here."""
+    gathered = reduced(parts, *((reader.output, reader.rows) for reader in readers))
+    both = [Curves(features.ranking, pieces).rows for pieces in gathered]
+    design = Design.of_rows(len(both[0].given), both[0].weights)
+    first, second = (exact_influences(definition, features, rows, design) for rows in both)
+    return np.asarray(first - second)
 
 
 def _by_order(name: str, definition: Definition, kept: KeptRows) -> ByOrder:
@@ -261,11 +292,13 @@ class _Reader:
     columns: list[Any] | None
     features: Features
 
-    def parts(self, y_true: Any, output: Any) -> list[Part]:
+    def rows(self, y_true: Any, output: Any, weights: Array | None = None) -> tuple[Any]:
+        """In a tuple, so that those of the partitions add up."""
         y_true = None if isinstance(self.summariser, Items) else y_true
-        return self.features.parts(
-            read_part(self.summariser, y_true, output, None, self.columns)[0]
-        )
+        return read_part(self.summariser, y_true, output, weights, self.columns)[:1]
+
+    def parts(self, y_true: Any, output: Any) -> list[Part]:
+        return self.features.parts(*self.rows(y_true, output))
 
     def tally(self, y_true: Any, output: Any, weights: Array | None) -> _Tally:
         parts, n_rows = self.parts(y_true, output), len(y_true)

@@ -8,18 +8,19 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.inference.intervals.curves import CurveFeatures
-from watermelon.inference.intervals.features import Part, tally
+from watermelon.inference.intervals.design import Design
+from watermelon.inference.intervals.features import Features, Part, tally
 from watermelon.inference.intervals.influence import ByInfluence, Influence, slopes_of
-from watermelon.inference.intervals.methods import Spread
+from watermelon.inference.intervals.methods import Distribution, Spread
 from watermelon.inference.intervals.resampling import ordering
 from watermelon.inference.intervals.samples import Sample, features_for
-from watermelon.measures.measure import Measure
+from watermelon.measures.measure import Definition, Measure
 from watermelon.summaries.folds import Area
 from watermelon.summaries.scores import Scored, ScoreTable
 from wmcore.resampling import power_sums
@@ -38,37 +39,57 @@ class ByArea(ByInfluence):
     @staticmethod
     def if_suited(estimate: ByInfluence, measure: Measure, sample: Sample) -> ByInfluence:
         features = features_for(sample.features, measure.definition)
-        if not (isinstance(features, CurveFeatures) and isinstance(features.ranking.fold, Area)):
+        if not is_area(features):
             return estimate
         return ByArea(**vars(estimate), measure=measure, features=features, rows=sample.rows)
 
     def spread_from(self, other: Self) -> Spread:
-        first, second, rough = self.known, other.known, super().spread_from(other)
-        is_same = not rough.error and first.estimate == second.estimate
-        is_close = rough.error < _CLOSE * math.hypot(first.spread.error, second.spread.error)
-        if is_same or not is_close or self._exact is None or other._exact is None:
+        rough = super().spread_from(other)
+        is_close = are_close(self.known, other.known, rough)
+        if not is_close or self._exact is None or other._exact is None:
             return rough
-        powers = power_sums(self._exact - other._exact, first.common_scale(second))
-        return first.spread_between(second, np.array(powers))
+        return exact_spread(self.known, other.known, self._exact - other._exact)
 
     @cached_property
     def _exact(self) -> Array | None:
-        """Each unit's influence; None if the user has changed the scores since."""
-        features, design = self.features, self.influence.design
-        for now, then in zip(features.parts(self.rows), self.influence.parts, strict=True):
+        """None if the user has changed the scores since."""
+        for now, then in zip(self.features.parts(self.rows), self.influence.parts, strict=True):
             if not np.array_equal(np.asarray(now.codes), np.asarray(then.codes)):
                 return None
-        problems = features.ranking.problems(self.rows)
-        cells, knots = zip(*map(_finest_cells, problems), strict=True)
-        finest = replace(features, knots=list(knots))
-        parts = [
-            Part(start, stop - start, own, None, problem.rows)
-            for (start, stop), own, problem in zip(
-                pairwise(finest.offsets), cells, problems, strict=True
-            )
-        ]
-        slopes = slopes_of(self.measure.definition, finest, tally(parts, finest.size, design))
-        return Influence(parts, slopes, design).by_unit[0]
+        design = self.influence.design
+        return exact_influences(self.measure.definition, self.features, self.rows, design)
+
+
+def is_area(features: Features) -> TypeGuard[CurveFeatures]:
+    return isinstance(features, CurveFeatures) and isinstance(features.ranking.fold, Area)
+
+
+def are_close(first: Distribution, second: Distribution, rough: Spread) -> bool:
+    """But not the same."""
+    is_same = not rough.error and first.estimate == second.estimate
+    apart = math.hypot(first.spread.error, second.spread.error)
+    return not is_same and rough.error < _CLOSE * apart
+
+
+def exact_influences(
+    definition: Definition, features: CurveFeatures, rows: Scored | ScoreTable, design: Design
+) -> Array:
+    problems = features.ranking.problems(rows)
+    cells, knots = zip(*map(_finest_cells, problems), strict=True)
+    finest = replace(features, knots=list(knots))
+    parts = [
+        Part(start, stop - start, own, None, problem.rows)
+        for (start, stop), own, problem in zip(
+            pairwise(finest.offsets), cells, problems, strict=True
+        )
+    ]
+    slopes = slopes_of(definition, finest, tally(parts, finest.size, design))
+    return Influence(parts, slopes, design).by_unit[0]
+
+
+def exact_spread(first: Distribution, second: Distribution, differences: Array) -> Spread:
+    powers = power_sums(differences, first.common_scale(second))
+    return first.spread_between(second, np.array(powers))
 
 
 def _finest_cells(problem: Scored) -> tuple[Array, Array]:

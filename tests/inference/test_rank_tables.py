@@ -439,3 +439,89 @@ def test_an_extreme_is_no_data_set(extreme):
         table.loc["x"] = table.agg(extreme)
         with pytest.raises(wm.InputError, match="looks like a summary of the other data sets"):
             mean_ranks(table.sample(frac=1, random_state=0))
+
+
+GROUPS = ["small"] * 4 + ["large"] * 6
+
+
+@pytest.mark.parametrize("headers", [("Category", "Benchmark"), ("班级", "姓名")])
+def test_a_column_of_groups_names_no_data_sets(headers):
+    wide = PAPER.rename_axis(headers[1]).reset_index()
+    wide.insert(0, headers[0], GROUPS)
+    long = wide.melt(list(headers), var_name="model", value_name="score")
+    assert mean_ranks(wide) == mean_ranks(long) == mean_ranks(PAPER)
+    with pytest.raises(wm.InputError, match=f"differ in column '{headers[1]}'"):
+        mean_ranks(wide.assign(**{headers[1]: [f"S{i}" for i in range(10)]}))
+
+
+@pytest.mark.parametrize("second", [1 - PAPER, PAPER / 40, PAPER[:3] / 40])
+def test_errors_and_deviations_are_no_repeats(second):
+    wide = pd.concat([PAPER.loc[second.index], second])
+    for table in wide, wide.reset_index().melt("dataset", var_name="model"):
+        with pytest.raises(wm.InputError, match="too unlike to be averaged"):
+            mean_ranks(table)
+
+
+def test_noisy_repeats_need_no_column_of_runs():
+    rng, n_refused = np.random.default_rng(0), 0
+    for _ in range(200):
+        n, n_runs = rng.integers(3, 10), rng.integers(2, 6)
+        levels = rng.lognormal(0, 0.5, n).repeat(n_runs) * rng.lognormal(0, 0.3, n * n_runs)
+        table = pd.DataFrame(levels[:, None] * rng.lognormal(0, 0.1, (n * n_runs, 3)))
+        table = table.add_prefix("m").assign(dataset=np.arange(n).repeat(n_runs))
+        try:
+            wm.rank(table, higher_is_better=False)
+        except wm.InputError:
+            n_refused += 1
+    assert n_refused <= 1
+
+
+@pytest.mark.parametrize("header", ["Name", None])
+def test_known_learners_in_rows_are_not_taken_for_data_sets(header):
+    table = PAPER.set_axis(["GPT-4", "Llama-2-7B", "随机森林", "z"], axis=1)
+    with pytest.raises(wm.InputError, match=r"may name the learners.*transpose=True"):
+        mean_ranks(table.T.rename_axis(header))
+    assert mean_ranks(table.T.rename_axis(header), transpose=True) == mean_ranks(table)
+    assert len(mean_ranks(table.T.rename_axis(header), dataset=header or "index")) == 10
+
+
+def test_leaderboards():
+    board, expected = PAPER.T.rename_axis("Team").reset_index(), mean_ranks(PAPER)
+    assert mean_ranks(board.assign(Rank=[2, 1, 4, 3])) == expected
+    assert mean_ranks(PAPER.T.rename_axis("模型").add_suffix("准确率")) == expected
+    for name in "#Param. (M)", "Cost ($)", "tokens/s", "显存(GB)":
+        with pytest.raises(wm.InputError, match="looks like a size"):
+            mean_ranks(board.assign(**{name: [0.3, 0.9, 0.5, 0.7]}))
+    with pytest.raises(wm.InputError, match=r"'set a \(WER\)' names a loss"):
+        mean_ranks(board.rename(columns={"set a": "set a (WER)"}))
+    for name in "Mean (Task)", "All", "总评":
+        with pytest.raises(wm.InputError, match="looks like a summary"):
+            mean_ranks(board.assign(**{name: (np.arange(10) @ PAPER.to_numpy() / 45).round(3)}))
+
+
+def test_a_column_called_mean_is_a_learner_unless_it_lies_between_the_others():
+    with pytest.raises(wm.InputError, match="'总评' looks like a summary of the other learners"):
+        mean_ranks(PAPER.assign(总评=(PAPER @ [0.1, 0.2, 0.3, 0.4]).round(3)))
+    assert mean_ranks(PAPER.assign(mean=PAPER.min(axis=1) - np.linspace(0.1, 0.2, 10)))["mean"] == 5
+
+
+def test_means_of_groups_under_the_table():
+    table = thousandths(np.random.default_rng(0), 10, 6)
+    with pytest.raises(wm.InputError, match=r"'(small|large)' looks like a summary"):
+        mean_ranks(pd.concat([table, table.groupby(GROUPS).mean().round(3)]))
+
+
+def test_headings_and_footnotes_are_left_out_aloud(tmp_path):
+    header, *rows = (
+        PAPER.reset_index().rename(lambda i: i + 1).to_csv(index_label="序号").split("\n")
+    )
+    lines = [header, ",Small,,,,", *rows[:4], ",Large,,,,", *rows[4:-1], "注：十折平均,,,,,"]
+    (path := tmp_path / "a.csv").write_text("\n".join(lines), encoding="utf-8")
+    assert mean_ranks(path) == mean_ranks(PAPER)
+    assert "'Small', 'Large', '注：十折平均'" in wm.rank(path, higher_is_better=True).reading
+
+
+def test_iterations_far_apart_are_no_repeats():
+    assert mean_ranks(repeated("iteration", [1, 2])) == FOREST
+    with pytest.raises(wm.InputError, match="differ in column 'iteration'"):
+        mean_ranks(repeated("iteration", [1000, 5000]), score="score")

@@ -2,15 +2,16 @@
 
 from functools import cache
 from itertools import combinations
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
 from watermelon._base.arrays import Array
 from watermelon.io.coincidence import chance_of_match, rounding
-from watermelon.io.totals import SURE
+from watermelon.io.totals import DOUBTFUL, SURE
 
 _MOST_SETS = 2000  # of one size
+_MOST_ROWS_IN_RUNS = 70
 _MATCHES_WEIGHED = 3
 
 
@@ -25,11 +26,20 @@ def weighted_means(cells: Array, weights: Array) -> list[int]:
 
 
 def means_of_some(cells: Array) -> list[int]:
+    return _means_of(cells, _sets(len(cells)))
+
+
+def means_of_runs(cells: Array) -> list[int]:
+    """Of rows that stand together, as the groups do whose means are listed under a table."""
+    return _means_of(cells, _runs(len(cells))) if len(cells) <= _MOST_ROWS_IN_RUNS else []
+
+
+def _means_of(cells: Array, sets: Array) -> list[int]:
     """Along a smooth curve each point lies between its neighbours, and so does one of near twins.
 
     So a match counts only if its rows differ, and no other row comes nearly as close to a mean.
     """
-    if not len(sets := _sets(len(cells))) or not np.isfinite(cells).all():
+    if not len(sets) or not np.isfinite(cells).all():
         return []
     centred, shares = cells - cells.mean(axis=0), sets / sets.sum(axis=1, keepdims=True)
     means, (tolerance, unit) = shares @ centred, rounding(cells)
@@ -48,7 +58,16 @@ def means_of_some(cells: Array) -> list[int]:
         by_neighbours = (miss / usual) ** (cells.shape[1] - 1)
         return float(max(by_neighbours, len(sets) * chance_of_match(cells, row, gaps[row])))
 
-    return [row for row in np.flatnonzero(is_met).tolist() if chance(row) < SURE]
+    chances = {row: chance(row) for row in np.flatnonzero(is_met).tolist()}
+    rows = [row for row in chances if chances[row] < DOUBTFUL]
+    return rows if prod(map(chances.__getitem__, rows)) < SURE else []
+
+
+@cache
+def _runs(n_rows: int) -> Array:
+    starts, stops = (own[:, None] for own in np.triu_indices(n_rows + 1, 2))
+    masks = (starts <= np.arange(n_rows)) & (np.arange(n_rows) < stops)
+    return np.asarray(masks[masks.sum(axis=1) < n_rows - 1])
 
 
 @cache

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from numbers import Real
 from pathlib import Path
@@ -46,7 +46,7 @@ class Table:
     """
 
     def __init__(
-        self, cells: Cells, path: Path | None, read_all: Callable[[], "Table"] | None = None
+        self, cells: Cells, path: Path | None, read_all: Callable[..., "Table"] | None = None
     ) -> None:
         self._read_all, self._names, self._values = read_all, dict[str, Names](), dict[Any, Array]()
         self._source, self._is_twice = cells, len(set(cells.header)) < len(cells.header)
@@ -61,11 +61,11 @@ class Table:
         notes = f" ({'; '.join(self.notes)})" if self.notes else ""
         return f"Read {len(self):,} row{'s' * (len(self) != 1)}{notes}"
 
-    def with_other_columns(self) -> "Table":
-        """With the columns that nobody asked for too, if they can be read."""
+    def with_other_columns(self, only: Sequence[str] = ()) -> "Table":
+        """With the columns that nobody asked for too, or `only` some, if they can be read."""
         if self._read_all and len(self._source.columns) < len(self.columns):
             with suppress(Refusal), silenced():
-                return self._read_all()
+                return self._read_all(tuple(only))
         return self
 
     def has(self, column: str) -> bool:
@@ -83,7 +83,7 @@ class Table:
         names = self._source.columns if column is None else [self.name_of(column)]
         part = self.with_columns({name: taken(self._source.columns[name]) for name in names}, rows)
         if column is None and (read_all := self._read_all):
-            part._read_all = lambda: read_all().take(rows)
+            part._read_all = lambda only: read_all(only).take(rows)
         return part
 
     def renamed(self, column: str, name: str) -> "Table":
@@ -306,5 +306,12 @@ def read_table(
         wanted._replace(others_too=False).among(cells.header)
         if not len(cells.rows):
             raise InputError("the table has no rows under its header")
-    path, everyone = path and path.absolute(), wanted._replace(others_too=True)
-    return Table(cells, path, lambda: Table(read(everyone)._replace(name=name), path))
+    path = path and path.absolute()
+
+    def read_others(only: Sequence[str]) -> Table:
+        others = (
+            Wanted([*only], [*only], False, header) if only else wanted._replace(others_too=True)
+        )
+        return Table(read(others)._replace(name=name), path)
+
+    return Table(cells, path, cache(read_others))

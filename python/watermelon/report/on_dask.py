@@ -27,6 +27,7 @@ from watermelon.report.analysis.findings import Findings, scales_of
 from watermelon.report.analysis.uncertainty import pairs
 from watermelon.report.inputs.classes import CellError
 from watermelon.report.inputs.metrics import as_measures, chosen_measures
+from watermelon.report.inputs.pooling import refuse_mixed, refuse_tallied, telling_columns
 from watermelon.report.inputs.profile import Profile, profile
 from watermelon.report.inputs.reading import Reading, interpret
 from watermelon.report.inputs.request import Request, as_threshold, column_names
@@ -91,6 +92,10 @@ def _interpreted(frame: Any, request: Request) -> Reading:
     facts: Profile = computed("Reading", profiles, add=True)
     if not facts.n_rows:
         raise InputError("the table has no rows")
+    columns = [name for name in frame.columns if isinstance(name, str)]
+    for column in telling_columns(columns, request):
+        refuse_mixed(column, frame[column].value_counts().compute().to_dict())
+    refuse_tallied(columns, request, facts.n_rows, lambda: read_table(answers.compute()))
     remarks = _check_totals(frame, request, facts.n_rows) if may_hold_totals(facts, request) else []
     try:
         return interpret(facts, request, remarks)

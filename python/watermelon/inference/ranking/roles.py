@@ -8,32 +8,35 @@ import numpy as np
 
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
+from watermelon.io.labels import numbers_of
 from watermelon.io.table import Table
 
 
-def _headers(words: str) -> re.Pattern[str]:
+def headers(words: str) -> re.Pattern[str]:
     """MLflow puts "params." before a name. A corner cell names the rows, and then the columns."""
     suffix = r"([ _]?(name|id|idx|index|no|number|名称?))?( ?\\.+)?"
     return re.compile(rf"(params?[._]|config\.)?({words})s?{suffix}", re.IGNORECASE)
 
 
-DATASET = _headers("data[ _]?set|数据集")
-LEARNER = _headers(
-    "learner|model|classifier|algorithm|method|approach|estimator|llm|学习器|分类器|模型|算法|方法"
+DATASET = headers("data[ _]?set|数据集")
+LEARNER = headers(
+    "learner|model|classifier|algorithm|method|approach|estimator|llm|team|submission"
+    "|学习器|分类器|模型|算法|方法|队伍"
 )
-LEARNER_OR_DATASET = _headers("system|backbone|architecture|network|agent|run|alg\\.?|系统|网络")
-METRIC = _headers("metric|measure|(评[价估])?指标")
-FOLD = _headers("(cv[ _]?)?(fold|split)|resample|折数?")
-RUN = _headers(
+LEARNER_OR_DATASET = headers("system|backbone|architecture|network|agent|run|alg\\.?|系统|网络")
+METRIC = headers("metric|measure|(评[价估])?指标")
+FOLD = headers("(cv[ _]?)?(fold|split)|resample|折数?")
+RUN = headers(
     "(random[ _]?)?seed|random[ _]state|run|rep|repeat|repetition|replicate|iteration|trial"
     f"|(随机)?种子|(实验|重复|运行)(次数|[编序]号)|{FOLD.pattern}"
 )
-SAMPLE = _headers(
+SAMPLE = headers(
     "sample|attempt|try|draw|gen(eration)?|rollout|completion|response|answer|[ijn]|idx|index"
     f"|(采样|样本)([编序]号)?|第几次|{RUN.pattern}"
 )
 _ID = re.compile(
-    r"(.*[ _])?id|task|problem|no\.?|nr\.?|#|index|row|unnamed: 0|[编序]号", re.IGNORECASE
+    r"(.*[ _])?id|task|problem|no\.?|nr\.?|#|index|row|unnamed: 0|[编序]号|rank|排名|名次",
+    re.IGNORECASE,
 )
 _MEASURE = re.compile(
     r"(?<![a-z])(acc|accuracy|au(ro|pr)?c|f1|precision|recall|error|loss|r?mse|map?e|r2|score|time"
@@ -99,7 +102,8 @@ def find_roles(
     ids = [n for n in called(_ID, numeric) if n not in kept and _is_whole(table, n)]
     if not keys and not (learner and not score and not _repeats(table, learner)):
         named_runs = (name for name in called(LEARNER_OR_DATASET, texts) if name not in labels)
-        keys, labels = labels[:1] or [*named_runs][: not learner], labels[1:]
+        keys = _finest(table, labels, free, numeric) or [*named_runs][: not learner]
+        labels = [name for name in labels if name not in keys]
     if not keys and not learner:
         keys = [name for name in ids[:1] if not RUN.fullmatch(name) and _names_rows(table, name)]
     elif not keys:
@@ -118,13 +122,14 @@ def find_roles(
     for name in labels:
         if any(map(_DRESSED_NUMBER.fullmatch, table.names(name, gaps=True).names)):
             table.numbers(name, finite=False, results=True)  # a learner, and no column of notes
-    is_by_measure = not transpose and learner and any(map(_MEASURE.search, scores))
-    if score or len(scores) < 2 or (learner and keys) or is_by_measure:
+    if score or len(scores) < 2 or (learner and keys):
         raise InputError(
             f"the table has the columns {listing(columns, 20)}",
             "for a long table name three of them by {learner}, {dataset} and {score}. A wide one "
             "has a column for each of two or more learners, or with {transpose} for each data set",
         )
+    if learner and not transpose:
+        _refuse_measures(scores)
     keys = [learner] if learner else keys
     _refuse_two_measures([name for name in scores if name not in kept])
     for name in runs:
@@ -151,6 +156,38 @@ def refuse_headerless(table: Table) -> None:
         raise InputError(
             f"the first row, {listing(table.columns)}, looks like data",
             "say so by {header:False}, or if it is a header, name its first column by {dataset}",
+        )
+
+
+def _finest(table: Table, labels: list[str], columns: list[str], numeric: list[str]) -> list[str]:
+    """The first column of names, or one before the numbers that divides its groups by name."""
+    finest = labels[:1]
+    for name in labels[1:]:
+        if not numeric or columns.index(name) > columns.index(numeric[-1]):
+            break
+        (outer, groups), (inner, names) = (table.names(own, gaps=True) for own in (*finest, name))
+        is_nested = len(groups) < len(names) == np.unique([outer, inner], axis=1).shape[1]
+        if is_nested and all(names) and 2 * sum(map(_is_numbered, names)) < len(names):
+            finest = [name]
+    return finest
+
+
+def _is_numbered(name: str) -> bool:
+    """As runs and times are."""
+    return any(map(str.isdecimal, name))
+
+
+def _refuse_measures(columns: Sequence[str]) -> None:
+    """Unless each is one measure on another data set, as "iris acc" and "wine acc" are."""
+    measures = [
+        ([m[0] for m in _MEASURE.finditer(name.casefold())], _stem(_MEASURE, name))
+        for name in columns
+    ]
+    if any(own != measures[0][0] or not stem for own, stem in measures):
+        raise InputError(
+            f"the columns {listing(columns, 20)} seem to be measures, and no data sets",
+            "ranks need one measure on several data sets; if that is what they hold, pass "
+            "{transpose:True}",
         )
 
 
@@ -181,8 +218,12 @@ def _stem(word: re.Pattern[str], name: str) -> str:
 
 
 def _is_whole(table: Table, column: str) -> bool:
-    values = table.numbers(column, finite=False, results=True)
-    return bool((values == np.trunc(values)).all())
+    """Apart from gaps and words, which a heading or a footnote may leave there."""
+    try:
+        values = table.numbers(column, finite=False, results=True)
+    except InputError:
+        values = numbers_of(table.names(column, gaps=True).names)
+    return bool(((values == np.trunc(values)) | np.isnan(values)).all())
 
 
 def _repeats(table: Table, column: str) -> bool:

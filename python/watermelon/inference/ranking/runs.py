@@ -1,7 +1,7 @@
 """Rows are averaged only if they are repeats of one thing, and the same for every learner."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from watermelon.inference.ranking.roles import FOLD, METRIC, PART, RUN, called
 from watermelon.io.table import Table
 
 _REPEAT = re.compile(f"(job_|experiment_)?id|{RUN.pattern}", re.IGNORECASE)
+_FAR_APART, _UNLIKELY = 0.25, 0.005  # of the usual score; and a p-value
 _REMEDY = "keep one by {where}, or make each a data set by adding the column to {dataset}"
 
 
@@ -39,18 +40,45 @@ def run_columns(table: Table, cells: Array, others: Sequence[str]) -> list[str]:
     return runs
 
 
-def refuse_settings(table: Table, cells: Array, columns: Sequence[str]) -> None:
+def refuse_settings(
+    table: Table, cells: Array, columns: Sequence[str], *, are_names: bool = False
+) -> None:
     """A setting, unlike a time or a note, has a few values that come again from cell to cell."""
     sizes = np.bincount(cells)
     for column in columns:
         codes, names = table.names(column, gaps=True)
         is_number = table.holds_numbers(column, results=True)
-        if len(names) <= (2 * sizes.max() if is_number else len(table) - 1) and _varies(
-            cells, codes
-        ):
+        most = 2 * sizes.max() if is_number else len(table) - (not are_names)
+        if len(names) <= most and _varies(cells, codes):
             raise InputError(
                 f"rows that differ in column {column!r} ({listing(names, 5)}) would be averaged",
                 _REMEDY + "; or if they are repeats, leave it out by {ignore}",
+            )
+
+
+def refuse_unlike(levels: Array, cells: Array, name_of: Callable[[int], Any]) -> None:
+    """Such as each mean and its deviation, or accuracy and error.
+
+    True repeats differ no more within a cell than between cells, which an F test checks.
+    """
+    from scipy.special import fdtr
+
+    sizes = np.bincount(cells)
+    if not (sizes.min() > 1 and len(sizes) > 1 and np.isfinite(levels).all()):
+        return
+    ordered, starts = levels[np.lexsort([levels, cells])], sizes.cumsum() - sizes
+    lows, highs = ordered[starts], ordered[starts + sizes - 1]
+    if np.median(highs - lows) > _FAR_APART * np.abs(levels).mean():
+        means, freedom = np.bincount(cells, levels) / sizes, len(cells) - len(sizes)
+        between = sizes @ (means - levels.mean()) ** 2 / (len(sizes) - 1)
+        within = np.square(levels - means[cells]).sum() / freedom
+        is_of_two_scales = sizes.max() == 2 and ((lows > 0) & (4 * lows < highs)).all()
+        if is_of_two_scales or fdtr(len(sizes) - 1, freedom, between / within) < _UNLIKELY:
+            cell = int((highs - lows).argmax())
+            raise InputError(
+                f"the rows of {name_of(cell)!r} are too unlike to be averaged: about "
+                f"{lows[cell]:.3g} and {highs[cell]:.3g}",
+                "keep one kind of row; or if they are repeats, number them in a column 'run'",
             )
 
 
@@ -84,6 +112,9 @@ def require_same_runs(
 def is_run(table: Table, column: str, header: re.Pattern[str] = _REPEAT) -> bool:
     """By its header, or by cells such as fold1 and fold2."""
     if table.holds_numbers(column, results=True):
+        if "iteration" in column.lower():  # 1,000 and 5,000 are stages of training
+            numbers = np.unique(table.numbers(column, finite=False, results=True))
+            return bool(header.fullmatch(column) and np.ptp(numbers) < 2 * len(numbers))
         return bool(header.fullmatch(column))
     stems = {re.sub(r"[\W\d_]", "", name) for name in table.names(column, gaps=True).names}
     if FOLD.fullmatch(column):  # a split may also be "easy" or "hard"

@@ -1,6 +1,5 @@
 """Rows that are no data sets, and columns that are no learners."""
 
-import re
 from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Any
@@ -10,40 +9,13 @@ import numpy as np
 from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError
 from watermelon._base.text import listing
+from watermelon.io import words
 from watermelon.io.coincidence import rounding
-from watermelon.io.means import means_of_some, weighted_means
+from watermelon.io.means import means_of_runs, means_of_some, weighted_means
 from watermelon.io.subtotals import summaries_of_runs
 from watermelon.io.totals import DOUBTFUL, SURE, summary_rows
+from watermelon.io.words import having
 
-# In a small table with few decimals, the numbers alone cannot tell a mean from a data set.
-_MEANS = (
-    "averages?|avg|subtotals?|moyenne|promedio|durchschnitt|mittelwert|gemiddelde|średnia|ortalama"
-    "|среднее|평균|平均|均值|[合总小總][计計]"
-)
-_OTHERS = (
-    "totals?|sum|(geo|[gh] |geometric |harmonic )?mean|iqm|median|overall|wins|win rate|stdev"
-    "|std( dev| error)?|variance|95 ci|improv(ement)?|rank(ing)?|p values?"
-    "|标准[差误]|方差|胜率|提升|汇总|[总整]体|排名|名次"
-)
-_HINTS = "min(imum)?|max(imum)?|all|ave?|best|oracle|m[eé]dia|gesamt|summe|итого|综合|全部|最[大小]"
-_SUMMARY = re.compile(
-    rf"(?m)(?<![a-z])({_MEANS})(?![a-z])|^ ?(grand )?({_OTHERS})( ?(ranks?|accuracy|score))? ?$"
-)
-_SUSPECT = re.compile(rf"(?<![a-z])({_MEANS}|{_OTHERS}|{_HINTS})(?![a-z])")
-# Nor can they tell 25.6 million parameters from a percentage, or a share of the rows from a score.
-_SIZE = re.compile(
-    r"(?m)^ ?(((n|num|no|number)( of)? )?(features|attributes|classes|instances|samples"
-    r"|param(eter)?s|[gm]?flops|(run|\w+ )?time|latency|fps|throughput|memory|(model )?size)"
-    r"|(样本|特征|属性|类别)数|参数量|计算量|\w{,4}(时间|耗时|延迟))"
-    r"( ([kmg]?b|[kmg]|m?s|secs?|seconds|min|h|hours|毫?秒|分钟))? ?$"
-)
-_SHARE = re.compile(
-    r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
-    r"|sparsity|(im)?balance|minority|missing(ness)?|noise|weight|p( ?val(ue)?)?)(?![a-z])|[比率度]"
-)
-_DUMMY = re.compile(r"(?m)^ ?(dummy.*|random( guess(ing)?)?|chance|majority|zeror|随机(猜测)?) ?$")
-_GAIN = re.compile(r"(?m)^ ?(rel(ative)? )?(improv(e|ement)?|δ|(相对)?提升\w{,2}) ?$")
-_PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 _ANOTHER_SCALE = 10
 _DATASETS_COMPARED = 50
 _LEARNERS_COMBINED = 30
@@ -70,12 +42,13 @@ def check_strays(
     # One order for every table, since that of a long one's rows is also that of its learners.
     by_name = sorted(range(len(learners)), key=lambda i: str(learners[i]))
     in_runs = [datasets[row] for row in summaries_of_runs(scores.T[by_name])]
+    in_runs = in_runs or [datasets[row] for row in means_of_runs(scores[:, by_name])]
     by_score = np.lexsort(scores.T[by_name]).tolist()
     scores = scores[by_score][:, by_name]
     datasets, learners = [datasets[i] for i in by_score], [learners[i] for i in by_name]
     sample = scores[:: 1 + len(scores) // _DATASETS_COMPARED]
-    suspects = _called(_SUSPECT, datasets)
-    rows = {row: 0.0 for row in suspects if _called(_SUMMARY, [datasets[row]])}
+    suspects = having(words.MAYBE_SUMMARY, datasets)
+    rows = {row: 0.0 for row in suspects if having(words.SUMMARY, [datasets[row]])}
     rows = rows or summary_rows(scores.T, results=True, suspected=suspects)
     remarks = _judged(rows, datasets, "looks like a summary of the other data sets", kept)
     if _are_ranks(scores):  # so each row is a data set's, and each column a learner's
@@ -83,29 +56,39 @@ def check_strays(
     _refuse(in_runs, "looks like a summary of the data sets next to it", kept)
     means = sorted({row for own in weights for row in weighted_means(scores, own[by_score])})
     _refuse([datasets[row] for row in means], "looks like a weighted mean of the others", kept)
-    suspects = _called(_SUSPECT, learners)  # a total, too, is a + b
-    gains = _called(_GAIN, learners) or ([] if suspects else _gains(sample))
+    suspects = having(words.MAYBE_SUMMARY, learners)  # a total, too, is a + b
+    gains = having(words.GAIN, learners) or ([] if suspects else _gains(sample))
     _refuse([learners[i] for i in gains], "looks like one learner minus another", kept)
     columns = summary_rows(sample, suspected=suspects)
+    # A learner may be called "mean" too, but would hardly lie between the others everywhere.
+    columns |= {i: 0.0 for i in suspects if _is_named_mean(scores, i, learners[i])}
     remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
     means = means_of_some(sample.T) if len(learners) <= _LEARNERS_COMBINED else []
     _refuse([learners[i] for i in means], "looks like the mean of some other learners", kept)
     refuse_other_scales(
-        scores, learners, [*kept, *(learners[i] for i in _called(_DUMMY, learners))]
+        scores, learners, [*kept, *(learners[i] for i in having(words.DUMMY, learners))]
     )
     if higher_is_better:  # errors have the scale of their data set, but accuracies have one
         fault = "is on another scale than the other data sets, whose scores are from 0 to 1"
         _refuse([datasets[row] for row in _above_shares(scores)], fault, kept)
     for names in datasets, learners:
-        if len(sizes := _called(_SIZE, names)) <= len(names) / 2:
+        if len(sizes := having(words.SIZE, names)) <= len(names) / 2:
             _refuse([names[i] for i in sizes], "looks like a size or a time, not a score", kept)
         if len(falling := [name for name in names if "↓" in str(name)]) < len(names):
             _refuse(falling, "is marked as better when lower, unlike the rest", kept)
-    shares = _called(_SHARE, learners)
+    if len(losses := having(words.LOSS, datasets)) < len(datasets):
+        _refuse([datasets[i] for i in losses], "names a loss, unlike the rest", kept)
+    shares = having(words.SHARE, learners)
     loners = dict.fromkeys(_unrelated(scores), DOUBTFUL / 2)
     if len(shares) < len(learners) / 2:  # or else the learners' scores are called rates
         loners |= dict.fromkeys(_unrelated(scores, shares), 0.0)
     return remarks + _judged(loners, learners, "does not rise and fall with the learners", kept)
+
+
+def _is_named_mean(scores: Array, column: int, name: Any) -> bool:
+    own, others = scores[:, column], np.delete(scores, column, axis=1)
+    is_between = (others.min(axis=1) <= own) & (own <= others.max(axis=1))
+    return bool(len(own) > 4 and is_between.all() and having(words.SUMMARY, [name]))
 
 
 def _are_ranks(scores: Array) -> bool:
@@ -140,20 +123,6 @@ def _refuse(names: Sequence[Any], fault: str, kept: Collection[Any]) -> None:
         raise InputError(
             f"{strays[0]!r} {fault}{also}", "leave it out by {ignore}, or rank with it by {keep}"
         )
-
-
-def _called(pattern: re.Pattern[str], names: Sequence[Any]) -> list[int]:
-    """The places of the names with a match, punctuation aside. A crossed name has a line a part."""
-    texts = ["\n".join(map(str, own)) if isinstance(own, tuple) else str(own) for own in names]
-
-    def has_match(text: str) -> bool:
-        return bool(pattern.search(_PUNCTUATION.sub(" ", text.lower())))
-
-    return (
-        [i for i, text in enumerate(texts) if has_match(text)]
-        if has_match("\n".join(texts))
-        else []
-    )
 
 
 def _unrelated(scores: Array, suspects: Sequence[int] | None = None) -> list[int]:

@@ -28,6 +28,7 @@ from watermelon.io.coding import text_of
 from watermelon.io.filters import as_conditions, as_list, conditions_text, filtered, matching
 from watermelon.io.header import places_of, tidy
 from watermelon.io.table import Names, Table
+from watermelon.io.words import KNOWN_LEARNER, having
 from wmcore.numbering import number_column
 
 _MISSING_SHOWN = 5
@@ -111,8 +112,9 @@ def read_results(
         kept={whole.columns[i] for name in kept for i in places_of(whole.columns, name)},
     )
     rows = [name for name in ignored if _names_rows(whole, roles, name)]
-    table = _without_rows(table, roles, rows)
+    table, headings = _without_headings(_without_rows(table, roles, rows), roles)
     results, averaged = _averaged(source._replace(table=table), roles, columns)
+    is_doubtful = not datasets and _seems_transposed(results, roles)
     kept = matching([*results.datasets, *results.learners], kept)
     used = {*roles.keys, roles.learner, *roles.scores, *averaged, *conditions}
     unused = [name for name in whole.columns if name not in used]
@@ -123,19 +125,14 @@ def read_results(
     # A data set may have a scale of its own, unless it is a column beside shares, as sizes are.
     if roles.is_transposed and (not transpose or np.mean(np.abs(results.scores) <= 1) > 0.5):
         refuse_other_scales(results.scores.T, results.datasets, kept)
-    left_out = list(dict.fromkeys(unused + rows))
+    left_out = list(dict.fromkeys(unused + rows + headings))
     sentences = [f"{whole.description}: {_layout_text(results, roles)}."]
     if conditions:
         sentences.append(f"Used the {len(table):,} rows where {conditions_text(conditions)}.")
     if len(table) * len(roles.scores) > results.scores.size:
         over = f" over {listing(averaged)}" if averaged else ""
         sentences.append(f"Averaged the runs of a learner on a data set{over}.")
-    if not (roles.learner or roles.is_transposed or datasets) and _seems_transposed(results, roles):
-        if headers := called(LEARNER_OR_DATASET, roles.keys):
-            raise InputError(
-                f"column {headers[0]!r} may name the learners, as the others differ like data sets",
-                "if it does, pass {transpose:True}; if not, name it by {dataset}",
-            )
+    if is_doubtful:
         sentences.append("The columns differ as data sets do; if they are, transpose the table.")
     if left_out:
         sentences.append(f"Left out {listing(left_out)}.")
@@ -175,6 +172,21 @@ def _without_rows(table: Table, roles: Roles, ignored: Sequence[Any]) -> Table:
     return table
 
 
+def _without_headings(table: Table, roles: Roles) -> tuple[Table, list[str]]:
+    """In a wide file, a row with no score at all is a heading or a footnote."""
+    if roles.learner or not (table.path and roles.keys):
+        return table, []
+    scores = (table.numbers(name, finite=False, results=True) for name in roles.scores)
+    is_empty = np.all([np.isnan(own) for own in scores], axis=0)
+    if not is_empty.any() or is_empty.all():
+        return table, []
+    texts = (
+        " ".join(tidy(text_of(table.cell(name, row))) for name in table.columns).strip()
+        for row in np.flatnonzero(is_empty).tolist()
+    )
+    return table.take(np.flatnonzero(~is_empty)), list(texts)
+
+
 def _averaged(source: Source, roles: Roles, columns: list[str]) -> tuple[Results, list[str]]:
     """The mean of each cell's runs, and the columns that numbered them."""
     table, used = source.table, {*roles.keys, roles.learner, *roles.scores}
@@ -193,8 +205,13 @@ def _averaged(source: Source, roles: Roles, columns: list[str]) -> tuple[Results
     runs.refuse_mixed(table, others)
     if counts.max() > 1:
         run_columns = runs.run_columns(table, cells, others)
-        if not (roles.learner or run_columns) and len(datasets) > 2:
-            runs.refuse_settings(table, cells, roles.scores)
+        if not (roles.learner or run_columns):
+            before = others and columns[: columns.index(roles.scores[0])]
+            runs.refuse_settings(table, cells, [n for n in others if n in before], are_names=True)
+            runs.refuse_settings(table, cells, roles.scores if len(datasets) > 2 else [])
+        if not run_columns:
+            per_dataset = len(counts) // len(datasets)
+            runs.refuse_unlike(values.mean(axis=0), cells, lambda i: datasets[i // per_dataset])
     with np.errstate(invalid="ignore"):  # a cell without runs becomes NaN, and is named later
         means = np.array([np.bincount(cells, own, len(counts)) for own in values]) / counts
     if roles.is_transposed:
@@ -248,12 +265,24 @@ def _unmerged(table: Table, column: str) -> Names:
 
 
 def _seems_transposed(results: Results, roles: Roles) -> bool:
-    """Data sets mostly differ far more than learners, and there are more of them."""
-    n, k = results.scores.shape
-    if k <= n or not roles.keys or called(DATASET, roles.keys):
+    """Data sets mostly differ far more than learners, and there are more of them.
+
+    Raises if names point that way too.
+    """
+    if roles.learner or roles.is_transposed or not roles.keys or called(DATASET, roles.keys):
         return False
+    n, k = results.scores.shape
     with np.errstate(invalid="ignore"):  # scores may be infinite
-        return bool(results.scores.mean(axis=0).std() > 2 * results.scores.mean(axis=1).std())
+        means = results.scores.mean(axis=0), results.scores.mean(axis=1)
+        by_numbers = bool(k > n and means[0].std() > 2 * means[1].std())
+    by_names = 2 * len(having(KNOWN_LEARNER, results.datasets)) >= n
+    by_names = by_names and not having(KNOWN_LEARNER, results.learners)
+    if by_names or (by_numbers and called(LEARNER_OR_DATASET, roles.keys)):
+        raise InputError(
+            f"column {roles.keys[0]!r} may name the learners ({listing(results.datasets, 3)})",
+            "if it does, pass {transpose:True}; if not, name it by {dataset}",
+        )
+    return by_numbers
 
 
 def _layout_text(results: Results, roles: Roles) -> str:

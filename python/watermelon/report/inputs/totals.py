@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -15,12 +16,14 @@ from watermelon.io.labels import numbers_of
 from watermelon.io.subtotals import marked_subtotals, summaries_of_groups, summaries_of_runs
 from watermelon.io.table import Table
 from watermelon.io.totals import DOUBTFUL, SURE, Whole, shortlist, summary_rows
+from watermelon.io.words import FOOTER, plain
 from watermelon.report.inputs.profile import Profile
 from watermelon.report.inputs.request import Request
 
 MOST_ROWS_WITH_MARKS = 20_000  # in a longer table, the columns that are not in use stay unread
 _MOST_CELLS_GROUPED = 200_000
 _LEAST_TOTAL = 5
+_MISSING_CODES = 999, 9999, 99_999, 999_999
 _NAME_PARTS = slice(None), slice(2), slice(5), slice(-2, None), slice(-5, None)
 
 
@@ -49,6 +52,7 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     whole = whole or Whole.of(amounts)
     places = shortlist(amounts, whole)
     listed = [own[places] for own in amounts]
+    _refuse_codes(table, request, listed)
     is_odd = np.count_nonzero(listed[0] > 1) == 1 and listed[0].max() >= _LEAST_TOTAL
     suspected = [int(listed[0].argmax())] if is_odd else []  # among shares, it is hardly data
     chances = summary_rows(listed, whole, suspected=suspected)
@@ -56,7 +60,7 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     rows = rows or summaries_of_runs(amounts)
     rows = rows or block_with_mean(amounts, whole) or block_past_ceiling(amounts)
     if not rows and is_complete and len(table) <= MOST_ROWS_WITH_MARKS:
-        rows = marked_subtotals(amounts, partial(_marks, table))
+        rows = _named_ends(table) or marked_subtotals(amounts, partial(_marks, table))
         rows = rows or summaries_of_groups(amounts, _groupings(table, request))
     if rows:
         fault = "sums up other rows, as a total or a mean does"
@@ -69,6 +73,32 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
         for row in list(chances)[:1]
         if chances[row] < DOUBTFUL
     ]
+
+
+def _refuse_codes(table: Table, request: Request, extremes: list[Array]) -> None:
+    """Such as -9999 for a missing value, far from all other amounts."""
+    for column, values in zip(request.answers, extremes, strict=True):
+        largest, others = np.split(np.unique(np.abs(values))[::-1], [1])
+        if largest[0] in _MISSING_CODES and len(others) > 5 and 5 * others[0] < largest[0]:
+            raise InputError(
+                f"column {column!r}: {values[np.abs(values).argmax()]:g} seems to stand for a "
+                "missing value",
+                "remove such rows, or if they are data, pass {keep_all:True}",
+            )
+
+
+def _named_ends(table: Table) -> list[int]:
+    """The first or last row, if it alone is called "Total" or the like in a column of names."""
+    table = table.with_other_columns()
+    for column, row in product(table.columns, (len(table) - 1, 0)):
+        with suppress(Refusal, KeyError):
+            if FOOTER.fullmatch(plain(text_of(table.cell(column, row)))):
+                codes, names = table.names(column, gaps=True)
+                is_footer = [bool(FOOTER.fullmatch(plain(name))) for name in names]
+                is_lone = np.count_nonzero(codes == codes[row]) == 1
+                if is_lone and 2 * np.count_nonzero(np.take(is_footer, codes)) < len(table):
+                    return [row]
+    return []
 
 
 def _marks(table: Table, row: int) -> Iterator[Array]:

@@ -223,7 +223,7 @@ def test_the_result_is_frozen_and_picklable():
         (pl.DataFrame({"a": [1, None], "b": [1, 2]}), {}, "'a' on 1"),
         ({"a": {"x": 1, "y": 2}, "b": {"x": 1}}, {}, "'b' on 'y'"),
         (LONG, {}, "name three of them by learner="),
-        (LONG.assign(time=1.0), {"learner": "who", "dataset": "where"}, "score="),
+        (LONG.assign(time=LONG.index), {"learner": "who", "dataset": "where"}, "score="),
         (LONG.assign(who=None), ROLES, "row 0 .* 'who': the cell is empty"),
         (LONG, ROLES | {"score": "f1"}, "no column 'f1'"),
         ({"a": ["0.1", "0.2", "n/a"], "b": [1, 2, 3], "c": [1, 2, 3]}, {}, "'n/a' is not a number"),

@@ -117,7 +117,7 @@ def test_a_summary_is_no_data_set_in_any_language_or_place(name, row):
         (CLEAN.add_suffix("_acc").join(CLEAN.add_suffix("_f1") - 0.1), "'tree_acc' and 'tree_f1'"),
         (CLEAN.add_prefix("训练集").join(CLEAN.add_prefix("测试集") - 0.1), "different things"),
         (CLEAN.assign(svm=CLEAN.tree.map(r"\textbf{{{}}}".format)), "'svm': .* is not a number"),
-        (LONG.assign(seconds=0.5), "any of 'score', 'seconds'; name one by score="),
+        (LONG.assign(seconds=LONG.score / 2), "any of 'score', 'seconds'; name one by score="),
         (repeated("metric", ["f1", "brier"]), "'metric' mixes"),
         (repeated("Teil", ["Lernen", "Prüfen"]), "differ in column 'Teil'"),
         (repeated("split", ["easy", "hard"]), "differ in column 'split'"),
@@ -200,7 +200,8 @@ def test_results_as_papers_and_programs_write_them(text, tmp_path):
 
 
 def test_learners_in_unnamed_rows_are_remarked_on():
-    for table, is_remarked in (CLEAN.T, True), (CLEAN.rename_axis(None), False):
+    unknown = CLEAN.set_axis(list("abcdef"))
+    for table, is_remarked in (unknown.T, True), (unknown, False):
         assert ("transpose" in wm.rank(table, higher_is_better=True).reading) == is_remarked
 
 
@@ -525,3 +526,37 @@ def test_iterations_far_apart_are_no_repeats():
     assert mean_ranks(repeated("iteration", [1, 2])) == FOREST
     with pytest.raises(wm.InputError, match="differ in column 'iteration'"):
         mean_ranks(repeated("iteration", [1000, 5000]), score="score")
+
+
+def test_data_sets_may_name_their_measures_or_be_called_f1():
+    board = PAPER.T.rename_axis("Model")
+    measures = ["(Mcc)", "(Acc)", "(pass@1)", "(F1)", ""] * 2
+    for names in board.columns + measures, [f"F{i + 1}" for i in range(10)]:
+        assert mean_ranks(board.set_axis(names, axis=1)) == mean_ranks(PAPER)
+    assert mean_ranks(board.assign(学号=2024001 + np.arange(4))) == mean_ranks(PAPER)
+    errors = board * np.geomspace(0.1, 1e4, 10)
+    assert wm.rank(errors, higher_is_better=False).scores.shape == (10, 4)
+    with pytest.raises(wm.InputError, match="the columns have 'Macro F1'"):
+        mean_ranks(board.assign(**{"Macro F1": [0.7, 0.72, 0.69, 0.8]}))
+
+
+def test_known_data_sets_in_columns_are_not_taken_for_learners():
+    table = PAPER[:3].set_axis(["Cora", "Fashion-MNIST", "CIFAR-10"]).T
+    with pytest.raises(wm.InputError, match="may name the learners"):
+        mean_ranks(table.rename(columns={"Fashion-MNIST": "MNIST"}))
+
+
+def test_summaries_and_settings_among_runs():
+    with pytest.raises(wm.InputError, match="'fold' has 'mean' among its runs"):
+        mean_ranks(repeated("fold", ["0", "1", "2", "mean"]))
+    search = repeated("trial", [0, 1])
+    with pytest.raises(wm.InputError, match="differ in column 'lr'"):
+        mean_ranks(search.assign(lr=np.geomspace(1e-4, 0.1, len(search))), score="score")
+    summary = repeated("seed", [0, 1]).groupby(["dataset", "model"]).score.agg(["mean", "count"])
+    assert mean_ranks(summary) == FOREST
+
+
+@pytest.mark.parametrize("measures", [("_top1", "_top5"), ("_HR@10", "_NDCG@10")])
+def test_two_measures_at_a_cut_off_are_no_two_learners(measures):
+    with pytest.raises(wm.InputError, match="measure different things"):
+        mean_ranks(PAPER.add_suffix(measures[0]).join(PAPER.add_suffix(measures[1]) + 0.05))

@@ -37,6 +37,9 @@ def evaluate(request, tmp_path):
         (with_row("s40", -9999, 100), "-9999 seems to stand for a missing value"),
         (SALES.assign(split=["train"] * 30 + ["test"] * 10), "'split' mixes 'test', 'train'"),
         (SALES.assign(model=["a", "b"] * 20), "'model' seems to name several models"),
+        (SALES.assign(is_train=[1, 0] * 20), "'is_train' mixes"),
+        (SALES.assign(sample=["train", "oot"] * 20), "'sample' mixes"),
+        (SALES.assign(metric=["f1", "em"] * 20), "'metric' mixes"),
         (pd.DataFrame({"y": [0, 0, 1, 1], "p": [0, 1, 0, 1], "Freq": 9}), "'Freq' may count"),
     ],
 )
@@ -49,7 +52,7 @@ def test_such_rows_stop_the_run(evaluate, table, message):
 @pytest.mark.parametrize(
     "table",
     [
-        SALES.assign(split=["dev", "test"] * 20, model="a", n=1),
+        SALES.assign(split="test", dataset=["nq-dev", "squad-test"] * 20, model="a", n=1),
         SALES.assign(model=["Golf"] * 25 + ["Polo"] * 15),
         SALES.assign(rating=["Good", "Average"] * 20),
         with_row("Total Wine", 999, 950),
@@ -57,6 +60,28 @@ def test_such_rows_stop_the_run(evaluate, table, message):
 )
 def test_other_columns_that_tell_nothing(evaluate, table):
     assert repr(evaluate(table)).startswith(f"{len(table)} rows")
+
+
+def test_stacked_predictions_stop_but_a_panel_does_not(evaluate):
+    rows = SALES.rename(columns={"store": "store_id"})
+    first, second = rows.assign(variable="a"), rows.assign(variable="b", p=rows.p + 7.5)[3:]
+    with pytest.raises(wm.InputError, match="each 'store_id' is there once for each 'variable'"):
+        evaluate(pd.concat([first, second], ignore_index=True))
+    later = second.assign(y=second.y + 3)
+    assert repr(evaluate(pd.concat([first, later], ignore_index=True))).startswith("77 rows")
+
+
+def test_a_long_dask_frame_is_checked_by_its_counts():
+    table = SALES.sample(100_001, replace=True, random_state=0, ignore_index=True).assign(id=0)
+    table["split"] = np.where(table.index % 3, "train", "test")
+    with pytest.raises(wm.InputError, match="'split' mixes 'test', 'train'"):
+        evaluate_on_dask(dd.from_pandas(table, 2), "local", **OPTIONS)
+
+
+def test_a_failed_judge_gives_no_mark():
+    marks = {"mark": [*range(1, 11), 8, -1, 7, 7]}
+    with pytest.raises(wm.InputError, match="-1 seems to stand for a missing value"):
+        wm.evaluate(marks, values="mark", higher_is_better=True)
 
 
 def test_a_named_split_needs_no_more():

@@ -23,15 +23,15 @@ MAYBE_SUMMARY = re.compile(rf"(?<![a-z])({_MEANS}|{_OTHERS}|{_HINTS})(?![a-z])")
 # An item may be any text, so only its whole name counts.
 FOOTER = re.compile(
     rf" ?(grand )?({_MEANS}|{_OTHERS}|(min|max)imum|count|r?mse|map?e|accuracy|pass rate"
-    r"|最[高低大小]|满|中位|(及格|优秀|正确|准确)(率|人数))[分值数]? ?"
+    r"|最[高低大小]|满|中位|(及格|优秀|正确|准确)率|\w{,2}人数)[分值数]? ?"
 )
 # 25.6 million parameters look like a percentage, and a share of the rows like a score.
 SIZE = re.compile(
-    r"(?m)^ ?(((n|num|no|number)( of)? )?(features|attributes|classes|instances|samples"
+    r"(?m)^ ?(((n|num|no|number)( of)? )?(feat(ure)?s|attr(ibute)?s?|classes|instances|samples"
     r"|param(eter)?s?|[gm]?(flop|mac)s|(run|\w+ )?time|latency|fps|throughput|speed|mem(ory)?|vram"
-    r"|(model )?size|cost|price|gpu (hours|days)|(tok(en)?|im(g|age))s? s(ec)?)"
-    r"|(样本|特征|属性|类别)数|参数量|计算量|[显内]存|成本|\w{,4}(时间|耗时|延迟|速度))"
-    r"( ([kmg]?b|[kmg]|m?s|secs?|seconds|min|h|hours|usd|毫?秒|分钟))? ?$"
+    r"|(model )?size|(\w+ )?cost|price|context|age|gpu (hours|days)|(tok(en)?|im(g|age))s? s(ec)?)"
+    r"|(样本|特征|属性|类别)数|参数量|计算量|[显内]存|成本|班级|年龄|\w{,4}(时间|耗时|延迟|速度))"
+    r"( ([kmg]?b|[kmg]|m?s|secs?|seconds|min|h|hours|usd|kg|毫?秒|分钟))? ?$"
 )
 SHARE = re.compile(
     r"(?<![a-z])(ratio|rate|share|frac(tion)?|prop(ortion)?|pct|percent(age)?|prevalence|density"
@@ -48,6 +48,14 @@ KNOWN_LEARNER = re.compile(
     r"|(res|dense|mobile|efficient|alex)net|convnext|vgg|yolo|transformer|logistic|bayes"
     r"|(?<![a-z])(ours|baseline|vit|deit|swin|sv[mcr]|k ?nn|rf|mlp|gbdt|(random|decision) ?"
     r"(forest|tree))(?![a-z])|决策树|支持向量机|随机森林|神经网络|贝叶斯|逻辑回归|近邻"
+)
+KNOWN_DATASET = re.compile(
+    r"(?m)^ ?(\w*mnist|cifar|imagenet|svhn|coco|cora|citeseer|pubmed|iris|wine|sonar|glass|mmlu"
+    r"|gsm8k|humaneval|hellaswag|squad|sst|[mq]nli|imdb)[ \d]*k?$"
+)
+SETTING = re.compile(
+    r"(?m)^ ?((params?|config) )?(lr|learning rate|max depth|n estimators|batch size|dropout"
+    r"|weight decay|alpha|gamma|学习率) ?$"
 )
 _PUNCTUATION = re.compile(r"(?:[^\w\n]|_)+")
 

@@ -27,7 +27,13 @@ from watermelon.report.analysis.findings import Findings, scales_of
 from watermelon.report.analysis.uncertainty import pairs
 from watermelon.report.inputs.classes import CellError
 from watermelon.report.inputs.metrics import as_measures, chosen_measures
-from watermelon.report.inputs.pooling import refuse_mixed, refuse_tallied, telling_columns
+from watermelon.report.inputs.pooling import (
+    free_columns,
+    needs_rows,
+    refuse_mixed,
+    refuse_pooled,
+    telling_columns,
+)
 from watermelon.report.inputs.profile import Profile, profile
 from watermelon.report.inputs.reading import Reading, interpret
 from watermelon.report.inputs.request import Request, as_threshold, column_names
@@ -92,16 +98,22 @@ def _interpreted(frame: Any, request: Request) -> Reading:
     facts: Profile = computed("Reading", profiles, add=True)
     if not facts.n_rows:
         raise InputError("the table has no rows")
-    columns = [name for name in frame.columns if isinstance(name, str)]
-    for column in telling_columns(columns, request):
-        refuse_mixed(column, frame[column].value_counts().compute().to_dict())
-    refuse_tallied(columns, request, facts.n_rows, lambda: read_table(answers.compute()))
+    _refuse_pooled(frame, request, facts.n_rows)
     remarks = _check_totals(frame, request, facts.n_rows) if may_hold_totals(facts, request) else []
     try:
         return interpret(facts, request, remarks)
     except CellError as error:
         cell = listing(sorted(error.cells)[:1])
         raise InputError(f"column {error.argument!r}: {cell} {error.fault}", error.remedy) from None
+
+
+def _refuse_pooled(frame: Any, request: Request, n_rows: int) -> None:
+    free = free_columns([name for name in frame.columns if isinstance(name, str)], request)
+    if needs_rows(free, request, n_rows):
+        refuse_pooled(read_table(frame.compute()), request)
+    else:
+        for column in telling_columns(free, request):
+            refuse_mixed(column, frame[column].value_counts().compute().to_dict())
 
 
 def _check_totals(frame: Any, request: Request, n_rows: int) -> list[str]:

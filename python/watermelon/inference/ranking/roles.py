@@ -23,25 +23,30 @@ LEARNER = headers(
     "learner|model|classifier|algorithm|method|approach|estimator|llm|team|submission"
     "|学习器|分类器|模型|算法|方法|队伍"
 )
-LEARNER_OR_DATASET = headers("system|backbone|architecture|network|agent|run|alg\\.?|系统|网络")
+LEARNER_OR_DATASET = headers(
+    "system|backbone|architecture|network|agent|run|alg\\.?|variant|configuration|baseline"
+    "|optimi[sz]er|系统|网络|方案"
+)
 METRIC = headers("metric|measure|(评[价估])?指标")
 FOLD = headers("(cv[ _]?)?(fold|split)|resample|折数?")
 RUN = headers(
-    "(random[ _]?)?seed|random[ _]state|run|rep|repeat|repetition|replicate|iteration|trial"
+    "(random[ _]?)?seed|random[ _]state|run|rep|repeat|repetition|replicate|iter(ation)?|trial"
     f"|(随机)?种子|(实验|重复|运行)(次数|[编序]号)|{FOLD.pattern}"
 )
 SAMPLE = headers(
     "sample|attempt|try|draw|gen(eration)?|rollout|completion|response|answer|[ijn]|idx|index"
-    f"|(采样|样本)([编序]号)?|第几次|{RUN.pattern}"
+    f"|rater|annotator|(采样|样本)([编序]号)?|第几次|{RUN.pattern}"
 )
-_ID = re.compile(
-    r"(.*[ _])?id|task|problem|no\.?|nr\.?|#|index|row|unnamed: 0|[编序]号|rank|排名|名次",
+ID = re.compile(
+    r"(.*[ _])?id|task|problem|no\.?|nr\.?|#|index|row|unnamed: 0"
+    r"|\w*[编序学考座工证]号|rank|排名|名次",
     re.IGNORECASE,
 )
 _MEASURE = re.compile(
-    r"(?<![a-z])(acc|accuracy|au(ro|pr)?c|f1|precision|recall|error|loss|r?mse|map?e|r2|score|time"
-    r"|mcc|kappa|nmi|ari|dice|m?iou|psnr|ssim|em|bleu|rouge|ndcg|mrr|[a-z]+@\d+)(?![a-z])"
-    r"|准确率|精度|错误率|查准率|查全率|精确率|召回率",
+    r"(?<![a-z])([a-z]+@\d+|acc|accuracy|au(ro|pr)?c|f1|precision|recall|error|(log.?)?loss|r?mse"
+    r"|map?e|r2|score|time|mcc|kappa|nmi|ari|dice|m?iou|psnr|ssim|em|bleu|rouge|ndcg|mrr"
+    r"|top.?[15](?!\d))(?![a-z])"
+    r"|准确率|精度|错误率|查准率|查全率|精确率|召回率|(均方根?|平均绝对)?误差",
     re.IGNORECASE,
 )
 PART = re.compile(
@@ -49,6 +54,7 @@ PART = re.compile(
     r"|(训练|测试|验证)集?",
     re.IGNORECASE,
 )
+_OF_A_MEASURE = re.compile(r"(macro|micro|weighted|balanced|mean|avg|test|val|at|\d|[值分数])*")
 _STATISTIC = re.compile(r"(?<![a-z])(mean|median|min|max|count|sum)(?![a-z])", re.IGNORECASE)
 _RUN_NUMBER = re.compile(r"(?<![a-z])(seed|fold|run)[ _=-]?\d+", re.IGNORECASE)
 _DRESSED_NUMBER = re.compile(r"(\\[a-z]+|\W)*\d*[.,]\d+([^\w.](\\[a-z]+|[\W\d_])*)?")
@@ -99,7 +105,7 @@ def find_roles(
     labels = [name for name in texts if name != learner and name not in keys]
     labels = [name for name in labels if not (RUN.fullmatch(name) or METRIC.fullmatch(name))]
     numeric = [name for name in numeric if name != learner and name not in keys]
-    ids = [n for n in called(_ID, numeric) if n not in kept and _is_whole(table, n)]
+    ids = [n for n in called(ID, numeric) if n not in kept and _is_whole(table, n)]
     if not keys and not (learner and not score and not _repeats(table, learner)):
         named_runs = (name for name in called(LEARNER_OR_DATASET, texts) if name not in labels)
         keys = _finest(table, labels, free, numeric) or [*named_runs][: not learner]
@@ -111,6 +117,8 @@ def find_roles(
     runs = [n for n in called(RUN, numeric) if n not in kept and _is_whole(table, n)]
     others = {*ids, *runs, *_deviations(table, numeric, kept)} - set(kept)
     scores = [score] if score else [name for name in numeric if name not in others]
+    if len(varied := [name for name in scores if learner and keys and _varies(table, name)]) == 1:
+        scores = varied  # beside a count of runs, say
     if not learner and is_keyed and len(scores) == len(labels) == 1:
         learner = labels.pop()
     if transpose and (score or (learner and keys)):
@@ -129,7 +137,7 @@ def find_roles(
             "has a column for each of two or more learners, or with {transpose} for each data set",
         )
     if learner and not transpose:
-        _refuse_measures(scores)
+        _refuse_measures([name for name in scores if name not in kept])
     keys = [learner] if learner else keys
     _refuse_two_measures([name for name in scores if name not in kept])
     for name in runs:
@@ -148,7 +156,7 @@ def called(header: re.Pattern[str], columns: Iterable[str]) -> list[str]:
 def refuse_headerless(table: Table) -> None:
     """Learners may be called 1, 3 and 5 over scores with fractions, or 0.1 beside a "dataset"."""
     first, *names = table.columns
-    if not names or DATASET.fullmatch(first) or LEARNER.fullmatch(first) or _ID.fullmatch(first):
+    if not names or DATASET.fullmatch(first) or LEARNER.fullmatch(first) or ID.fullmatch(first):
         return
     if all(re.match(r"-?[\d.,]+%?($|\s*[±(])", name) for name in names) and not (
         all(map(str.isdecimal, names)) and not any(_is_whole(table, name) for name in names)
@@ -178,16 +186,13 @@ def _is_numbered(name: str) -> bool:
 
 
 def _refuse_measures(columns: Sequence[str]) -> None:
-    """Unless each is one measure on another data set, as "iris acc" and "wine acc" are."""
-    measures = [
-        ([m[0] for m in _MEASURE.finditer(name.casefold())], _stem(_MEASURE, name))
-        for name in columns
-    ]
-    if any(own != measures[0][0] or not stem for own, stem in measures):
+    """Names such as "accuracy", but not "CoLA (MCC)", nor the test function F1 beside F2."""
+    stems = {name: _stem(_MEASURE, name) for name in filter(_MEASURE.search, columns)}
+    bare = [name for name, stem in stems.items() if _OF_A_MEASURE.fullmatch(stem)]
+    if bare and not {"f1", "f2", "f3"} <= set(map(str.casefold, columns)):
         raise InputError(
-            f"the columns {listing(columns, 20)} seem to be measures, and no data sets",
-            "ranks need one measure on several data sets; if that is what they hold, pass "
-            "{transpose:True}",
+            f"ranks need one measure on several data sets, but the columns have {listing(bare)}",
+            "leave such columns out by {ignore}, or if they are data sets, pass {transpose:True}",
         )
 
 
@@ -224,6 +229,10 @@ def _is_whole(table: Table, column: str) -> bool:
     except InputError:
         values = numbers_of(table.names(column, gaps=True).names)
     return bool(((values == np.trunc(values)) | np.isnan(values)).all())
+
+
+def _varies(table: Table, column: str) -> bool:
+    return len(table.names(column, gaps=True).names) > 1
 
 
 def _repeats(table: Table, column: str) -> bool:

@@ -11,6 +11,7 @@ from watermelon._base.errors import InputError
 from watermelon._base.text import listing
 from watermelon.inference.ranking.roles import FOLD, METRIC, PART, RUN, called
 from watermelon.io.table import Table
+from watermelon.io.words import MAYBE_SUMMARY, SETTING, having
 
 _REPEAT = re.compile(f"(job_|experiment_)?id|{RUN.pattern}", re.IGNORECASE)
 _FAR_APART, _UNLIKELY = 0.25, 0.005  # of the usual score; and a p-value
@@ -31,6 +32,14 @@ def run_columns(table: Table, cells: Array, others: Sequence[str]) -> list[str]:
     """Those of the `others` that number the rows of a cell. A setting among them raises."""
     named = {column: table.names(column, gaps=True) for column in others if is_run(table, column)}
     runs = [column for column, own in named.items() if _varies(cells, own.codes)]
+    for column in runs:
+        if odd := having(MAYBE_SUMMARY, names := named[column].names):
+            raise InputError(
+                f"column {column!r} has {listing(names[i] for i in odd)} among its runs",
+                "keep only the runs by {where}",
+            )
+    settings = [others[i] for i in having(SETTING, others) if others[i] not in named]
+    refuse_settings(table, cells, settings, at_any_size=True)
     finer = cells
     for column in runs:
         if len(named[column].names) < len(table):  # an ID would tell apart any rows
@@ -41,15 +50,15 @@ def run_columns(table: Table, cells: Array, others: Sequence[str]) -> list[str]:
 
 
 def refuse_settings(
-    table: Table, cells: Array, columns: Sequence[str], *, are_names: bool = False
+    table: Table, cells: Array, columns: Sequence[str], *, at_any_size: bool = False
 ) -> None:
     """A setting, unlike a time or a note, has a few values that come again from cell to cell."""
     sizes = np.bincount(cells)
     for column in columns:
         codes, names = table.names(column, gaps=True)
         is_number = table.holds_numbers(column, results=True)
-        most = 2 * sizes.max() if is_number else len(table) - (not are_names)
-        if len(names) <= most and _varies(cells, codes):
+        most = 2 * sizes.max() if is_number else len(table) - 1
+        if (at_any_size or len(names) <= most) and _varies(cells, codes):
             raise InputError(
                 f"rows that differ in column {column!r} ({listing(names, 5)}) would be averaged",
                 _REMEDY + "; or if they are repeats, leave it out by {ignore}",
@@ -112,7 +121,7 @@ def require_same_runs(
 def is_run(table: Table, column: str, header: re.Pattern[str] = _REPEAT) -> bool:
     """By its header, or by cells such as fold1 and fold2."""
     if table.holds_numbers(column, results=True):
-        if "iteration" in column.lower():  # 1,000 and 5,000 are stages of training
+        if "iter" in column.lower():  # 1,000 and 5,000 are stages of training
             numbers = np.unique(table.numbers(column, finite=False, results=True))
             return bool(header.fullmatch(column) and np.ptp(numbers) < 2 * len(numbers))
         return bool(header.fullmatch(column))

@@ -28,7 +28,7 @@ from watermelon.io.coding import text_of
 from watermelon.io.filters import as_conditions, as_list, conditions_text, filtered, matching
 from watermelon.io.header import places_of, tidy
 from watermelon.io.table import Names, Table
-from watermelon.io.words import KNOWN_LEARNER, having
+from watermelon.io.words import KNOWN_DATASET, KNOWN_LEARNER, having
 from wmcore.numbering import number_column
 
 _MISSING_SHOWN = 5
@@ -122,8 +122,9 @@ def read_results(
     remarks = check_strays(
         results.scores, results.datasets, results.learners, weights, kept, higher_is_better
     )
-    # A data set may have a scale of its own, unless it is a column beside shares, as sizes are.
-    if roles.is_transposed and (not transpose or np.mean(np.abs(results.scores) <= 1) > 0.5):
+    # Errors have the scale of their data set. Beside other scores, such a column may be a size.
+    are_shares = np.mean(np.abs(results.scores) <= 1) > 0.5
+    if roles.is_transposed and higher_is_better is not False and (not transpose or are_shares):
         refuse_other_scales(results.scores.T, results.datasets, kept)
     left_out = list(dict.fromkeys(unused + rows + headings))
     sentences = [f"{whole.description}: {_layout_text(results, roles)}."]
@@ -207,7 +208,7 @@ def _averaged(source: Source, roles: Roles, columns: list[str]) -> tuple[Results
         run_columns = runs.run_columns(table, cells, others)
         if not (roles.learner or run_columns):
             before = others and columns[: columns.index(roles.scores[0])]
-            runs.refuse_settings(table, cells, [n for n in others if n in before], are_names=True)
+            runs.refuse_settings(table, cells, [n for n in others if n in before], at_any_size=True)
             runs.refuse_settings(table, cells, roles.scores if len(datasets) > 2 else [])
         if not run_columns:
             per_dataset = len(counts) // len(datasets)
@@ -275,8 +276,11 @@ def _seems_transposed(results: Results, roles: Roles) -> bool:
     with np.errstate(invalid="ignore"):  # scores may be infinite
         means = results.scores.mean(axis=0), results.scores.mean(axis=1)
         by_numbers = bool(k > n and means[0].std() > 2 * means[1].std())
-    by_names = 2 * len(having(KNOWN_LEARNER, results.datasets)) >= n
-    by_names = by_names and not having(KNOWN_LEARNER, results.learners)
+    rows, columns = results.datasets, results.learners
+    by_names = any(
+        2 * len(having(known, own)) >= len(own) and not having(known, other)
+        for known, own, other in ((KNOWN_LEARNER, rows, columns), (KNOWN_DATASET, columns, rows))
+    )
     if by_names or (by_numbers and called(LEARNER_OR_DATASET, roles.keys)):
         raise InputError(
             f"column {roles.keys[0]!r} may name the learners ({listing(results.datasets, 3)})",

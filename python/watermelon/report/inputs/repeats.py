@@ -17,6 +17,18 @@ _BALANCED_SHARE = 0.9  # of the items; a few samples may have failed
 
 
 def refuse_settings(table: Table, rows: Array, items: Array, used: Collection[str]) -> None:
+    if found := setting_among(table, rows, items, used):
+        raise InputError(
+            f"rows that differ in column {found[0]!r} ({listing(found[1], 5)}) would count as "
+            "samples of one item",
+            "keep one kind by {where}, or make each an item by adding the column to {id}; or "
+            "if they are samples, pass {keep_all:True}",
+        )
+
+
+def setting_among(
+    table: Table, rows: Array, items: Array, used: Collection[str]
+) -> tuple[str, list[str]] | None:
     """A setting, such as a prompt, has each of its values equally often in every item.
 
     So has the number of the sample, which only its name gives away. An answer varies at random.
@@ -30,12 +42,8 @@ def refuse_settings(table: Table, rows: Array, items: Array, used: Collection[st
         with suppress(Refusal, KeyError):  # it may be nested, or too large to have been read
             levels = None if is_run(table, column, SAMPLE) else table.names(column, gaps=True)
         if levels and _is_balanced(items, levels.codes, len(levels.names)):
-            raise InputError(
-                f"rows that differ in column {column!r} ({listing(levels.names, 5)}) would count "
-                "as samples of one item",
-                "keep one kind by {where}, or make each an item by adding the column to {id}; or "
-                "if they are samples, pass {keep_all:True}",
-            )
+            return column, levels.names
+    return None
 
 
 def _is_balanced(items: Array, codes: Array, n_levels: int) -> bool:

@@ -12,7 +12,7 @@ from watermelon._base.text import listing, printable
 from watermelon.io.filters import Conditions, conditions_text, filtered
 from watermelon.io.table import Table, read_table
 from watermelon.report.inputs.items import joined, with_items_of
-from watermelon.report.inputs.pooling import refuse_pooled, refuse_tallied
+from watermelon.report.inputs.pooling import refuse_pooled
 from watermelon.report.inputs.request import Request, column_names
 
 
@@ -46,7 +46,6 @@ def read_wide(
     notes += [printable(f"Used the rows where {conditions_text(conditions)}.")] * bool(conditions)
     paths = [table.path for table in tables.values() if table.path]
     if not request.id:
-        refuse_tallied(tables[""].columns, request, len(tables[""]), lambda: tables[""])
         return tables[""], request, notes, paths
     table, request, sentence = joined(tables, request)
     return table, request, [sentence, *notes], paths

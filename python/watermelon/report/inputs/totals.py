@@ -22,7 +22,7 @@ from watermelon.report.inputs.request import Request
 
 MOST_ROWS_WITH_MARKS = 20_000  # in a longer table, the columns that are not in use stay unread
 _MOST_CELLS_GROUPED = 200_000
-_LEAST_TOTAL = 5
+_LEAST_TOTAL = _FEW_AMOUNTS = 5
 _MISSING_CODES = 999, 9999, 99_999, 999_999
 _NAME_PARTS = slice(None), slice(2), slice(5), slice(-2, None), slice(-5, None)
 
@@ -52,7 +52,7 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     whole = whole or Whole.of(amounts)
     places = shortlist(amounts, whole)
     listed = [own[places] for own in amounts]
-    _refuse_codes(table, request, listed)
+    _refuse_codes(request, listed)
     is_odd = np.count_nonzero(listed[0] > 1) == 1 and listed[0].max() >= _LEAST_TOTAL
     suspected = [int(listed[0].argmax())] if is_odd else []  # among shares, it is hardly data
     chances = summary_rows(listed, whole, suspected=suspected)
@@ -75,14 +75,16 @@ def check_totals(table: Table, request: Request, whole: Whole | None = None) -> 
     ]
 
 
-def _refuse_codes(table: Table, request: Request, extremes: list[Array]) -> None:
-    """Such as -9999 for a missing value, far from all other amounts."""
+def _refuse_codes(request: Request, extremes: list[Array]) -> None:
+    """Such as -9999 far from all other amounts, or a judge's -1 among marks that count from 1."""
     for column, values in zip(request.answers, extremes, strict=True):
-        largest, others = np.split(np.unique(np.abs(values))[::-1], [1])
-        if largest[0] in _MISSING_CODES and len(others) > 5 and 5 * others[0] < largest[0]:
+        if len(values := np.unique(values)) <= _FEW_AMOUNTS:
+            continue
+        second, code = values[np.abs(values).argsort()[-2:]]
+        is_far = abs(code) in _MISSING_CODES and 5 * abs(second) < abs(code)
+        if is_far or (request.label is None and values[0] == -1 and values[1] >= 1):
             raise InputError(
-                f"column {column!r}: {values[np.abs(values).argmax()]:g} seems to stand for a "
-                "missing value",
+                f"column {column!r}: {code if is_far else -1:g} seems to stand for a missing value",
                 "remove such rows, or if they are data, pass {keep_all:True}",
             )
 

@@ -407,6 +407,24 @@ FAMILIES = [
         200,
         **UNKNOWN,
     ),
+    *(
+        family(
+            f"{k} even classes of {size} rows",
+            classes,
+            "f1_macro precision_macro f1_weighted mcc",
+            Data(k * size, n_classes=k, decay=0),
+            300,
+        )
+        for k, size in [(200, 10), (100, 20), (100, 5), (30, 10)]
+    ),
+    family(
+        "negatives of weight 50",
+        binary,
+        "average_precision break_even_point",
+        Data(1000, 0.4, 0.96, likeness=0.7, negative_weight=50),
+        1000,
+    ),
+    family("KS, 20 positives", binary, "ks", Data(2000, 0.01, 0.94, 0.5), 1000),
     family("log-normal errors", counts, "mae rmse r2", Data(150, gain=0.4), 600, **UNKNOWN),
     family(
         "wrong labels",
@@ -480,6 +498,17 @@ UNSEEN = {
         "roc_auc f1 ks precision@recall=0.6 lift@20%",
         Data(800, 0.2, sigma=1.1),
     ),
+    "400 classes of 7 rows": (
+        classes,
+        "f1_macro balanced_accuracy kappa",
+        Data(2800, n_classes=400, decay=0.1, gain=0.15),
+    ),
+    "exponential scores, negatives of weight 20": (
+        exponential,
+        "average_precision break_even_point ks",
+        Data(600, 0.3, 0.93, negative_weight=20),
+    ),
+    "exponential scores, 15 positives": (exponential, "ks", Data(600, 0.025, 0.9)),
     "forecasts of counts": (counts, "mae", Data(60, gain=0.6)),
     "an overconfident model": (binary, "ece", Data(1500, 0.15, gain=0, sharpness=(1.1, 1.1, 1.6))),
 }

@@ -145,6 +145,42 @@ def test_clusters_of_a_mean_get_the_jackknife():
     )
 
 
+def guessed(rng, y, accuracy):
+    return np.where(rng.random(len(y)) < accuracy, y, rng.permutation(y))
+
+
+@pytest.mark.parametrize("n_classes", [5, 30])
+def test_many_classes_have_the_jackknifes_variance_and_bias(n_classes):
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(8 * n_classes) % n_classes)
+    predicted = guessed(rng, y, 0.6)
+    f1 = partial(wm.f1_score, average="macro")
+    left_out = np.array([f1(np.delete(y, i), np.delete(predicted, i)) for i in range(len(y))])
+    result = confidence_interval("f1_macro", y, predicted)
+    assert result.standard_error == pytest.approx(left_out.std() * len(y) ** 0.5, rel=0.01)
+    corrected = result.estimate - len(y) * (left_out.mean() - result.estimate)
+    assert result.high > corrected + 1.5 * result.standard_error
+
+
+def test_small_classes_hide_no_lead_in_a_measure_that_weighs_rows():
+    rng = np.random.default_rng(0)
+    y = rng.integers(100, size=500)
+    for metric in "mcc", "f1_weighted":
+        assert compare(metric, y, guessed(rng, y, 0.8), guessed(rng, y, 0.65)).significant
+
+
+def test_ks_allows_for_a_positive_below_a_threshold_that_all_passed():
+    scores = np.r_[np.linspace(0, 1, 2000), np.linspace(0.9, 1.1, 20)]
+    result = confidence_interval("ks", np.arange(2020) >= 2000, scores)
+    assert result.estimate == pytest.approx(0.9, abs=1e-3)
+    assert result.low < 0.9 - 3 / 20  # the rule of three
+
+
+def test_one_outlier_widens_an_interval_about_as_one_error_does():
+    marks = np.r_[0, 0.999, np.ones(48)]
+    assert 0.75 < confidence_interval("mean", None, marks).low < 0.9
+
+
 def test_the_auc_has_delongs_variance_even_of_nearly_the_same_ranking():
     y, a, b = scored(600)
     delong = confidence_interval("roc_auc", y, a, method="delong")
@@ -179,7 +215,7 @@ def test_no_winner_is_named_on_a_few_rows_clusters_or_classes(case):
         cluster = np.maximum(np.arange(400) - 200, 0)
     elif case == "classes":
         y = np.maximum(np.arange(400) - 300, 0) // 2
-        arguments = "f1_macro", y, y * (errors[0] < 0), y * (errors[1] < 0.3)
+        arguments = "f1_macro", y, y * (errors[0] < 0), y * (errors[1] < 0.5)
     result = compare(*arguments, cluster=cluster, confidence_level=0.7)
     assert result.pvalue < 0.3
     assert not result.significant

@@ -130,7 +130,7 @@ class CurveFeatures:
             elif isinstance(fold, Hull):
                 inner = _hull_slopes(fold, points)
             else:
-                inner = _area_slopes(fold, points, max(sizes[0] / usual[0], 1))
+                inner = _area_slopes(fold, points, usual)
             own_slopes[:] = np.nan_to_num(chain[0] * inner + chain[1:, None], posinf=0, neginf=0)
             own_exposures[:] = np.where(sizes, usual / sizes**2, 0)[:, None]
             # The new row is one that the model takes for a random row of the other class.
@@ -150,7 +150,7 @@ class CurveFeatures:
         return Slopes(slopes, exposures, steps, gap, (down, up), jump)
 
 
-def _area_slopes(area: Area, points: Array, n_positive: float) -> Array:
+def _area_slopes(area: Area, points: Array, usual: Array) -> Array:
     (tp, fp), (hits, alarms) = points[:, 1:], (points[:, 1:] + points[:, :-1]) / 2
     if area.kind == Sum.ROC_AREA:
         limit = area.share * fp[-1]
@@ -160,13 +160,17 @@ def _area_slopes(area: Area, points: Array, n_positive: float) -> Array:
     flagged = tp + fp
     if area.kind == Sum.PRECISION_STEPS:
         gains = np.nan_to_num(np.diff(points[0]) / flagged**2)
+        # Leaving out a heavy negative among the top rows does more than its slope says.
+        losses = np.nan_to_num(gains * flagged / (flagged - np.minimum(usual[1], fp)))
         return np.array(
-            [np.nan_to_num(tp / flagged) + _from_end(gains * fp), -_from_end(gains * tp)]
+            [np.nan_to_num(tp / flagged) + _from_end(gains * fp), -_from_end(losses * tp)]
         )
     limit = area.share * tp[-1]
     before = points[:, :-1].sum(0)
     inside = np.clip(np.nan_to_num((limit - before) / (flagged - before)), 0, 1)
-    reach = limit * n_positive ** (-1 / 3)  # the rows in which precision at the limit is taken
+    reach = limit * max(tp[-1] / usual.max(), 1) ** (
+        -1 / 3
+    )  # the rows in which precision at the limit is taken
     ends = np.minimum([limit - reach, limit + reach], flagged[-1])
     precision = np.nan_to_num(np.ptp(np.interp(ends, points.sum(0), points[0])) / np.ptp(ends))
     return np.array([inside * (1 - precision) + area.share * precision, -inside * precision])

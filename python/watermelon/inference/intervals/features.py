@@ -50,6 +50,7 @@ class Slopes(NamedTuple):
     gap: float = 0.0  # the most that the new row's prediction matters
     sides: Pair = (1.0, 1.0)  # the standard error's factors downwards and upwards
     jump: float = 0.0  # when a row crosses the one threshold at which a curve is read
+    bias: float = 0.0  # the jackknife's
 
 
 class Features(Protocol):
@@ -116,6 +117,20 @@ def gradient(formula: Callable[[Array], Array], totals: Array, scales: Array) ->
     near, far = (moved(formula, totals, times * steps) - value for times in (1, 2))
     slopes = (4 * near - far) / (2 * steps)
     return np.where(np.isfinite(slopes), slopes, 0)
+
+
+def _jackknifed(
+    formula: Callable[[Array], Array], totals: Array, squares: Array, slopes: Array
+) -> tuple[Array, float]:
+    """The slopes over leaving out one row of each cell, and Quenouille's estimate of the bias.
+
+    Each of many classes has few rows, however large the sample, and their biases add up.
+    """
+    totals, rows = _rounded(totals), _rounded(squares / totals)
+    rows = np.where(rows < 0.999 * totals, rows, totals)
+    chords = (formula(totals[:, None]) - moved(formula, totals, -rows)) / rows
+    chords = np.where(np.isfinite(chords) & (rows > _STEP * totals), chords, slopes)
+    return chords, math.fsum((slopes - chords) * totals)
 
 
 def usual_weights(totals: Array, squares: Array) -> Array:
@@ -271,7 +286,9 @@ class CountFeatures:
             moves[common] *= ~(abs(jumps) > abs(moves) / 2)[common]
         gaps = np.ptp(moves[lines], axis=1)
         exposures[lines] = (gaps**2 / usual)[:, None]
-        slopes = gradient(formula, totals, totals)
+        slopes, bias = gradient(formula, totals, totals), 0.0
+        if n > 2:
+            slopes, bias = _jackknifed(formula, totals, squares, slopes)
         first = places[:4] if self.counts.is_multilabel else lines  # every row is in one of these
         slopes[first] -= math.fsum(slopes * totals) / math.fsum(totals[first].flat)
         # A new row also adds to the total that it is a share of, which a step does not count.
@@ -284,7 +301,7 @@ class CountFeatures:
                 (gaps.max(), high - low),
             )
         )
-        return Slopes(slopes, exposures, (down, up), gap)
+        return Slopes(slopes, exposures, (down, up), gap, bias=bias)
 
     def _numbers(self, rows: Pairs, codes: Array, dtype: np.dtype[Any]) -> Array:
         """The places among our classes, of which these rows may know more or fewer."""
@@ -308,15 +325,20 @@ class HitFeatures(CountFeatures):
 def rare_shift(
     definition: Definition, summary: ClassCounts, usual_weight: float
 ) -> tuple[float, float]:
-    """How far the measure would move if each rare class had one more miss; and the standard
-    error that such rows add, which the slopes miss where all the rows of a class agree.
+    """How much further the measure would move if each rare class had one more miss, than if those
+    fell on any rows; and the standard error that such rows add, which the slopes miss where all
+    the rows of a class agree.
     """
     tp, fp, fn, tn = summary.counts
     misses = usual_weight * ((tp + fn > 0) & (tp + fn < _RARE * usual_weight))
     if len(summary.classes) <= 2 or summary.tables is not None or not misses.any():
         return 0.0, 0.0
-    worse = replace(summary, counts=Counts(tp, fp, fn + misses, tn + misses.sum() - misses))
-    shift = abs(float(definition.formula(worse)[0] - definition.formula(summary)[0]))
+
+    def value(extra: Array) -> float:
+        counts = Counts(tp, fp, fn + extra, tn + extra.sum() - extra)
+        return float(definition.formula(replace(summary, counts=counts))[0])
+
+    shift = abs(value(misses) - value(misses.sum() * (tp + fn) / (tp + fn).sum()))
     n_rare, n_agreeing = np.count_nonzero(misses), np.count_nonzero(misses * (tp * fn == 0))
     return shift, 2.5 * shift * math.sqrt(n_agreeing) / n_rare
 

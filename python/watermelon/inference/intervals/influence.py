@@ -169,11 +169,13 @@ def distribution_of(
     known = known._replace(kind=kind, size=rounded(size), n_rows=rounded(n_rows), gap=slopes.gap)
     spread = known.spread_of(powers, known.scale)
     known = known._replace(spread=spread, steps=slopes.steps, sides=slopes.sides, jump=slopes.jump)
-    if not definition.is_biased or kind == "quantile":  # Woodruff's interval needs no help
+    bias = slopes.bias
+    if definition.is_biased and kind != "quantile":  # Woodruff's interval needs no help
+        bias = _gain_from_noise(definition, features, totals, squares) / RESAMPLED_GAIN
+    if not bias:
         return known
     design_effect = known.spread.error**2 / ((slopes.slopes**2 * squares).sum() or math.inf)
-    gain = _gain_from_noise(definition, features, totals, squares) / RESAMPLED_GAIN
-    return known._replace(bias=gain * max(design_effect, 1) ** (2 / 3))
+    return known._replace(bias=bias * max(design_effect, 1) ** (2 / 3))
 
 
 def _gain_from_noise(

@@ -28,6 +28,7 @@ _UNSEEN_ROWS = 2  # as Agresti and Coull add
 _LEAST_FREEDOM = 0.2
 _MANY_ROWS = 100  # of the rarer class, from which on DeLong's normal test holds its level
 _HARMLESS_SKEW = 0.2  # of a difference in ranking
+_MOST_SKEW = 0.5  # past it, one row makes the tail, and `_reach` allows for that row
 _FEW_UNITS = 5
 _BEYOND_DOUBT = 3  # times the critical value
 
@@ -275,7 +276,9 @@ def _wilson(known: Distribution, level: float) -> Pair:
     share = as_share(known.estimate)
     slope = (1 - share) ** 2 if is_odds else 1 / (most - least)
     variance, binomial = (error * slope) ** 2, share * (1 - share)
-    normal, shifts, bounds = critical_value(level), _against_bias(known.bias), []
+    normal, bounds = critical_value(level), []
+    # Counts have the jackknife's bias if the classes' sizes are random, and none if they are fixed.
+    shifts = sorted((0, -known.bias)) if known.kind == "counts" else _against_bias(known.bias)
     sureness = (normal / critical_value(level, known.freedom)) ** 2
     of_size = guarded_wilson_bounds if known.kind == "counts" else wilson_bounds
     for side, room in enumerate((share, 1 - share)):
@@ -289,7 +292,7 @@ def _wilson(known: Distribution, level: float) -> Pair:
         centre = known.estimate + shifts[side]
         bound = of_size(as_share(centre), sureness / (dispersion or 1 / known.size), level)[side]
         bounds.append(least + (_odds(bound) if is_odds else bound * (most - least)))
-    if known.bias and error:
+    if known.bias and error and known.kind != "counts":
         # A measure that is mostly noise, like a random model's KS, varies as much near its limit.
         side, sign = (0, -1) if known.bias > 0 else (1, 1)
         short = max(sign * (known.estimate + shifts[side] - bounds[side]) + normal * error, 0)
@@ -302,7 +305,7 @@ def _student(known: Distribution, level: float) -> Pair:
     (error, skew, _), (down, up) = known.spread, _against_bias(known.bias)
     # The rest of the skew is that of a heavy unit, and not the measure's own.
     skew *= (known.kind == "values") * min(known.size / (known.n_units or 1), 1) ** 0.5
-    critical = critical_value(level, _with_skew(known.freedom, skew))
+    critical = critical_value(level, _with_skew(known.freedom, min(abs(skew), _MOST_SKEW)))
     # Only a loss without a bias is sure to have no long tail on the other side.
     floor = critical_value(level, known.freedom)
     floor *= min(4 * known.bias / error, 1) if known.range[0] == 0 else 1

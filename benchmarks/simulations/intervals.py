@@ -424,6 +424,12 @@ FAMILIES = [
         Data(1000, 0.4, 0.96, likeness=0.7, negative_weight=50),
         1000,
     ),
+    family(
+        "exponential scores, negatives of weight 20",
+        exponential,
+        "break_even_point",
+        Data(600, 0.3, 0.93, negative_weight=20),
+    ),
     family("KS, 20 positives", binary, "ks", Data(2000, 0.01, 0.94, 0.5), 1000),
     family("log-normal errors", counts, "mae rmse r2", Data(150, gain=0.4), 600, **UNKNOWN),
     family(
@@ -503,10 +509,10 @@ UNSEEN = {
         "f1_macro balanced_accuracy kappa",
         Data(2800, n_classes=400, decay=0.1, gain=0.15),
     ),
-    "exponential scores, negatives of weight 20": (
-        exponential,
+    "wrong labels, negatives of weight 10": (
+        mislabelled,
         "average_precision break_even_point ks",
-        Data(600, 0.3, 0.93, negative_weight=20),
+        Data(800, 0.25, 0.92, 0.5, negative_weight=10),
     ),
     "exponential scores, 15 positives": (exponential, "ks", Data(600, 0.025, 0.9)),
     "forecasts of counts": (counts, "mae", Data(60, gain=0.6)),

@@ -150,14 +150,14 @@ def guessed(rng, y, accuracy):
 
 
 @pytest.mark.parametrize("n_classes", [5, 30])
-def test_many_classes_have_the_jackknifes_variance_and_bias(n_classes):
+def test_many_classes_have_nearly_the_jackknifes_variance_and_its_bias(n_classes):
     rng = np.random.default_rng(0)
     y = rng.permutation(np.arange(8 * n_classes) % n_classes)
     predicted = guessed(rng, y, 0.6)
     f1 = partial(wm.f1_score, average="macro")
     left_out = np.array([f1(np.delete(y, i), np.delete(predicted, i)) for i in range(len(y))])
     result = confidence_interval("f1_macro", y, predicted)
-    assert result.standard_error == pytest.approx(left_out.std() * len(y) ** 0.5, rel=0.01)
+    assert 0.95 < result.standard_error / (left_out.std() * len(y) ** 0.5) < 1
     corrected = result.estimate - len(y) * (left_out.mean() - result.estimate)
     assert result.high > corrected + 1.5 * result.standard_error
 

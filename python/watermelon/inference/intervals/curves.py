@@ -168,9 +168,8 @@ def _area_slopes(area: Area, points: Array, usual: Array) -> Array:
     limit = area.share * tp[-1]
     before = points[:, :-1].sum(0)
     inside = np.clip(np.nan_to_num((limit - before) / (flagged - before)), 0, 1)
-    reach = limit * max(tp[-1] / usual.max(), 1) ** (
-        -1 / 3
-    )  # the rows in which precision at the limit is taken
+    # Precision at the limit is taken in the rows around it, which must have room for negatives.
+    reach = min(max(limit * (usual[0] / tp[-1]) ** (1 / 3), 3 * usual[1]), limit)
     ends = np.minimum([limit - reach, limit + reach], flagged[-1])
     precision = np.nan_to_num(np.ptp(np.interp(ends, points.sum(0), points[0])) / np.ptp(ends))
     return np.array([inside * (1 - precision) + area.share * precision, -inside * precision])

@@ -122,15 +122,16 @@ def gradient(formula: Callable[[Array], Array], totals: Array, scales: Array) ->
 def _jackknifed(
     formula: Callable[[Array], Array], totals: Array, squares: Array, slopes: Array
 ) -> tuple[Array, float]:
-    """The slopes over leaving out one row of each cell, and Quenouille's estimate of the bias.
+    """Each of many classes has few rows, however large the sample, and their biases add up.
 
-    Each of many classes has few rows, however large the sample, and their biases add up.
+    So this leaves out a row of each cell, for Quenouille's estimate of the bias. The chords of
+    those steps overstate the variance, and the slopes understate it, so the new slopes lie between.
     """
     totals, rows = _rounded(totals), _rounded(squares / totals)
     rows = np.where(rows < 0.999 * totals, rows, totals)
     chords = (formula(totals[:, None]) - moved(formula, totals, -rows)) / rows
     chords = np.where(np.isfinite(chords) & (rows > _STEP * totals), chords, slopes)
-    return chords, math.fsum((slopes - chords) * totals)
+    return (slopes + 2 * chords) / 3, math.fsum((slopes - chords) * totals)
 
 
 def usual_weights(totals: Array, squares: Array) -> Array:

@@ -72,7 +72,7 @@ def test_stacked_predictions_stop_but_a_panel_does_not(evaluate):
 
 
 def test_a_long_dask_frame_is_checked_by_its_counts():
-    table = SALES.sample(100_001, replace=True, random_state=0, ignore_index=True).assign(id=0)
+    table = SALES.sample(20_001, replace=True, random_state=0, ignore_index=True).assign(id=0)
     table["split"] = np.where(table.index % 3, "train", "test")
     with pytest.raises(wm.InputError, match="'split' mixes 'test', 'train'"):
         evaluate_on_dask(dd.from_pandas(table, 2), "local", **OPTIONS)

@@ -13,6 +13,7 @@ from watermelon.io.totals import DOUBTFUL, SURE
 _MOST_SETS = 2000  # of one size
 _MOST_ROWS_IN_RUNS = 70
 _MATCHES_WEIGHED = 3
+_GLANCE = 6  # columns, which mostly rule out every set
 
 
 def weighted_means(cells: Array, weights: Array) -> list[int]:
@@ -41,12 +42,19 @@ def _means_of(cells: Array, sets: Array) -> list[int]:
     """
     if not len(sets) or not np.isfinite(cells).all():
         return []
-    centred, shares = cells - cells.mean(axis=0), sets / sets.sum(axis=1, keepdims=True)
-    means, (tolerance, unit) = shares @ centred, rounding(cells)
-    squares = (means**2).sum(axis=1)[:, None] - 2 * means @ centred.T
-    nearest = np.where(sets, np.inf, squares).argmin(axis=0)
+    centred, (tolerance, unit) = cells - cells.mean(axis=0), rounding(cells)
+    room, sizes, is_near = tolerance + unit / 2, np.count_nonzero(sets, axis=1)[:, None], ~sets
+    for own, reach in zip(centred.T[:_GLANCE], room.T, strict=False):
+        is_near &= np.abs(np.einsum("ij,j->i", sets, own)[:, None] / sizes - own) < reach
+    if not is_near.any():
+        return []
+    means = sets @ centred / sizes
+    closeness = centred @ means.T
+    closeness -= np.einsum("ij,ij->i", means, means) / 2
+    np.putmask(closeness, sets.T, -np.inf)
+    nearest = closeness.argmax(axis=1)
     gaps = np.abs(means[nearest] - centred)
-    is_met = (gaps < tolerance + unit / 2).all(axis=1)
+    is_met = (gaps < room).all(axis=1)
     if is_met.sum() > len(cells) / 3:
         return []
 

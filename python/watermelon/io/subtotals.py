@@ -5,7 +5,7 @@ chances of the groups multiply. What is found can only stop a run; it changes no
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -38,14 +38,15 @@ def summaries_of_runs(columns: Columns) -> list[int]:
 
 def summaries_of_groups(columns: Columns, groupings: Iterable[Array]) -> list[int]:
     """The rows that each sum up the others with their code, in one of the `groupings`."""
-    for codes in groupings:
-        order = np.lexsort(columns)  # so that the rows' own order decides no tie
-        cells = np.asarray(columns, float).T[order]
-        with np.errstate(all="ignore"):
-            rooms = rounding(cells)
-            for are_means in True, False:
-                if rows := _if_sure(_groups(cells, *rooms, are_means, codes[order])):
-                    return sorted(order[rows])
+    if not (groupings := list(groupings)):
+        return []
+    with np.errstate(all="ignore"):
+        order = row_sizes(columns).argsort()  # so that the rows' own order decides no tie
+        cells = np.array([own[order] for own in columns], float).T
+        rooms = rounding(cells)
+        for codes, are_means in product(groupings, (True, False)):
+            if rows := _if_sure(_groups(cells, *rooms, are_means, codes[order])):
+                return sorted(order[rows])
     return []
 
 

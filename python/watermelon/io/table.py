@@ -309,9 +309,7 @@ def read_table(
     path = path and path.absolute()
 
     def read_others(only: Sequence[str]) -> Table:
-        others = (
-            Wanted([*only], [*only], False, header) if only else wanted._replace(others_too=True)
-        )
+        others = Wanted([*only], [], False, header) if only else wanted._replace(others_too=True)
         return Table(read(others)._replace(name=name), path)
 
     return Table(cells, path, cache(read_others))

@@ -62,7 +62,7 @@ class _Joined:
 
 def joined(tables: dict[str, Table], request: Request) -> tuple[Table, Request, str]:
     """One table with a column for each model, the request in its terms, and what was done."""
-    items, n_items = _item_numbers(list(tables.values()), request.id)
+    items, n_items = item_numbers(list(tables.values()), request.id)
     files = {
         name: _Part(table, np.arange(len(table)), own)
         for (name, table), own in zip(tables.items(), items, strict=True)
@@ -106,7 +106,7 @@ def with_items_of(
     tables: dict[str, Table], chosen: Collection[str], ids: tuple[str, ...]
 ) -> dict[str, Table]:
     """The tables with only those items that some `chosen` one has."""
-    numbers, n_items = _item_numbers(list(tables.values()), ids)
+    numbers, n_items = item_numbers(list(tables.values()), ids)
     items, is_kept = dict(zip(tables, numbers, strict=True)), np.zeros(n_items, bool)
     for name in chosen:
         is_kept[items[name]] = True
@@ -234,7 +234,7 @@ def _shared(files: dict[str, _Part], column: str, kept: Array, ids: str) -> _Col
     return first.table.take(rows[kept], column), column
 
 
-def _item_numbers(tables: list[Table], columns: tuple[str, ...]) -> tuple[list[Array], int]:
+def item_numbers(tables: list[Table], columns: tuple[str, ...]) -> tuple[list[Array], int]:
     items, n_items = _same_numbers(tables, columns[0])
     for inner, n_inner in map(partial(_same_numbers, tables), columns[1:]):
         pairs = [a.astype(np.int64) * n_inner + b for a, b in zip(items, inner, strict=True)]

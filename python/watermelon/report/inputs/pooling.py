@@ -1,20 +1,22 @@
 """A column that was not named may show that the rows do not make one test set."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, Refusal
 from watermelon._base.text import listing
 from watermelon.inference.ranking.roles import ID, LEARNER, METRIC, PART, called, headers
-from watermelon.io.table import Names, Table
+from watermelon.io.table import Table
+from watermelon.report.inputs.items import item_numbers
 from watermelon.report.inputs.repeats import setting_among
 from watermelon.report.inputs.request import Request
 
-_MOST_ROWS_WITH_IDS = 100_000  # in a longer table, reading them would take much of the time
+_MOST_ROWS_WITH_IDS = 20_000  # in a longer table, reading them would take much of the time
 _SPLIT = headers(
     "split|(sub|data[ _]?)?set|data[ _]?type|part(ition)?|phase|stage|usage|sample|划分|数据集|集合"
 )
@@ -28,8 +30,8 @@ _OR_KEEP = "; or if they belong together, pass {keep_all:True}"
 
 def refuse_pooled(table: Table, request: Request) -> None:
     free = free_columns(table.columns, request)
-    for column, (codes, names) in _read(table, telling_columns(free, request)).items():
-        refuse_mixed(column, dict(zip(names, np.bincount(codes).tolist(), strict=False)))
+    for column, sizes in _read(table, telling_columns(free, request), _sizes).items():
+        refuse_mixed(column, sizes)
     if request.label and needs_rows(free, request, len(table)):
         _refuse_stacked(table, free, request.label)
         _refuse_tallied(table, free, request)
@@ -73,13 +75,13 @@ def refuse_mixed(column: str, sizes: Mapping[Any, int]) -> None:
 
 def _refuse_stacked(table: Table, free: list[str], label: str) -> None:
     """Each example is there once for each model, checkpoint or setting, with its one label."""
-    for column, (items, ids) in _read(table, called(ID, free) if free[1:] else []).items():
-        if not _FEW_ITEMS <= len(ids) < 0.6 * len(table):
+    for column, items in _read(table, called(ID, free) if free[1:] else [], _numbered).items():
+        if not _FEW_ITEMS <= (n_items := items.max() + 1) < 0.6 * len(table):
             continue
         labels = table.names(label, gaps=True)
-        if len(labels.names) > 1 and np.unique([items, labels.codes], axis=1).shape[1] == len(ids):
+        if len(labels.names) > 1 and np.unique([items, labels.codes], axis=1).shape[1] == n_items:
             used = [name for name in table.columns if name == column or name not in free]
-            if found := setting_among(table, np.arange(len(table)), items.astype(np.intp), used):
+            if found := setting_among(table, np.arange(len(table)), items, used):
                 raise InputError(
                     f"each {column!r} is there once for each {found[0]!r} ({listing(found[1], 5)})",
                     "if those are models, name the columns by {id} and {model}; or keep one by "
@@ -100,9 +102,18 @@ def _refuse_tallied(table: Table, free: list[str], request: Request) -> None:
             )
 
 
-def _read(table: Table, columns: list[str]) -> dict[str, Names]:
+def _read(table: Table, columns: list[str], of: Callable[[Table, str], Any]) -> dict[str, Any]:
     table, found = table.with_other_columns(columns) if columns else table, {}
     for column in columns:
         with suppress(Refusal, KeyError):  # it may be nested, or too large to have been read
-            found[column] = table.names(column, gaps=True)
+            found[column] = of(table, column)
     return found
+
+
+def _sizes(table: Table, column: str) -> dict[str, int]:
+    codes, names = table.names(column, gaps=True)
+    return dict(zip(names, np.bincount(codes).tolist(), strict=False))
+
+
+def _numbered(table: Table, column: str) -> Array:
+    return np.asarray(item_numbers([table], (column,))[0][0], np.intp)

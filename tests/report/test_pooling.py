@@ -52,7 +52,9 @@ def test_such_rows_stop_the_run(evaluate, table, message):
 @pytest.mark.parametrize(
     "table",
     [
-        SALES.assign(split="test", dataset=["nq-dev", "squad-test"] * 20, model="a", n=1),
+        SALES.assign(
+            split=["test", "TEST"] * 20, dataset=["nq-dev", "squad-test"] * 20, model="a", n=1
+        ),
         SALES.assign(model=["Golf"] * 25 + ["Polo"] * 15),
         SALES.assign(rating=["Good", "Average"] * 20),
         with_row("Total Wine", 999, 950),

@@ -175,7 +175,7 @@ def _finest(table: Table, labels: list[str], columns: list[str], numeric: list[s
             break
         (outer, groups), (inner, names) = (table.names(own, gaps=True) for own in (*finest, name))
         is_nested = len(groups) < len(names) == np.unique([outer, inner], axis=1).shape[1]
-        if is_nested and all(names) and 2 * sum(map(_is_numbered, names)) < len(names):
+        if is_nested and 2 * sum(map(_is_numbered, names)) < len(names):
             finest = [name]
     return finest
 

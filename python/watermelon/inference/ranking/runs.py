@@ -57,7 +57,7 @@ def refuse_settings(
     for column in columns:
         codes, names = table.names(column, gaps=True)
         is_number = table.holds_numbers(column, results=True)
-        most = 2 * sizes.max() if is_number else len(table) - 1
+        most = min(2 * sizes.max() if is_number else len(table), len(table) - 1)
         if (at_any_size or len(names) <= most) and _varies(cells, codes):
             raise InputError(
                 f"rows that differ in column {column!r} ({listing(names, 5)}) would be averaged",

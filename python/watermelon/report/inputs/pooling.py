@@ -58,7 +58,8 @@ def needs_rows(free: Sequence[str], request: Request, n_rows: int) -> bool:
 
 def refuse_mixed(column: str, sizes: Mapping[Any, int]) -> None:
     """`sizes` are the numbers of rows with each value of one of the `telling_columns`."""
-    if len(names := sorted(str(name) for name in sizes if sizes[name] and name != "")) < 2:
+    names = sorted(str(name) for name in sizes if sizes[name] and name != "")
+    if len(set(map(str.casefold, names))) < 2:
         return
     if LEARNER.fullmatch(column):
         if _FEW_ITEMS <= min(sizes.values()) == max(sizes.values()):

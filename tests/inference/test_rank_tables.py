@@ -147,6 +147,7 @@ def test_a_numeric_setting_is_not_averaged_over():
         LONG.pivot_table(["score"], "dataset", "model"),
         LONG.rename(columns={"model": "Verfahren"}),
         CLEAN.assign(domain="toy", seed=0),
+        CLEAN.assign(notes=np.nan, tags=[["a", "b"]] * 6),
         CLEAN.reset_index(drop=True).assign(task=[61, 187, 56, 21, 53, 40]),
         CLEAN.T.rename_axis("model"),
         CLEAN.T.rename_axis("model").assign(size=["7B", "70B"]),
@@ -500,7 +501,9 @@ def test_leaderboards():
             mean_ranks(board.assign(**{name: (np.arange(10) @ PAPER.to_numpy() / 45).round(3)}))
 
 
-def test_a_column_called_mean_is_a_learner_unless_it_lies_between_the_others():
+def test_a_column_called_mean_is_a_learner_unless_it_weighs_the_others():
+    between = PAPER.min(axis=1) + np.ptp(PAPER, axis=1) * np.tile([0.05, 0.9], 5)
+    assert len(mean_ranks(PAPER.assign(Mean=between.round(3)))) == 5
     with pytest.raises(wm.InputError, match="'总评' looks like a summary of the other learners"):
         mean_ranks(PAPER.assign(总评=(PAPER @ [0.1, 0.2, 0.3, 0.4]).round(3)))
     assert mean_ranks(PAPER.assign(mean=PAPER.min(axis=1) - np.linspace(0.1, 0.2, 10)))["mean"] == 5

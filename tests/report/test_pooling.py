@@ -90,3 +90,18 @@ def test_a_named_split_needs_no_more():
     table = SALES.assign(split=["train"] * 30 + ["test"] * 10)
     assert repr(wm.evaluate(table, **OPTIONS, where={"split": "test"})).startswith("10 rows")
     assert "train" in repr(wm.evaluate(table, **OPTIONS, by="split"))
+
+
+def test_a_markdown_table_in_a_cell_is_text(tmp_path):
+    answers = ['It says "so":\n| s | b |\n|---|---|\n| 3 | 4 |\n', "plain"] * 10
+    pd.DataFrame({"answer": answers, "s": [1, 0, 0, 0] * 5}).to_csv(path := tmp_path / "a.csv")
+    result = wm.evaluate(path, values="s", higher_is_better=True)
+    assert result.to_frame().estimate[0] == 0.25
+
+
+def test_unrounded_ratios_are_no_subtotals():
+    for rng in map(np.random.default_rng, range(80, 150)):
+        n_words = rng.integers(3, 25, 200)
+        rates = rng.binomial(n_words, rng.beta(1, 4, 200)) / n_words
+        result = wm.evaluate({"wer": rates}, values="wer", confidence_level=None)
+        assert result.to_frame().estimate[0] == pytest.approx(rates.mean())

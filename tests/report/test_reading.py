@@ -44,6 +44,8 @@ def test_small_counts_stop_but_the_marks_of_a_scale_are_classes():
     counts, marks, errors = rng.poisson(2, 500), rng.integers(1, 8, 500), rng.integers(-1, 2, 500)
     with pytest.raises(ValueError, match="may be classes or amounts"):
         of_pair(counts, (counts + errors).clip(0))
+    with pytest.raises(ValueError, match="may be classes or amounts"):
+        of_pair(counts[1:], counts[:-1])
     assert of_pair(marks, (marks + errors).clip(1, 7)).to_frame().metric[0] == "accuracy"
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from watermelon._base.arrays import Array
 
 _NEIGHBOURS = 16
+_DENOMINATORS = np.arange(1, 61)
 _FEW_STEPS = 3.5  # of the last digit, within which values are too coarse to show a summary
 _PRECISION = 1e-6  # of a number with many decimals, which may have been a float32
 
@@ -79,4 +80,9 @@ def _unit(own: Array, others: Array) -> tuple[float, bool]:
         multiples = (np.append(own[columns], usual) - usual[0]) / step
         if np.isfinite(step) and np.abs(multiples - multiples.round()).max() < 1e-4:
             return step, False
+    if not digits.min():  # unrounded ratios, such as errors per word, often agree exactly
+        multiples = np.vstack([own, others])[..., None] * _DENOMINATORS
+        is_whole = np.abs(multiples - multiples.round()) < 1e-9
+        if is_whole[0].any(axis=1).all() and is_whole.any(axis=2).mean() > 0.5:
+            return 1 / _DENOMINATORS[is_whole[0].argmax(axis=1).max()] ** 2, False
     return digits.min(), digits[0] < digits[1:].min()

@@ -14,6 +14,7 @@ from watermelon.io.header import ROWS_SEARCHED, Header, extent, find_header, is_
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas are also found inside numbers
 _NO_SEPARATOR = re.compile(rb'"[^"\n]*"|(?<=\d),(?=\d)')
+_QUOTED_CELL = re.compile(rb'"(?<![^\t;,\n]")(?:[^"]++|"")*+(?:"(?![^\t;,\r\n])|\Z)')
 _BYTES_SAMPLED = 4096
 
 
@@ -28,7 +29,11 @@ class Layout(NamedTuple):
 
 def find_layout(head: bytes, wanted: Wanted) -> Layout:
     """The separator is the one that finds the wanted columns, or splits the most rows alike."""
-    separators = [separator for separator in _SEPARATORS if separator.encode() in head] or [","]
+    separators = [separator for separator in _SEPARATORS if separator.encode() in head]
+    if separators[1:]:  # a cell of many lines may look like a table of its own
+        bare = without_quoted_cells(head[: 8 * _BYTES_SAMPLED])
+        separators = [separator for separator in separators if separator.encode() in bare]
+    separators = separators or [","]
     outside_cells = _NO_SEPARATOR.sub(b"", head[:_BYTES_SAMPLED])
     if not any(separator.encode() in outside_cells for separator in separators):
         separators.append(" ")
@@ -55,6 +60,10 @@ def find_layout(head: bytes, wanted: Wanted) -> Layout:
     lines: list[str] = []
     list(islice(rows_of(lines_of(head, lines), separator), header.end))
     return Layout(separator, header, list(filter(None, rows[header.end :])), lines)
+
+
+def without_quoted_cells(head: bytes) -> bytes:
+    return _QUOTED_CELL.sub(b"", head)
 
 
 def _completed(

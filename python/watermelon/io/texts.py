@@ -15,6 +15,7 @@ from watermelon._base.errors import InputError
 from watermelon.io.cells import HEAD_BYTES, Cells, Source, Wanted, loaded
 from watermelon.io.delimited import read_delimited
 from watermelon.io.header import ROWS_SEARCHED, header_names, place_of, places_of
+from watermelon.io.layout import without_quoted_cells
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 # In a Western language, other letters stand among those of ASCII. A few bytes tell nothing else.
@@ -82,7 +83,7 @@ def _read_utf8(source: Source, head: bytes, wanted: Wanted) -> Cells:
         return _read_arff(loaded(source).decode("utf-8-sig"))
     if _MARKUP.match(start):
         raise InputError("the file is HTML, XML or LaTeX, which is not read; save the table as CSV")
-    if b"|" in start and _RULE.search(start):
+    if b"|" in start and _RULE.search(without_quoted_cells(start)):
         return _read_markdown(loaded(source), wanted)
     if _WIDE_COMMAS.match(start):
         source = loaded(source).replace("，".encode(), b",")

@@ -91,7 +91,7 @@ def _columns(data: Any) -> tuple[dict[Any, Any], Any]:
 def _as_text_if_dicts(column: Any) -> Any:
     """Such as the settings in scikit-learn's `cv_results_`."""
     is_listed = isinstance(column, list) or str(getattr(column, "dtype", "")) == "object"
-    if is_listed and isinstance(next(iter(column), None), dict):
+    if is_listed and isinstance(next(iter(column), None), dict | list):
         return column.map(str) if library_of(column) == "pandas" else list(map(str, column))
     return column
 

@@ -31,7 +31,7 @@ METRIC = headers("metric|measure|(评[价估])?指标")
 FOLD = headers("(cv[ _]?)?(fold|split)|resample|折数?")
 RUN = headers(
     "(random[ _]?)?seed|random[ _]state|run|rep|repeat|repetition|replicate|iter(ation)?|trial"
-    f"|(随机)?种子|(实验|重复|运行)(次数|[编序]号)|{FOLD.pattern}"
+    f"|(随机)?种子|(实验|重复|运行)(次数|[编序]号)|次数|{FOLD.pattern}"
 )
 SAMPLE = headers(
     "sample|attempt|try|draw|gen(eration)?|rollout|completion|response|answer|[ijn]|idx|index"
@@ -42,6 +42,7 @@ ID = re.compile(
     r"|\w*[编序学考座工证]号|rank|排名|名次",
     re.IGNORECASE,
 )
+_NOTES = headers(r"note|comment|remark|description|unnamed: \d+|备注|说明")
 _MEASURE = re.compile(
     r"(?<![a-z])([a-z]+@\d+|acc|accuracy|au(ro|pr)?c|f1|precision|recall|error|(log.?)?loss|r?mse"
     r"|map?e|r2|score|time|mcc|kappa|nmi|ari|dice|m?iou|psnr|ssim|em|bleu|rouge|ndcg|mrr"
@@ -96,6 +97,7 @@ def find_roles(
         return Roles(datasets, learner, [score], False)
     numeric = [name for name in free if name != index and table.holds_numbers(name, results=True)]
     texts = [name for name in free if name not in set(numeric)]
+    numeric = [name for name in numeric if not (_NOTES.fullmatch(name) and _is_empty(table, name))]
     if not (learner := learner or next(iter(called(LEARNER, texts)), None)):
         whole = [name for name in called(LEARNER, numeric) if _is_whole(table, name)]
         if whole and (score or not all(_is_whole(table, name) for name in numeric)):
@@ -233,6 +235,10 @@ def _is_whole(table: Table, column: str) -> bool:
 
 def _varies(table: Table, column: str) -> bool:
     return len(table.names(column, gaps=True).names) > 1
+
+
+def _is_empty(table: Table, column: str) -> bool:
+    return not any(table.names(column, gaps=True).names)
 
 
 def _repeats(table: Table, column: str) -> bool:

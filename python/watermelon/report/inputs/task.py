@@ -74,7 +74,7 @@ def are_amounts(profile: Profile, label: str) -> bool:
     is_doubtful = len(numbers) > FEW_CLASSES and not like_classes
     # Counts trail off, but the top mark of a scale is seldom so rare.
     n_highest = [*profile.labels.values()][numbers.argmax()]
-    is_doubtful |= bool(graded) and _FEW_GRADES < len(numbers) < profile.n_rows / n_highest / 4
+    is_doubtful |= not like_classes and _FEW_GRADES < len(numbers) < profile.n_rows / n_highest / 4
     if has_few_rows(profile):  # they cannot have many values, so misses that are many must do
         is_missed = all(own.right <= 0.5 for own in errors)
         is_missed &= profile.n_rows <= _FEW_ROWS or not like_classes

@@ -23,6 +23,7 @@ from watermelon.report.inputs.request import Request
 MOST_ROWS_WITH_MARKS = 20_000  # in a longer table, the columns that are not in use stay unread
 _MOST_CELLS_GROUPED = 200_000
 _LEAST_TOTAL = _FEW_AMOUNTS = 5
+_MANY_ROWS = 30
 _MISSING_CODES = 999, 9999, 99_999, 999_999
 _NAME_PARTS = slice(None), slice(2), slice(5), slice(-2, None), slice(-5, None)
 
@@ -81,7 +82,7 @@ def _refuse_codes(request: Request, extremes: list[Array]) -> None:
         if len(values := np.unique(values)) <= _FEW_AMOUNTS:
             continue
         second, code = values[np.abs(values).argsort()[-2:]]
-        is_far = abs(code) in _MISSING_CODES and 5 * abs(second) < abs(code)
+        is_far = abs(code) in _MISSING_CODES and 10 * abs(second) < abs(code)
         if is_far or (request.label is None and values[0] == -1 and values[1] >= 1):
             raise InputError(
                 f"column {column!r}: {code if is_far else -1:g} seems to stand for a missing value",
@@ -97,7 +98,9 @@ def _named_ends(table: Table) -> list[int]:
             if FOOTER.fullmatch(plain(text_of(table.cell(column, row)))):
                 codes, names = table.names(column, gaps=True)
                 is_footer = [bool(FOOTER.fullmatch(plain(name))) for name in names]
+                # In a few rows, any value of a category may be there only once.
                 is_lone = np.count_nonzero(codes == codes[row]) == 1
+                is_lone &= len(table) >= _MANY_ROWS or 2 * len(names) > len(table)
                 if is_lone and 2 * np.count_nonzero(np.take(is_footer, codes)) < len(table):
                     return [row]
     return []

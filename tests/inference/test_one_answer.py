@@ -113,6 +113,13 @@ def test_a_model_that_never_predicts_a_common_class_is_beaten_in_macro_precision
     assert result.low > result.estimate - 0.1
 
 
+def test_the_interval_allows_any_precision_of_a_class_that_is_never_predicted():
+    y = np.arange(3000) % 3
+    with pytest.warns(UserWarning, match="precision"):
+        result = wm.confidence_interval("precision_macro", y, y % 2)
+    assert result.high == pytest.approx(result.estimate + 1 / 3, abs=0.02)
+
+
 def test_at_chosen_thresholds_the_interval_agrees_with_the_p_value():
     for seed in range(40):
         rng = np.random.default_rng(seed)

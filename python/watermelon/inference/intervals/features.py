@@ -279,17 +279,19 @@ class CountFeatures:
             weights[[1, 2]] = unseen_weights(totals[lines], squares[lines], n_rows[lines])
         value = formula(totals[:, None])[0]
         moves = np.nan_to_num(moved(formula, totals, weights) - value, posinf=0)
-        # A class of many rows that is never predicted counts as such, however little one more
-        # row would take to give it a precision.
-        common = lines[n_rows[lines].sum(1) >= _COMMON]
-        if not totals[common].all():
-            jumps = moved(formula, totals, _STEP * weights) - value
-            moves[common] *= ~(abs(jumps) > abs(moves) / 2)[common]
-        gaps = np.ptp(moves[lines], axis=1)
-        exposures[lines] = (gaps**2 / usual)[:, None]
         slopes, bias = gradient(formula, totals, totals), 0.0
         if n > 2:
             slopes, bias = _jackknifed(formula, totals, squares, slopes)
+        # One more row could give a class that is never predicted any precision. If the class has
+        # many rows, that is a possible bias, and no noise that could hide a difference.
+        common = lines[n_rows[lines].sum(1) >= _COMMON]
+        if not totals[common].all():
+            jumps = moved(formula, totals, _STEP * weights) - value
+            leaps = (moves * (abs(jumps) > abs(moves) / 2))[common]
+            moves[common] -= leaps
+            bias -= leaps.max(axis=1).clip(0).sum()
+        gaps = np.ptp(moves[lines], axis=1)
+        exposures[lines] = (gaps**2 / usual)[:, None]
         first = places[:4] if self.counts.is_multilabel else lines  # every row is in one of these
         slopes[first] -= math.fsum(slopes * totals) / math.fsum(totals[first].flat)
         # A new row also adds to the total that it is a share of, which a step does not count.

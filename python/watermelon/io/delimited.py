@@ -20,6 +20,7 @@ from watermelon.io.layout import Layout, find_layout, lines_of, rows_of
 from watermelon.io.numerals import PROVES_MARK
 
 _ROWS_GLANCED = 20
+_ANSWER = re.compile("true|false|yes|no|是|否", re.IGNORECASE)
 _OPEN_QUOTE = re.compile(rb'(?:^|\t)"(?:[^"\n]|"")*+$', re.MULTILINE)
 
 
@@ -118,6 +119,7 @@ def _types(layout: Layout, wanted: Wanted) -> tuple[dict[int, Any], str]:
     types = {place: pl.String for place, name in enumerate(header) if name in names}
     tops = enumerate(zip(*layout.sample[:_ROWS_GLANCED], strict=False))
     numbers = {place: top for place, top in tops if place in types and place not in texts}
+    numbers = {place: top for place, top in numbers.items() if not all(map(_ANSWER.fullmatch, top))}
     if all(NUMBER.match(cell) for top in numbers.values() for cell in top):  # or 250.0 is a code
         for mark in ".,":
             proves = re.compile(rf"({PROVES_MARK.format(mark)})(?<![.,]0$)").search

@@ -5,8 +5,8 @@ becomes a `Sample` of its own.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -98,8 +98,10 @@ def _interpreted(frame: Any, request: Request) -> Reading:
     facts: Profile = computed("Reading", profiles, add=True)
     if not facts.n_rows:
         raise InputError("the table has no rows")
-    _refuse_pooled(frame, request, facts.n_rows)
-    remarks = _check_totals(frame, request, facts.n_rows) if may_hold_totals(facts, request) else []
+    fetch = cache(frame.compute)  # both checks may need all the rows of a short table
+    _refuse_pooled(frame, fetch, request, facts.n_rows)
+    has_totals = may_hold_totals(facts, request)
+    remarks = _check_totals(frame, fetch, request, facts.n_rows) if has_totals else []
     try:
         return interpret(facts, request, remarks)
     except CellError as error:
@@ -107,16 +109,16 @@ def _interpreted(frame: Any, request: Request) -> Reading:
         raise InputError(f"column {error.argument!r}: {cell} {error.fault}", error.remedy) from None
 
 
-def _refuse_pooled(frame: Any, request: Request, n_rows: int) -> None:
+def _refuse_pooled(frame: Any, fetch: Callable[[], Any], request: Request, n_rows: int) -> None:
     free = free_columns([name for name in frame.columns if isinstance(name, str)], request)
     if needs_rows(free, request, n_rows):
-        refuse_pooled(read_table(frame.compute()), request)
+        refuse_pooled(read_table(fetch()), request)
     else:
         for column in telling_columns(free, request):
             refuse_mixed(column, frame[column].value_counts().compute().to_dict())
 
 
-def _check_totals(frame: Any, request: Request, n_rows: int) -> list[str]:
+def _check_totals(frame: Any, fetch: Callable[[], Any], request: Request, n_rows: int) -> list[str]:
     """Of a long table, only the rows that might be totals are fetched."""
     import pandas as pd
 
@@ -124,7 +126,7 @@ def _check_totals(frame: Any, request: Request, n_rows: int) -> list[str]:
     from watermelon.distributed.passes.partitions import Partitions
 
     if n_rows <= MOST_ROWS_WITH_MARKS:
-        return check_totals(read_table(frame.compute(), numbers=request.answers), request)
+        return check_totals(read_table(fetch(), numbers=request.answers), request)
     parts = Partitions([_columns(frame, request.answers)])
     whole = Whole(n_rows, computed("Adding", parts.each(partial(_sums_of_part, request)), add=True))
     if np.isnan(whole.sums).any():

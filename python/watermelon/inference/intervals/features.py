@@ -50,7 +50,7 @@ class Slopes(NamedTuple):
     gap: float = 0.0  # the most that the new row's prediction matters
     sides: Pair = (1.0, 1.0)  # the standard error's factors downwards and upwards
     jump: float = 0.0  # when a row crosses the one threshold at which a curve is read
-    bias: float = 0.0  # the jackknife's
+    bias: float = 0.0  # by the jackknife, and from classes that are never predicted
 
 
 class Features(Protocol):

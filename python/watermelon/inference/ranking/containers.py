@@ -51,7 +51,7 @@ def as_source(data: Any, named: Sequence[str], file_options: Mapping[str, Any]) 
         while key in columns:
             key = f"{key} (index)"
         columns = {key: labels, **columns}
-    table = read_table({key: _as_text_if_dicts(column) for key, column in columns.items()})
+    table = read_table({key: _as_text_if_nested(column) for key, column in columns.items()})
     keys = dict(zip(table.columns, columns, strict=True))
     return Source(table, keys, None if labels is None else table.columns[0])
 
@@ -88,7 +88,7 @@ def _columns(data: Any) -> tuple[dict[Any, Any], Any]:
     return by_key, None if index.name is None and index.dtype.kind == "i" else index
 
 
-def _as_text_if_dicts(column: Any) -> Any:
+def _as_text_if_nested(column: Any) -> Any:
     """Such as the settings in scikit-learn's `cv_results_`."""
     is_listed = isinstance(column, list) or str(getattr(column, "dtype", "")) == "object"
     if is_listed and isinstance(next(iter(column), None), dict | list):

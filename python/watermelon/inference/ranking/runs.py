@@ -31,7 +31,7 @@ def refuse_mixed(table: Table, others: Sequence[str]) -> None:
 def run_columns(table: Table, cells: Array, others: Sequence[str]) -> list[str]:
     """Those of the `others` that number the rows of a cell. A setting among them raises."""
     named = {column: table.names(column, gaps=True) for column in others if is_run(table, column)}
-    runs = [column for column, own in named.items() if _varies(cells, own.codes)]
+    runs = [column for column, own in named.items() if varies_within(cells, own.codes)]
     for column in runs:
         if odd := having(MAYBE_SUMMARY, names := named[column].names):
             raise InputError(
@@ -58,7 +58,7 @@ def refuse_settings(
         codes, names = table.names(column, gaps=True)
         is_number = table.holds_numbers(column, results=True)
         most = min(2 * sizes.max() if is_number else len(table), len(table) - 1)
-        if (at_any_size or len(names) <= most) and _varies(cells, codes):
+        if (at_any_size or len(names) <= most) and varies_within(cells, codes):
             raise InputError(
                 f"rows that differ in column {column!r} ({listing(names, 5)}) would be averaged",
                 _REMEDY + "; or if they are repeats, leave it out by {ignore}",
@@ -135,7 +135,7 @@ def _pairs(cells: Array, codes: Array) -> Array:
     return np.asarray(cells * (int(codes.max()) + 1) + codes.astype(np.intp))
 
 
-def _varies(cells: Array, codes: Array) -> bool:
+def varies_within(cells: Array, codes: Array) -> bool:
     one_of_each = np.empty(cells.max() + 1, codes.dtype)
     one_of_each[cells] = codes
     return bool((one_of_each[cells] != codes).any())

@@ -60,7 +60,8 @@ def check_strays(
     gains = having(words.GAIN, learners) or ([] if suspects else _gains(sample))
     _refuse([learners[i] for i in gains], "looks like one learner minus another", kept)
     columns = summary_rows(sample, suspected=suspects)
-    columns |= {i: 0.0 for i in suspects if _is_named_mean(sample, i, learners[i])}
+    named = (i for i in suspects if having(words.SUMMARY, [learners[i]]))
+    columns |= {i: 0.0 for i in named if _is_weighted_mean(sample, i)}
     remarks += _judged(columns, learners, "looks like a summary of the other learners", kept)
     means = means_of_some(sample.T) if len(learners) <= _LEARNERS_COMBINED else []
     _refuse([learners[i] for i in means], "looks like the mean of some other learners", kept)
@@ -84,15 +85,14 @@ def check_strays(
     return remarks + _judged(loners, learners, "does not rise and fall with the learners", kept)
 
 
-def _is_named_mean(scores: Array, column: int, name: Any) -> bool:
-    """With any weights."""
+def _is_weighted_mean(scores: Array, column: int) -> bool:
+    """Of the other columns, with any weights."""
     own, others = scores[:, column], np.delete(scores, column, axis=1)
     is_between = (others.min(axis=1) <= own) & (own <= others.max(axis=1))
     if len(own) < 5 or not (is_between.all() and np.isfinite(scores).all()):
         return False
     gaps = np.abs(own - others @ np.linalg.lstsq(others, own)[0])
-    is_met = (gaps < 4 * rounding(scores)[0].max(axis=1)).all()
-    return bool(is_met and having(words.SUMMARY, [name]))
+    return bool((gaps < 4 * rounding(scores)[0].max(axis=1)).all())
 
 
 def _are_ranks(scores: Array) -> bool:

@@ -207,9 +207,11 @@ def _averaged(source: Source, roles: Roles, columns: list[str]) -> tuple[Results
     if counts.max() > 1:
         run_columns = runs.run_columns(table, cells, others)
         if not (roles.learner or run_columns):
-            before = others and columns[: columns.index(roles.scores[0])]
-            runs.refuse_settings(table, cells, [n for n in others if n in before], at_any_size=True)
-            runs.refuse_settings(table, cells, roles.scores if len(datasets) > 2 else [])
+            leading = columns[: columns.index(roles.scores[0])]  # they name the rows
+            names = [name for name in leading if name in others]
+            runs.refuse_settings(table, cells, names, at_any_size=True)
+            if len(datasets) > 2:
+                runs.refuse_settings(table, cells, roles.scores)
         if not run_columns:
             per_dataset = len(counts) // len(datasets)
             runs.refuse_unlike(values.mean(axis=0), cells, lambda i: datasets[i // per_dataset])

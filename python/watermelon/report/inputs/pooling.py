@@ -11,12 +11,13 @@ from watermelon._base.arrays import Array
 from watermelon._base.errors import InputError, Refusal
 from watermelon._base.text import listing
 from watermelon.inference.ranking.roles import ID, LEARNER, METRIC, PART, called, headers
+from watermelon.inference.ranking.runs import varies_within
 from watermelon.io.table import Table
 from watermelon.report.inputs.items import item_numbers
 from watermelon.report.inputs.repeats import setting_among
 from watermelon.report.inputs.request import Request
+from watermelon.report.inputs.totals import MOST_ROWS_WITH_MARKS
 
-_MOST_ROWS_WITH_IDS = 20_000  # in a longer table, reading them would take much of the time
 _SPLIT = headers(
     "split|(sub|data[ _]?)?set|data[ _]?type|part(ition)?|phase|stage|usage|sample|划分|数据集|集合"
 )
@@ -52,7 +53,7 @@ def telling_columns(free: Sequence[str], request: Request) -> list[str]:
 def needs_rows(free: Sequence[str], request: Request, n_rows: int) -> bool:
     """Whether the rows are compared one by one, which only an ID or a count calls for."""
     has_design = request.id or request.cluster or request.within
-    is_short = n_rows <= _MOST_ROWS_WITH_IDS
+    is_short = n_rows <= MOST_ROWS_WITH_MARKS
     return is_short and not has_design and bool(called(ID, free) or called(_COUNT, free))
 
 
@@ -77,10 +78,10 @@ def refuse_mixed(column: str, sizes: Mapping[Any, int]) -> None:
 def _refuse_stacked(table: Table, free: list[str], label: str) -> None:
     """Each example is there once for each model, checkpoint or setting, with its one label."""
     for column, items in _read(table, called(ID, free) if free[1:] else [], _numbered).items():
-        if not _FEW_ITEMS <= (n_items := items.max() + 1) < 0.6 * len(table):
+        if not _FEW_ITEMS <= items.max() + 1 < 0.6 * len(table):
             continue
         labels = table.names(label, gaps=True)
-        if len(labels.names) > 1 and np.unique([items, labels.codes], axis=1).shape[1] == n_items:
+        if len(labels.names) > 1 and not varies_within(items, labels.codes):
             used = [name for name in table.columns if name == column or name not in free]
             if found := setting_among(table, np.arange(len(table)), items, used):
                 raise InputError(
